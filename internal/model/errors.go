@@ -1,0 +1,21 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+)
+
+// A refusal is a failure that a retry won't cure: wrong usage, settings or input.
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
+
+// Refusef formats an error that a retry won't cure. It ends the program with exit code 2.
+func Refusef(format string, args ...any) error {
+	return refusal{fmt.Errorf(format, args...)}
+}
+
+// IsRefusal reports whether err is, or wraps, an error made by Refusef.
+func IsRefusal(err error) bool {
+	return errors.As(err, new(refusal))
+}

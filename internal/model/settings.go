@@ -1,0 +1,133 @@
+package model
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"time"
+)
+
+// Settings are everything, besides the log lines, that the tables depend on.
+// The warehouse records them. A field's JSON name is its flag.
+type Settings struct {
+	Format         string         `json:"format"`
+	Compression    string         `json:"compression"`
+	VisitGap       time.Duration  `json:"visit-gap"`
+	LastPageStay   *time.Duration `json:"last-page-stay,omitempty"`
+	Timezone       string         `json:"timezone,omitempty"`
+	UID            []string       `json:"uid"`
+	PageMethods    []string       `json:"page-methods"`
+	PageStatuses   []int          `json:"page-statuses"`
+	KeepCrawlers   bool           `json:"keep-crawlers,omitempty"`
+	KeepDuplicates bool           `json:"keep-duplicates,omitempty"`
+	PageWithHost   bool           `json:"page-with-host,omitempty"`
+	IncludeRequest []string       `json:"include-request,omitempty"`
+	ExcludeRequest []string       `json:"exclude-request,omitempty"`
+	ExcludeAgent   []string       `json:"exclude-agent,omitempty"`
+	ExcludeAddr    []string       `json:"exclude-addr,omitempty"`
+	Hosts          []string       `json:"host,omitempty"`
+	PageRules      []string       `json:"page-rule,omitempty"`
+	PageViewEvents []string       `json:"pageview-event"`
+	Lists          Lists          `json:"lists"`
+}
+
+// Lists tell pages from assets and people from programs, in lower case. They
+// have no flags. A warehouse keeps the ones it began with until it is rebuilt,
+// so that a new release changes no table unasked.
+type Lists struct {
+	AssetEndings    []string `json:"asset-endings"`
+	CrawlerWords    []string `json:"crawler-words"`
+	CrawlerPrefixes []string `json:"crawler-prefixes"`
+}
+
+// MaxVisitGap keeps a day's rows dependent on its neighbours alone.
+const MaxVisitGap = 6 * time.Hour
+
+// DefaultSettings returns the settings of a run with no flags.
+func DefaultSettings() Settings {
+	return Settings{
+		Format:         "text",
+		Compression:    "none",
+		VisitGap:       30 * time.Minute,
+		UID:            []string{"user", "addr"},
+		PageMethods:    []string{"GET"},
+		PageStatuses:   []int{200, 304},
+		PageViewEvents: []string{"$pageview", "page_view", "pageview", "pv", "screen_view"},
+		Lists: Lists{
+			AssetEndings: strings.Fields(`/robots.txt /feed /feed/ .css .js .mjs .map .json .xml .rss .atom .png .jpg
+				.jpeg .gif .webp .avif .svg .ico .bmp .xbm .woff .woff2 .ttf .otf .eot .mp3 .mp4 .mpg .wav .webm .swf .wasm`),
+			CrawlerWords:    strings.Fields(`bot/ bot; bot) bot- spider crawler slurp http: https: @ feed rss headless`),
+			CrawlerPrefixes: strings.Fields(`curl wget python php java go-http`),
+		},
+	}
+}
+
+// Zone returns the location that Timezone names, or nil for the clock as logged.
+func (s *Settings) Zone() (*time.Location, error) {
+	if s.Timezone == "" {
+		return nil, nil
+	}
+	zone, err := time.LoadLocation(s.Timezone)
+	if err != nil || zone == time.Local {
+		return nil, Refusef("--timezone %q is not an IANA name like Europe/Berlin or UTC", s.Timezone)
+	}
+	return zone, nil
+}
+
+// ExtraFields returns the fields of UID that a Record has no place for, such
+// as cookie:sid. Parsers keep them in Record.Extra.
+func (s *Settings) ExtraFields() []string {
+	var extra []string
+	for _, choice := range s.UID {
+		for field := range strings.SplitSeq(choice, "+") {
+			if UIDField(field) == nil && !strings.HasPrefix(field, "query:") {
+				extra = append(extra, field)
+			}
+		}
+	}
+	return extra
+}
+
+// UIDField returns the reader of the Record field that --uid calls name, or nil if there is none.
+func UIDField(name string) func(*Record) []byte {
+	switch name {
+	case "user", "remote_user":
+		return func(r *Record) []byte { return r.User }
+	case "addr", "remote_addr":
+		return func(r *Record) []byte { return r.Addr }
+	case "agent", "http_user_agent":
+		return func(r *Record) []byte { return r.Agent }
+	case "host":
+		return func(r *Record) []byte { return r.Host }
+	}
+	return nil
+}
+
+// A Flag is a setting as the command line spells it.
+type Flag struct{ Name, Value string }
+
+// Flags returns every setting that has a flag. One that is not set has no Value.
+func (s *Settings) Flags() []Flag {
+	var flags []Flag
+	for field, value := range reflect.ValueOf(*s).Fields() {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "lists" {
+			flags = append(flags, Flag{"--" + name, spell(value)})
+		}
+	}
+	return flags
+}
+
+func spell(value reflect.Value) string {
+	switch {
+	case value.IsZero():
+		return ""
+	case value.Kind() == reflect.Slice:
+		items := make([]string, value.Len())
+		for i := range items {
+			items[i] = fmt.Sprint(value.Index(i))
+		}
+		return strings.Join(items, ",")
+	default:
+		return fmt.Sprint(reflect.Indirect(value))
+	}
+}
