@@ -1,0 +1,137 @@
+-- The access-log tables under default settings, as DuckDB views over `fields`.
+CREATE MACRO url_host(u) AS nullif(regexp_extract(u, '^[A-Za-z][A-Za-z0-9+.-]*://(?:[^/?#]*@)?(\[[^\]/?#]*\]|[^:/?#]*)', 1), '');
+CREATE MACRO percent(n, total) AS ((n * 20000 + total) // (2 * total)) / 100;
+
+-- Rows keep the order of the log, so rowid breaks ties in time.
+CREATE TABLE hit AS
+WITH split AS (
+    SELECT *, try_strptime(clock, '%d/%b/%Y:%H:%M:%S') AS wall,
+           strpos(request_line, ' ') AS space,
+           CASE WHEN request_line[-9:-4] = ' HTTP/' THEN request_line[space + 1:-10]
+                WHEN request_line[-7:-2] = ' HTTP/' THEN request_line[space + 1:-8]
+                ELSE request_line[space + 1:] END AS request
+    FROM fields
+), paged AS (
+    SELECT *, split_part(split_part(request, '?', 1), '#', 1) AS page FROM split WHERE wall IS NOT NULL
+)
+SELECT remote_addr, remote_user, wall, request, page, status, http_referer, http_user_agent,
+       CASE WHEN space > 0 THEN request_line[:space - 1] END AS method,
+       CASE WHEN remote_user IN ('-', '""') THEN remote_addr ELSE remote_user END AS uid,
+       epoch(wall)::BIGINT - (zone[1] || '1')::INT * (zone[2:3]::INT * 3600 + zone[4:5]::INT * 60) AS ts,
+       coalesce(try_cast(bytes AS BIGINT), 0) AS body_bytes_sent,
+       request_line[:space] = 'GET ' AND status IN (200, 304)
+           AND NOT regexp_matches(page, '(?i)/(robots\.txt|feed/?)$')
+           AND NOT (contains(page, '.') AND lower(split_part(page, '.', -1)) IN (
+               'css', 'js', 'mjs', 'map', 'json', 'xml', 'rss', 'atom', 'png', 'jpg', 'jpeg', 'gif', 'webp', 'avif',
+               'svg', 'ico', 'bmp', 'xbm', 'woff', 'woff2', 'ttf', 'otf', 'eot', 'mp3', 'mp4', 'mpg', 'wav', 'webm',
+               'swf', 'wasm'))
+           AND NOT regexp_matches(coalesce(http_user_agent, ''),
+               '(?i)bot[/;)-]|spider|crawler|slurp|https?:|@|feed|rss|headless|^(curl|wget|python|php|java|go-http)')
+           AS valid
+FROM paged;
+
+CREATE TABLE pageview AS
+WITH kept AS (
+    SELECT min(rowid) AS seq, uid, ts, arg_min(wall, rowid) AS wall FROM hit WHERE valid GROUP BY uid, ts, request
+), neighbours AS (
+    SELECT *, row_number() OVER w AS n, lag(ts) OVER w AS last_ts, lag(wall::DATE) OVER w AS last_date,
+           lead(ts) OVER w AS next_ts, lead(wall) OVER w AS next_wall
+    FROM kept WINDOW w AS (PARTITION BY uid ORDER BY ts, seq)
+), runs AS (
+    SELECT *, max(CASE WHEN last_ts IS NULL OR ts - last_ts > 1800 THEN ts END) OVER w AS run_start
+    FROM neighbours WINDOW w AS (PARTITION BY uid ORDER BY ts, seq ROWS UNBOUNDED PRECEDING)
+), edges AS (
+    SELECT *,
+           last_ts IS NULL OR ts - last_ts > 1800
+               OR wall::DATE > last_date AND ts - epoch(wall::TIME) - run_start >= 43200 AS opens,
+           next_ts IS NULL OR next_ts - ts > 1800
+               OR next_wall::DATE > wall::DATE AND next_ts - epoch(next_wall::TIME) - run_start >= 43200 AS closes
+    FROM runs
+), steps AS (
+    SELECT seq, closes, CASE WHEN NOT closes THEN next_ts - ts END AS page_staylong,
+           max(CASE WHEN opens THEN ts END) OVER w AS visit_start,
+           n - max(CASE WHEN opens THEN n END) OVER w + 1 AS visit_step
+    FROM edges WINDOW w AS (PARTITION BY uid ORDER BY ts, seq ROWS UNBOUNDED PRECEDING)
+)
+SELECT md5(uid || '|' || visit_start) AS session, wall::DATE AS date, url_host(http_referer) AS ref_host, *
+FROM steps JOIN hit ON hit.rowid = seq;
+
+CREATE TABLE visit AS
+SELECT a.session, a.remote_addr, a.wall AS intime, z.wall AS outtime, a.request AS inpage, z.request AS outpage,
+       a.http_referer AS referal, z.visit_step AS pagevisits, a.uid, z.ts - a.ts AS visit_seconds, a.date
+FROM pageview a JOIN pageview z USING (session) WHERE a.visit_step = 1 AND z.closes;
+
+CREATE MACRO datestr(t) AS year(t) * 10000 + month(t) * 100 + day(t);
+
+CREATE VIEW line AS
+SELECT valid::VARCHAR AS valid, remote_addr, remote_user, wall::VARCHAR AS time_local, request, status,
+       body_bytes_sent, http_referer, http_user_agent, datestr(wall) AS datestr, uid, page, method
+FROM hit;
+
+CREATE VIEW ods_weblog_origin AS SELECT * EXCLUDE (uid, page, method) FROM line;
+
+CREATE VIEW ods_weblog_detail AS
+WITH urls AS (
+    SELECT *, url_host(http_referer) AS ref_host,
+           split_part(http_referer, '#', 1) AS url, strpos(url, '?') AS mark,
+           CASE WHEN ref_host IS NOT NULL AND mark > 0 THEN url[mark + 1:] END AS ref_query
+    FROM line
+)
+SELECT valid, remote_addr, remote_user, time_local, time_local[:10] AS daystr, time_local[12:] AS timestr,
+       time_local[6:7] AS month, time_local[9:10] AS day, time_local[12:13] AS hour,
+       request, status, body_bytes_sent, http_referer, ref_host,
+       CASE WHEN ref_host IS NOT NULL THEN regexp_replace(split_part(url, '?', 1), '^[^/]*//[^/]*', '') END AS ref_path,
+       ref_query,
+       CASE WHEN contains('&' || ref_query, '&id=') THEN split_part(split_part('&' || ref_query, '&id=', 2), '&', 1) END
+           AS ref_query_id,
+       http_user_agent, uid, page, method, NULL::VARCHAR AS host, NULL::VARCHAR AS event, datestr
+FROM urls;
+
+CREATE VIEW ods_click_pageviews AS
+SELECT session, remote_addr, remote_user, wall::VARCHAR AS time_local, request, visit_step, page_staylong,
+       http_referer, http_user_agent, body_bytes_sent, status, uid, page, datestr(date) AS datestr
+FROM pageview;
+
+CREATE VIEW ods_click_stream_visit AS
+SELECT * EXCLUDE (date) REPLACE (intime::VARCHAR AS intime, outtime::VARCHAR AS outtime), datestr(date) AS datestr
+FROM visit;
+
+CREATE VIEW dws_user_duration AS
+SELECT uid, count(*) AS visits, sum(pagevisits)::BIGINT AS pageviews, sum(visit_seconds)::BIGINT AS seconds,
+       datestr(date) AS datestr
+FROM visit GROUP BY date, uid;
+
+CREATE VIEW dws_user_page_duration AS
+SELECT uid, page, sum(page_staylong)::BIGINT AS seconds, datestr(date) AS datestr
+FROM pageview WHERE NOT closes GROUP BY date, uid, page;
+
+CREATE VIEW dw_traffic_hourly AS
+SELECT lpad(h::VARCHAR, 2, '0') AS hour, pv, uv, datestr(date) AS datestr
+FROM (SELECT date, hour(wall) AS h, count(*) AS pv, count(DISTINCT uid) AS uv FROM pageview GROUP BY ALL);
+
+CREATE VIEW dw_traffic_daily AS
+SELECT pv, uv, coalesce(visits, 0) AS visits, coalesce(bounces, 0) AS bounces,
+       coalesce(visit_seconds, 0)::BIGINT AS visit_seconds, datestr(date) AS datestr
+FROM (SELECT date, count(*) AS pv, count(DISTINCT uid) AS uv FROM pageview GROUP BY date)
+LEFT JOIN (SELECT date, count(*) AS visits, count(*) FILTER (pagevisits = 1) AS bounces,
+                  sum(visit_seconds) AS visit_seconds FROM visit GROUP BY date) USING (date);
+
+CREATE VIEW dw_page AS
+SELECT page, pv, uv, stay_seconds, entries, exits, exit_users,
+       coalesce(percent(exit_users, sum(exit_users) OVER (PARTITION BY date)), 0) AS exit_rate, datestr(date) AS datestr
+FROM (SELECT date, page, count(*) AS pv, count(DISTINCT uid) AS uv,
+             coalesce(sum(page_staylong), 0)::BIGINT AS stay_seconds, count(*) FILTER (visit_step = 1) AS entries,
+             count(*) FILTER (closes) AS exits, count(DISTINCT uid) FILTER (closes) AS exit_users
+      FROM pageview GROUP BY ALL);
+
+CREATE VIEW dw_page_flow AS
+SELECT source, target, user_count, flow_count,
+       percent(user_count, sum(user_count) OVER (PARTITION BY date)) AS pct, datestr(date) AS datestr
+FROM (SELECT a.date, a.page AS source, b.page AS target, count(DISTINCT a.uid) AS user_count, count(*) AS flow_count
+      FROM pageview a JOIN pageview b ON a.session = b.session AND a.visit_step + 1 = b.visit_step
+      WHERE a.page_staylong > 0 GROUP BY ALL);
+
+CREATE VIEW dw_referer AS
+SELECT ref_host, count(*) AS pv, count(DISTINCT uid) AS uv, count(*) FILTER (visit_step = 1) AS visits,
+       datestr(date) AS datestr
+FROM pageview GROUP BY date, ref_host;
