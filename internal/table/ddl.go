@@ -1,0 +1,106 @@
+package table
+
+import (
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/clickmill/clickmill/internal/model"
+)
+
+// A Database is a warehouse as Hive is to see it.
+type Database struct {
+	Name     string // empty for the session's current database
+	Location string // the warehouse's URL
+	Format   Format
+	Tables   []Partitioned
+}
+
+// Partitioned is a table with the days that it has, and those that it had.
+type Partitioned struct {
+	Schema        *Schema
+	Days, Dropped []model.Day
+}
+
+// partitionsPerStatement keeps each call to the metastore well within its timeout.
+const partitionsPerStatement = 100
+
+// hiveName is what the metastore accepts. Other names can't be made safe:
+// clients substitute ${variables} even between backquotes.
+var hiveName = regexp.MustCompile(`^\w{1,128}$`)
+
+// String is the type's name in Hive.
+func (t Type) String() string {
+	return [...]string{String: "string", Int: "int", BigInt: "bigint", Percent: "double"}[t]
+}
+
+// DDL writes HiveQL that brings a metastore up to date with d. Spark runs it
+// too, and running it again changes nothing.
+func DDL(w io.Writer, d Database) error {
+	var sql strings.Builder
+	prefix := ""
+	if d.Name != "" {
+		if !hiveName.MatchString(d.Name) {
+			return model.Refusef("--database %q is not a name that Hive accepts: use up to 128 letters, digits and underscores", d.Name)
+		}
+		fmt.Fprintf(&sql, "CREATE DATABASE IF NOT EXISTS %s;\n\n", identifier(d.Name))
+		prefix = identifier(d.Name) + "."
+	}
+	for _, t := range d.Tables {
+		name := prefix + identifier(t.Schema.Name)
+		sql.WriteString(d.createTable(name, t.Schema))
+		for days := range slices.Chunk(t.Dropped, partitionsPerStatement) {
+			fmt.Fprintf(&sql, "ALTER TABLE %s DROP IF EXISTS%s;\n", name, partitions(days, ","))
+		}
+		for days := range slices.Chunk(t.Days, partitionsPerStatement) {
+			fmt.Fprintf(&sql, "ALTER TABLE %s ADD IF NOT EXISTS%s;\n", name, partitions(days, ""))
+		}
+		sql.WriteByte('\n')
+	}
+	_, err := io.WriteString(w, strings.TrimSuffix(sql.String(), "\n"))
+	return err
+}
+
+func (d Database) createTable(name string, s *Schema) string {
+	columns := make([]string, len(s.Columns))
+	for i, c := range s.Columns {
+		columns[i] = fmt.Sprintf("  %s %s COMMENT %s", identifier(c.Name), c.Type, literal(c.Comment))
+	}
+	storage := `ROW FORMAT DELIMITED FIELDS TERMINATED BY '\001'` + "\nSTORED AS TEXTFILE"
+	if d.Format.Name == "parquet" {
+		storage = "STORED AS PARQUET"
+	}
+	return fmt.Sprintf("CREATE EXTERNAL TABLE IF NOT EXISTS %s (\n%s\n)\nCOMMENT %s\n"+
+		"PARTITIONED BY (`datestr` string COMMENT 'The day, as YYYYMMDD')\n%s\nLOCATION %s;\n",
+		name, strings.Join(columns, ",\n"), literal("A row for each "+s.Comment),
+		storage, literal(strings.TrimSuffix(d.Location, "/")+"/"+s.Name))
+}
+
+func partitions(days []model.Day, between string) string {
+	specs := make([]string, len(days))
+	for i, day := range days {
+		specs[i] = fmt.Sprintf("\n  PARTITION (`datestr`='%s')", day)
+	}
+	return strings.Join(specs, between)
+}
+
+func identifier(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+
+// literal quotes text. Clients split statements and substitute variables
+// before they parse, so whatever could mislead them is spelled in octal.
+func literal(text string) string {
+	quoted := []byte{'\''}
+	for _, c := range []byte(text) {
+		switch {
+		case c == '\'':
+			quoted = append(quoted, `\'`...)
+		case c < ' ' || c == 0x7F || strings.IndexByte(`\;$"`, c) >= 0:
+			quoted = fmt.Appendf(quoted, `\%03o`, c)
+		default:
+			quoted = append(quoted, c)
+		}
+	}
+	return string(append(quoted, '\''))
+}

@@ -1,0 +1,78 @@
+package table
+
+import (
+	"io"
+	"slices"
+)
+
+// A Format is how a table's files are written.
+type Format struct {
+	Name        string // "text" or "parquet"
+	Compression string // for text, "none" or "gzip"; for Parquet, "snappy" or "zstd"
+}
+
+// Fragment is the format of rows that are too few to be a file of their own,
+// and wait for Unpack: text in an S2 stream, which checksums each block.
+var Fragment = Format{Name: "text", Compression: "s2"}
+
+// Extension is the end of a file's name, by which Hive chooses a decompressor.
+func (f Format) Extension() string {
+	switch {
+	case f.Name == "parquet":
+		return ".parquet"
+	case f.Compression == "gzip":
+		return ".txt.gz"
+	case f == Fragment:
+		return ".txt.s2"
+	default:
+		return ".txt"
+	}
+}
+
+// An Output is one file of one table.
+type Output struct {
+	Schema *Schema
+	To     io.Writer
+}
+
+// A Writer writes rows to one file for each of its outputs.
+type Writer interface {
+	Rows
+	// Close finishes the files and reports the first write that failed. It
+	// does not close them. The Writer must not be used again.
+	Close() (rows int64, err error)
+}
+
+// NewWriter returns a Writer of rows with the first output's columns. A
+// further output has some of those columns, which are encoded only once.
+//
+// The Writer holds at most memory bytes, 2 MiB or more, besides what a single
+// row takes while it is written.
+func NewWriter(f Format, memory int, outputs ...Output) Writer {
+	return newTextWriter(f, outputs)
+}
+
+// positionsIn returns where each column of s stands in whole.
+func (s *Schema) positionsIn(whole *Schema) []int {
+	positions := make([]int, len(s.Columns))
+	for i, column := range s.Columns {
+		positions[i] = slices.IndexFunc(whole.Columns, func(c Column) bool { return c.Name == column.Name && c.Type == column.Type })
+		if positions[i] < 0 {
+			panic("table: " + whole.Name + " lacks the column " + column.Name + " of " + s.Name)
+		}
+	}
+	return positions
+}
+
+const null = `\N`
+
+var notNull = []byte(`\x5CN`)
+
+// unlikeNull respells the one text that Hive would read as NULL. Parquet has
+// no need to, but does so that both formats hold the same values.
+func unlikeNull(text []byte) []byte {
+	if string(text) == null {
+		return notNull
+	}
+	return text
+}
