@@ -1,0 +1,71 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// lockPrefix holds the empty files that locks are taken on. They are no
+// objects, and listings leave them out: deleting one would break its lock.
+const lockPrefix = "_clickmill/locks/"
+
+const swapLockPoll = 2 * time.Millisecond
+
+// lockFile takes the lock of the given name by calling take.
+func (l *local) lockFile(name string, take func(*flock.Flock) (bool, error)) (unlock func(), err error) {
+	lock := flock.New(l.URL(lockPrefix+name), flock.SetPermissions(0o666))
+	var taken bool
+	err = inFolder(filepath.Dir(lock.Path()), func() (err error) {
+		taken, err = take(lock)
+		return err
+	})
+	if err != nil {
+		return nil, l.writeError(lock.Path(), err)
+	}
+	if !taken {
+		return nil, conflictError(l.root)
+	}
+	return func() { _ = lock.Unlock() }, nil
+}
+
+func (l *local) TryLock(key string) (unlock func(), err error) {
+	return l.lockFile(digest([]byte(key)), (*flock.Flock).TryLock)
+}
+
+// Load versions an object by its content, which tells apart writes within one tick of the file system's clock.
+func (l *local) Load(ctx context.Context, key string) ([]byte, string, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, "", err
+	}
+	data, err := os.ReadFile(l.URL(key))
+	if err != nil {
+		return nil, "", readError(l.URL(key), err)
+	}
+	return data, digest(data), nil
+}
+
+func (l *local) Swap(ctx context.Context, key string, data []byte, version string) (string, error) {
+	unlock, err := l.lockFile("swap", func(lock *flock.Flock) (bool, error) {
+		return lock.TryLockContext(ctx, swapLockPoll)
+	})
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	_, current, err := l.Load(ctx, key)
+	if err != nil && !errors.Is(err, ErrNotFound) {
+		return "", err
+	}
+	if current != version {
+		return "", conflictError(l.URL(key))
+	}
+	if err := Put(ctx, l, key, data); err != nil {
+		return "", err
+	}
+	return digest(data), nil
+}

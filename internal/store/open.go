@@ -1,0 +1,42 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/clickmill/clickmill/internal/model"
+)
+
+// A scheme has two letters or more, which tells it from a Windows drive.
+var schemePattern = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]+):(/+)`)
+
+// Open returns the store whose root is location: a folder, or s3://bucket/prefix.
+// It creates nothing and makes no request, and opening a place again is cheap.
+func Open(_ context.Context, location string, o Options) (Store, error) {
+	if location == "" {
+		return nil, model.Refusef("the location is empty: give a folder or s3://bucket/prefix")
+	}
+	match := schemePattern.FindStringSubmatch(location)
+	if match == nil {
+		root, err := filepath.Abs(location)
+		if err != nil {
+			return nil, fmt.Errorf("finding %s: %w", location, err)
+		}
+		return &local{root: root}, nil
+	}
+	// The rest of a URL is not repeated in messages: it may hold a password.
+	switch scheme := strings.ToLower(match[1]); {
+	case scheme == "s3" && match[2] == "//":
+		return openS3(location[len(match[0]):], o)
+	case scheme == "s3" || scheme == "s3a" || scheme == "s3n":
+		return nil, model.Refusef("%s is not how clickmill spells S3: write s3://bucket/prefix", match[0])
+	case scheme == "file":
+		return nil, model.Refusef("%s is not needed: give the path by itself", match[0])
+	default:
+		return nil, model.Refusef("%s is not supported: give a folder or s3://bucket/prefix "+
+			"(for another service that speaks S3, set AWS_ENDPOINT_URL too)", match[0])
+	}
+}
