@@ -1,0 +1,7 @@
+apiVersion: v2
+name: clickmill
+description: Turns web and app logs into Hive clickstream tables, on a schedule
+type: application
+version: 0.1.0
+appVersion: 0.1.0
+kubeVersion: ">=1.31.0-0"

@@ -1,0 +1,88 @@
+# The logs: a path, glob or s3:// URL, or a list of them. Required.
+input: ""
+# The warehouse: an s3:// URL, or a path on a volume that every pod mounts. Required.
+output: ""
+# Any other flag of `clickmill run`, without its dashes, such as {format: parquet, from: 3d, to: today}.
+settings: {}
+
+# kubernetes runs each phase as a Job of worker pods. local does all the work in the coordinator's pod.
+executor: kubernetes
+
+cron:
+  enabled: true
+  schedule: "17 * * * *"
+  timeZone: Etc/UTC
+  suspend: false
+
+# One run, at once. It runs again when an upgrade changes its Job or its settings.
+backfill:
+  enabled: false
+  # These take precedence over `settings`, such as {from: "2024-01-01", to: "2024-12-31", workers: 100}.
+  settings: {}
+
+image:
+  repository: clickmill
+  # The default is the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+s3:
+  # A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. Leave it empty for workload identity.
+  existingSecret: ""
+  region: ""
+  # Only for a store other than AWS's.
+  endpoint: ""
+
+serviceAccount:
+  create: true
+  # The default is the release's full name.
+  name: ""
+  # For workload identity, such as {eks.amazonaws.com/role-arn: ROLE}.
+  annotations: {}
+
+rbac:
+  create: true
+
+coordinator:
+  # It needs about 1 KiB more for each source file.
+  resources:
+    requests: {cpu: 500m, memory: 2Gi}
+    limits: {memory: 2Gi}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+worker:
+  # Pods at once.
+  count: 4
+  # A worker runs a task for each core of its CPU limit, within half of its memory limit.
+  resources:
+    requests: {cpu: 2, memory: 2Gi}
+    limits: {cpu: 2, memory: 2Gi}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+# The rest applies to every pod.
+
+# The volume for what exceeds memory, such as {emptyDir: {sizeLimit: 50Gi}}. The default is an emptyDir.
+scratch: {}
+env: []
+volumes: []
+volumeMounts: []
+podLabels: {}
+podAnnotations: {}
+
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  fsGroup: 65532
+  fsGroupChangePolicy: OnRootMismatch
+  seccompProfile: {type: RuntimeDefault}
+
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
