@@ -1,0 +1,44 @@
+# Programs that tests and lint need are installed here on demand, with micromamba.
+TOOLS := $(abspath $(or $(CLICKMILL_TOOLS),.tools))
+
+GOLANGCI_VERSION := 2.12.2
+GOLANGCI ?= $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/bin/golangci-lint
+
+VERSION ?= $(shell git describe --tags --always --dirty)
+RELEASE_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X github.com/clickmill/clickmill/worker.release=$(VERSION)'
+PLATFORMS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
+
+.PHONY: build test test-integration lint dist clean
+
+build:
+	$(RELEASE_BUILD) -o bin/clickmill ./cmd/clickmill
+
+test:
+	go test ./...
+
+# Only the packages that have such tests, one at a time: each starts servers of its own.
+test-integration:
+	go test -tags integration -count 1 -p 1 -timeout 30m \
+		$$(grep -rlE --include '*_test.go' --exclude-dir '.?*' '^//go:build .*integration' . | xargs -n 1 dirname | sort -u)
+
+lint: $(GOLANGCI)
+	$(GOLANGCI) run
+	CGO_ENABLED=0 GOOS=windows go build ./...
+
+$(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/bin/golangci-lint:
+	micromamba create --yes --quiet --prefix $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION) \
+		--override-channels --channel conda-forge --no-deps golangci-lint=$(GOLANGCI_VERSION)
+
+dist:
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		name=clickmill_$(VERSION)_$$platform; \
+		GOOS=$${platform%_*} GOARCH=$${platform#*_} $(RELEASE_BUILD) -o dist/$$name/clickmill ./cmd/clickmill; \
+		cp -R $(wildcard README.md CHANGELOG.md LICENSE) docs examples dist/$$name; \
+		tar -C dist -czf dist/$$name.tar.gz $$name; \
+		rm -r dist/$$name; \
+	done
+	cd dist && shasum -a 256 *.tar.gz > checksums.txt
+
+clean:
+	rm -rf bin dist
