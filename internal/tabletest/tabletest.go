@@ -1,0 +1,139 @@
+// Package tabletest reads published tables back, for tests. It shares no code
+// with the writers, so that a fault in them can't hide itself.
+package tabletest
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/clickmill/clickmill/internal/store"
+)
+
+var tableFile = regexp.MustCompile(`^([^_./][^/]*)/datestr=(\d{8})/part-[^/]*\.(txt|txt\.gz|parquet)$`)
+
+// Read returns the sorted rows of every table in a warehouse that has any,
+// each as "datestr|" and then as ReadFile spells it.
+func Read(t testing.TB, s store.Store) map[string][]string {
+	t.Helper()
+	var files [][]string
+	err := s.List(t.Context(), "", func(o store.Object) error {
+		if match := tableFile.FindStringSubmatch(o.Key); match != nil {
+			files = append(files, match)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	tables := map[string][]string{}
+	for _, file := range files {
+		key, table, day := file[0], file[1], file[2]
+		data, _, err := s.Load(t.Context(), key)
+		if err != nil {
+			t.Fatal(err)
+		}
+		rows, err := ReadFile(key, data)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, row := range rows {
+			tables[table] = append(tables[table], day+"|"+row)
+		}
+	}
+	for _, rows := range tables {
+		slices.Sort(rows)
+	}
+	return tables
+}
+
+// ReadFile returns the rows of one file in their order, each as
+// "cell|cell|…", with NULL as \N and doubles with two decimals. The end of its
+// name gives its format, which makes no difference to the rows.
+func ReadFile(name string, data []byte) (rows []string, err error) {
+	switch {
+	case strings.HasSuffix(name, ".parquet"):
+		rows, err = readParquet(data)
+	case strings.HasSuffix(name, ".txt.gz"):
+		rows, err = readGzip(data)
+	case strings.HasSuffix(name, ".txt"):
+		rows, err = readText(data)
+	default:
+		err = errors.New("not the name of a table's file")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", name, err)
+	}
+	return rows, nil
+}
+
+func readText(data []byte) (rows []string, err error) {
+	for line := range strings.Lines(string(data)) {
+		row, whole := strings.CutSuffix(line, "\n")
+		if !whole {
+			return nil, io.ErrUnexpectedEOF
+		}
+		rows = append(rows, strings.ReplaceAll(row, "\x01", "|"))
+	}
+	return rows, nil
+}
+
+func readGzip(data []byte) ([]string, error) {
+	stream, err := gzip.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	text, err := io.ReadAll(stream)
+	if err != nil {
+		return nil, err
+	}
+	return readText(text)
+}
+
+func readParquet(data []byte) (rows []string, err error) {
+	file, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		return nil, err
+	}
+	spell := parquet.RowWriterFunc(func(batch []parquet.Row) (int, error) {
+		for _, row := range batch {
+			cells := make([]string, len(row))
+			for i, value := range row {
+				cells[i] = spellCell(value)
+			}
+			rows = append(rows, strings.Join(cells, "|"))
+		}
+		return len(batch), nil
+	})
+	for _, group := range file.RowGroups() {
+		from := group.Rows()
+		_, err := parquet.CopyRows(spell, from)
+		if err := errors.Join(err, from.Close()); err != nil {
+			return nil, err
+		}
+	}
+	if int64(len(rows)) != file.NumRows() {
+		return nil, fmt.Errorf("it has %d rows, but its footer says %d", len(rows), file.NumRows())
+	}
+	return rows, nil
+}
+
+func spellCell(value parquet.Value) string {
+	switch {
+	case value.IsNull():
+		return `\N`
+	case value.Kind() == parquet.Double:
+		return strconv.FormatFloat(value.Double(), 'f', 2, 64)
+	default:
+		return value.String()
+	}
+}
