@@ -1,0 +1,192 @@
+package logformat
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+	"strconv"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// maxDepth is how deep JSON may nest.
+const maxDepth = 64
+
+const (
+	faultJSON  = "the line is not one whole JSON object"
+	faultDepth = "the JSON is nested more than 64 deep"
+)
+
+// A cursor walks one line of JSON, once, and checks it on the way. After a
+// fault it stands at the end, so callers look for the fault only when done.
+type cursor struct {
+	data  []byte
+	pos   int
+	depth int
+	fault string
+	at    int // of the fault
+}
+
+func (c *cursor) fail(fault string) {
+	if c.fault == "" {
+		c.fault, c.at = fault, c.pos
+	}
+	c.pos = len(c.data)
+}
+
+// peek returns the next byte that is not a space, or 0 at the end.
+func (c *cursor) peek() byte {
+	for ; c.pos < len(c.data); c.pos++ {
+		if b := c.data[c.pos]; b > ' ' || b != ' ' && b != '\t' && b != '\r' && b != '\n' {
+			return b
+		}
+	}
+	return 0
+}
+
+// enter steps into the object or array that opens with bracket, and reports whether it has a member.
+func (c *cursor) enter(bracket byte) bool {
+	switch {
+	case c.peek() != bracket:
+		c.fail(faultJSON)
+		return false
+	case c.depth == maxDepth:
+		c.fail(faultDepth)
+		return false
+	}
+	c.pos++
+	if c.peek() == bracket+2 { // in ASCII, its closing bracket
+		c.pos++
+		return false
+	}
+	c.depth++
+	return true
+}
+
+// more steps over a comma and reports true, or out of what opened with bracket.
+func (c *cursor) more(bracket byte) bool {
+	switch c.peek() {
+	case ',':
+		c.pos++
+		return true
+	case bracket + 2:
+		c.pos++
+		c.depth--
+	default:
+		c.fail(faultJSON)
+	}
+	return false
+}
+
+// key reads a member's name and its colon.
+func (c *cursor) key() (name []byte, escaped bool) {
+	if c.peek() == '"' {
+		if name, escaped = c.quoted(); c.peek() == ':' {
+			c.pos++
+			return name, escaped
+		}
+	}
+	c.fail(faultJSON)
+	return nil, false
+}
+
+// quoted reads the string at the cursor, and leaves its escapes in it.
+func (c *cursor) quoted() (text []byte, escaped bool) {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	data, start := c.data, c.pos+1
+	for i := start; i < len(data); {
+		// Most strings are too short for a call of IndexByte to pay.
+		if i+8 <= len(data) {
+			word := binary.LittleEndian.Uint64(data[i:])
+			quotes, slashes := word^'"'*ones, word^'\\'*ones
+			found := ((quotes-ones)&^quotes | (slashes-ones)&^slashes) & highs
+			if i += bits.TrailingZeros64(found) / 8; found == 0 {
+				continue
+			}
+		}
+		switch data[i] {
+		case '"':
+			c.pos = i + 1
+			return data[start:i], escaped
+		case '\\':
+			escaped = true
+			i++
+		}
+		i++
+	}
+	c.fail(faultJSON)
+	return nil, false
+}
+
+// value reads any value: a string less its quotes, null as nil, anything else as it is written.
+func (c *cursor) value() (text []byte, escaped bool) {
+	first := c.peek()
+	start := c.pos
+	switch first {
+	case '"':
+		return c.quoted()
+	case '{', '[':
+		for ok := c.enter(first); ok; ok = c.more(first) {
+			if first == '{' {
+				c.key()
+			}
+			c.value()
+		}
+		return c.data[start:c.pos], false
+	}
+	end, numeric := start, true
+	for ; end < len(c.data); end++ {
+		if b := c.data[end]; isDigit(b) || b == '.' || b == '-' || b == '+' || b|0x20 == 'e' {
+			continue
+		} else if !isLetter(b) {
+			break
+		}
+		numeric = false
+	}
+	switch text = c.data[start:end]; {
+	case numeric && (isDigit(first) || first == '-'), string(text) == "true", string(text) == "false":
+	case string(text) == "null", string(text) == "NaN": // Python writes NaN for a missing value
+		text = nil
+	default:
+		c.fail(faultJSON)
+		return nil, false
+	}
+	c.pos = end
+	return text, false
+}
+
+// unescape decodes the content of a JSON string. What is no escape of JSON's,
+// such as the \x22 of nginx and Apache, stays as it is logged.
+func (w *row) unescape(text []byte) []byte {
+	slash := bytes.IndexByte(text, '\\')
+	if slash < 0 {
+		return text
+	}
+	start := len(w.buf)
+	for ; slash >= 0 && slash+1 < len(text); slash = bytes.IndexByte(text, '\\') {
+		w.buf, text = append(w.buf, text[:slash]...), text[slash:]
+		size := 2
+		if i := bytes.IndexByte([]byte(`"\/bfnrt`), text[1]); i >= 0 {
+			w.buf = append(w.buf, "\"\\/\b\f\n\r\t"[i])
+		} else if r, ok := unicodeEscape(text); ok {
+			size = len(`\u0000`)
+			if low, ok := unicodeEscape(text[size:]); ok && utf16.DecodeRune(r, low) != utf8.RuneError {
+				r, size = utf16.DecodeRune(r, low), 2*size
+			}
+			w.buf = utf8.AppendRune(w.buf, r)
+		} else {
+			w.buf = append(w.buf, text[:size]...)
+		}
+		text = text[size:]
+	}
+	w.buf = append(w.buf, text...)
+	return w.buf[start:]
+}
+
+func unicodeEscape(text []byte) (rune, bool) {
+	if len(text) < len(`\u0000`) || !hasPrefix(text, `\u`) {
+		return 0, false
+	}
+	code, err := strconv.ParseUint(view(text[2:6]), 16, 16)
+	return rune(code), err == nil
+}
