@@ -18,23 +18,25 @@ import (
 
 // Suite tests the contract of store.Store. Each call of location names a new, empty root.
 func Suite(t *testing.T, location func(*testing.T) string) {
-	for name, test := range map[string]func(*testing.T, store.Store){
-		"an empty store":      testEmpty,
-		"sizes":               testSizes,
-		"odd keys":            testOddKeys,
-		"prefixes":            testPrefixes,
-		"many objects":        testManyObjects,
-		"ranges":              testRanges,
-		"versions":            testVersions,
-		"abandoning":          testAbandon,
-		"staging":             testStage,
-		"discarding":          testDiscard,
-		"swapping":            testSwap,
-		"swapping at once":    testSwapAtOnce,
-		"a cancelled context": testCancelled,
-	} {
+	for name, test := range suite {
 		t.Run(name, func(t *testing.T) { test(t, Open(t, location(t))) })
 	}
+}
+
+var suite = map[string]func(*testing.T, store.Store){
+	"an empty store":      testEmpty,
+	"sizes":               testSizes,
+	"odd keys":            testOddKeys,
+	"prefixes":            testPrefixes,
+	"many objects":        testManyObjects,
+	"ranges":              testRanges,
+	"versions":            testVersions,
+	"abandoning":          testAbandon,
+	"staging":             testStage,
+	"discarding":          testDiscard,
+	"swapping":            testSwap,
+	"swapping at once":    testSwapAtOnce,
+	"a cancelled context": testCancelled,
 }
 
 // Sizes on either side of where an upload to S3 changes its method.
