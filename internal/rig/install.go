@@ -21,7 +21,7 @@ var condaPackages = map[string]struct {
 	version string
 	alone   bool // its dependencies are large, and it needs only the machine's Java
 }{
-	"duckdb-cli":        {version: "1.5.3"},
+	"duckdb-cli":        {version: "1.5.1"},
 	"etcd":              {version: "3.4.16"},
 	"kubernetes-client": {version: "1.34.3"},
 	"kubernetes-helm":   {version: "4.2.0"},
