@@ -46,9 +46,13 @@ type Writer interface {
 // NewWriter returns a Writer of rows with the first output's columns. A
 // further output has some of those columns, which are encoded only once.
 //
-// The Writer holds at most memory bytes, 2 MiB or more, besides what a single
-// row takes while it is written.
+// The Writer holds at most memory bytes: 2 MiB or more, and with gzip that much
+// for each output. On top come what a single row takes while it is written, and
+// a Parquet file's footer, some 100 bytes a column each time that memory fills.
 func NewWriter(f Format, memory int, outputs ...Output) Writer {
+	if f.Name == "parquet" {
+		return newParquetWriter(f, memory, outputs)
+	}
 	return newTextWriter(f, outputs)
 }
 

@@ -1,0 +1,114 @@
+package table
+
+import (
+	"bytes"
+	"encoding/binary"
+	"hash/crc32"
+	"slices"
+	"sync"
+
+	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zstd"
+	"github.com/parquet-go/parquet-go/encoding/rle"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+)
+
+// A pageEncoder makes pages of the first version, in the encodings that every
+// reader has. Its buffers serve all the columns of a writer.
+type pageEncoder struct {
+	codec format.CompressionCodec
+
+	numbers                          []int32
+	packed, levels, body, compressed []byte
+	header                           *thriftBuffer
+}
+
+func newPageEncoder(compression string) pageEncoder {
+	e := pageEncoder{codec: format.Snappy, header: newThriftBuffer()}
+	if compression == "zstd" {
+		e.codec = format.Zstd
+	}
+	return e
+}
+
+var (
+	levelEncoding = rle.Encoding{BitWidth: 1}
+	indexEncoding rle.DictionaryEncoding
+)
+
+// indexes encodes n values by their places in d. The result holds until the next call.
+func (e *pageEncoder) indexes(d *dictionary, kind Type, values []byte, n int) []byte {
+	e.numbers = slices.Grow(e.numbers[:0], n)[:n]
+	d.lookUp(e.numbers, kind, values)
+	e.packed = must(indexEncoding.EncodeInt32(e.packed, e.numbers))
+	return e.packed
+}
+
+func (e *pageEncoder) dataPage(present []byte, nulls int, values []byte, encoding format.Encoding) (page []byte, uncompressed int) {
+	e.levels = must(levelEncoding.EncodeLevels(e.levels, present))
+	e.body = binary.LittleEndian.AppendUint32(e.body[:0], uint32(len(e.levels)))
+	e.body = append(append(e.body, e.levels...), values...)
+	return e.page(e.body, &format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(format.DataPageHeader{
+		NumValues:               int32(len(present)),
+		Encoding:                encoding,
+		DefinitionLevelEncoding: format.RLE,
+		RepetitionLevelEncoding: format.RLE,
+		Statistics:              format.Statistics{NullCount: int64(nulls)},
+	})})
+}
+
+func (e *pageEncoder) dictionaryPage(d *dictionary) (page []byte, uncompressed int) {
+	return e.page(d.values, &format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{
+		NumValues: int32(d.entries),
+		Encoding:  format.PlainDictionary,
+	})})
+}
+
+// page returns a header and its compressed body in a slice of their own, and
+// the size that they would have uncompressed.
+func (e *pageEncoder) page(body []byte, h *format.PageHeader) (page []byte, uncompressed int) {
+	if e.codec == format.Zstd {
+		z := zstdEncoders.Get().(*zstd.Encoder)
+		e.compressed = z.EncodeAll(body, e.compressed[:0])
+		zstdEncoders.Put(z)
+	} else {
+		e.compressed = s2.EncodeSnappy(e.compressed, body)
+	}
+	h.UncompressedPageSize, h.CompressedPageSize = int32(len(body)), int32(len(e.compressed))
+	h.CRC = int32(crc32.ChecksumIEEE(e.compressed))
+	header := e.header.encode(h)
+	return slices.Concat(header, e.compressed), len(header) + len(body)
+}
+
+var zstdEncoders = sync.Pool{New: func() any {
+	return must(zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
+		zstd.WithWindowSize(128<<10), zstd.WithLowerEncoderMem(true), zstd.WithEncoderCRC(false), zstd.WithZeroFrames(true)))
+}}
+
+// A thriftBuffer encodes Parquet's metadata.
+type thriftBuffer struct {
+	buf     bytes.Buffer
+	encoder *thrift.Encoder
+}
+
+func newThriftBuffer() *thriftBuffer {
+	t := new(thriftBuffer)
+	t.encoder = thrift.NewEncoder(new(thrift.CompactProtocol).NewWriter(&t.buf))
+	return t
+}
+
+// encode returns bytes that hold until the next call.
+func (t *thriftBuffer) encode(v any) []byte {
+	t.buf.Reset()
+	err := t.encoder.Encode(v)
+	return must(t.buf.Bytes(), err)
+}
+
+// must is for work in memory, which only a wrong constant or type can fail.
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}

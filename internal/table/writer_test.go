@@ -1,0 +1,232 @@
+package table
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/clickmill/clickmill/internal/tabletest"
+)
+
+const leastMemory = 2 << 20
+
+var (
+	snappy  = Format{"parquet", "snappy"}
+	formats = []Format{plain, {"text", "gzip"}, snappy, {"parquet", "zstd"}}
+)
+
+// randomCells returns a source of cells with a habit of its own: so many
+// distinct values, NULLs and repeats, and values so long.
+func randomCells(r *rand.Rand, kind Type) func() Value {
+	pick := func(of ...int) int { return of[r.IntN(len(of))] }
+	distinct, nulls, repeats, length := pick(1, 2, 300, 20_000, 1<<30), pick(0, 0, 1, 50, 99, 100), pick(0, 50, 99), pick(1, 1, 20, 200)
+	var last int
+	return func() Value {
+		if r.IntN(100) >= repeats {
+			last = r.IntN(distinct)
+		}
+		odd := r.IntN(2000) == 0
+		switch {
+		case r.IntN(100) < nulls:
+			return Value{Number: Null}
+		case kind == String && odd:
+			return Value{Text: []byte([]string{"", `\N`, "日志", "\x7e"}[r.IntN(4)])}
+		case kind == String:
+			return Value{Text: fmt.Appendf(nil, "%*x", 1+last%length, last)}
+		case kind == Int && odd:
+			return Value{Number: int64(pick(math.MinInt32, math.MaxInt32))}
+		case kind == BigInt && odd:
+			return Value{Number: []int64{Null + 1, math.MaxInt64}[r.IntN(2)]}
+		default:
+			return Value{Number: int64(last - distinct/3)}
+		}
+	}
+}
+
+// randomTable returns rows whose columns change their habits now and then, with a few huge values.
+func randomTable(r *rand.Rand, n int) (*Schema, [][]Value) {
+	schema := &Schema{Name: "random"}
+	for i := range 1 + r.IntN(8) {
+		schema.Columns = append(schema.Columns, Column{Name: fmt.Sprint("c", 9-i), Type: Type(max(0, r.IntN(6)-2))})
+	}
+	rows := make([][]Value, n)
+	for _, column := range schema.Columns {
+		next := randomCells(r, column.Type)
+		for i := range rows {
+			if r.IntN(10_000) == 0 {
+				next = randomCells(r, column.Type)
+			}
+			cell := next()
+			if column.Type == String && r.IntN(5*n) == 0 {
+				cell.Text = bytes.Repeat([]byte("huge"), r.IntN(leastMemory/3))
+			}
+			rows[i] = append(rows[i], cell)
+		}
+	}
+	return schema, rows
+}
+
+// spell is what tabletest should make of some columns of rows.
+func spell(schema *Schema, positions []int, rows [][]Value) (spelled []string) {
+	for _, row := range rows {
+		cells := make([]string, len(positions))
+		for i, at := range positions {
+			switch cell, kind := row[at], schema.Columns[at].Type; {
+			case kind == String && cell.Text == nil, kind != String && cell.Number == Null:
+				cells[i] = `\N`
+			case string(cell.Text) == `\N`:
+				cells[i] = `\x5CN`
+			case kind == String:
+				cells[i] = string(cell.Text)
+			case kind == Percent:
+				cells[i] = fmt.Sprintf("%.2f", float64(cell.Number)/100)
+			default:
+				cells[i] = fmt.Sprint(cell.Number)
+			}
+		}
+		spelled = append(spelled, strings.Join(cells, "|"))
+	}
+	return spelled
+}
+
+func checkRows(t *testing.T, f Format, file []byte, want []string) {
+	t.Helper()
+	got, err := tabletest.ReadFile(f.Extension(), file)
+	if err != nil || len(got) != len(want) {
+		t.Fatalf("%v: read %d rows, %v; want %d", f, len(got), err, len(want))
+	}
+	for i := range want {
+		if got[i] != want[i] {
+			t.Fatalf("%v: row %d is %.300q, want %.300q", f, i, got[i], want[i])
+		}
+	}
+}
+
+func TestRoundTrip(t *testing.T) {
+	for seed, n := range []int{0, 1, 2, 7, 8, 9, 100, 1000, 5000, 20_000, 20_000, 40_000, 40_000} {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			r := rand.New(rand.NewPCG(uint64(seed), 0))
+			schema, rows := randomTable(r, n)
+			some := r.Perm(len(schema.Columns))[r.IntN(len(schema.Columns)):]
+			subset := &Schema{Name: "subset"}
+			for _, at := range some {
+				subset.Columns = append(subset.Columns, schema.Columns[at])
+			}
+			wantAll, wantSome := spell(schema, schema.positionsIn(schema), rows), spell(schema, some, rows)
+			fragment := write(t, Fragment, schema, rows[n/2:])
+
+			for _, f := range formats {
+				var all, part bytes.Buffer
+				w := NewWriter(f, leastMemory<<r.IntN(2), Output{schema, &all}, Output{subset, &part})
+				for _, row := range rows[:n/2] {
+					w.Write(row)
+				}
+				unpackErr := Unpack(bytes.NewReader(fragment), schema, w)
+				if got, err := w.Close(); unpackErr != nil || err != nil || got != int64(n) {
+					t.Fatalf("%v: Unpack() = %v, Close() = %d, %v; want %d rows", f, unpackErr, got, err, n)
+				}
+				checkRows(t, f, all.Bytes(), wantAll)
+				checkRows(t, f, part.Bytes(), wantSome)
+				if f.Name == "parquet" {
+					checkFooter(t, all.Bytes())
+					checkFooter(t, part.Bytes())
+				}
+			}
+		})
+	}
+}
+
+var errFull = errors.New("disk full")
+
+// A fullDisk fails its first write.
+type fullDisk struct{ writes int }
+
+func (d *fullDisk) Write(p []byte) (int, error) {
+	if d.writes++; d.writes == 1 {
+		return 0, errFull
+	}
+	return len(p), nil
+}
+
+func TestCloseReportsAFailedWrite(t *testing.T) {
+	for _, f := range append(slices.Clip(formats), Fragment) {
+		for _, rows := range [][][]Value{manyRows(1), manyRows(60_000)} {
+			for failing := range 2 {
+				disk := new(fullDisk)
+				outputs := []Output{{mixed, io.Discard}, {mixed, io.Discard}}
+				outputs[failing].To = disk
+				w := NewWriter(f, leastMemory, outputs...)
+				for _, row := range rows {
+					w.Write(row)
+				}
+				if _, err := w.Close(); !errors.Is(err, errFull) || disk.writes != 1 {
+					t.Errorf("%v, %d rows, output %d: Close() = %v after %d writes", f, len(rows), failing, err, disk.writes)
+				}
+			}
+		}
+	}
+}
+
+func liveHeap() int {
+	runtime.GC()
+	runtime.GC() // the second empties the pools
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int(stats.HeapAlloc)
+}
+
+func TestWriterKeepsToItsMemory(t *testing.T) {
+	lines := detailRows(20_000)
+	// Long values that never repeat fill one column after another.
+	noise := rand.NewChaCha8([32]byte{})
+	var shifting [][]Value
+	for i := range 2300 {
+		row := slices.Clone(lines[i])
+		row[i/100].Text = make([]byte, 8<<10)
+		_, _ = noise.Read(row[i/100].Text)
+		shifting = append(shifting, row)
+	}
+	for _, f := range formats {
+		for _, memory := range []int{leastMemory, 8 << 20} {
+			if f.Compression == "gzip" {
+				memory = max(memory, 2*leastMemory)
+			}
+			before, most := liveHeap(), 0
+			w := NewWriter(f, memory, Output{detail, io.Discard}, Output{origin, io.Discard})
+			for _, rows := range [][][]Value{lines, shifting} {
+				for some := range slices.Chunk(rows, len(rows)/7) {
+					for _, row := range some {
+						w.Write(row)
+					}
+					most = max(most, liveHeap()-before)
+				}
+			}
+			if _, err := w.Close(); err != nil || most > memory {
+				t.Errorf("%v held %d bytes of %d: %v", f, most, memory, err)
+			}
+		}
+	}
+	runtime.KeepAlive(lines)
+	runtime.KeepAlive(shifting)
+}
+
+func TestFewRowsTakeNoLargeBuffer(t *testing.T) {
+	rows := detailRows(6)
+	for _, f := range []Format{plain, snappy} {
+		liveHeap() // so that no buffer comes from a pool
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		writeAll(t, f, 64<<20, rows, Output{detail, io.Discard}, Output{origin, io.Discard})
+		runtime.ReadMemStats(&after)
+		if size := after.TotalAlloc - before.TotalAlloc; size > 200<<10 {
+			t.Errorf("%v allocated %d bytes", f, size)
+		}
+	}
+}
