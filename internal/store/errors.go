@@ -6,6 +6,10 @@ import (
 	"io"
 )
 
+func notFoundError(url string) error {
+	return fmt.Errorf("%s: %w", url, ErrNotFound)
+}
+
 func changedError(url string) error {
 	return fmt.Errorf("%s: %w", url, ErrChanged)
 }

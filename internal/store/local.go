@@ -73,7 +73,7 @@ func withoutPath(err error) error {
 func readError(path string, err error) error {
 	switch {
 	case isAbsent(err), errors.Is(err, syscall.EISDIR):
-		return fmt.Errorf("%s: %w", path, ErrNotFound)
+		return notFoundError(path)
 	case errors.Is(err, fs.ErrPermission):
 		return model.Refusef("reading %s: %w: run as a user who may read it", path, withoutPath(err))
 	default:

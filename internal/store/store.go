@@ -61,7 +61,8 @@ type Store interface {
 
 	// Swap writes a small object if it still has the given version, or, for the
 	// empty version, doesn't exist. Otherwise the error is ErrConflict. No two
-	// calls may write the same data: it is how a retry knows its own write.
+	// calls may write the same data: it is how a retry knows its own write. A write
+	// whose answer was lost, and that another has replaced since, is a conflict too.
 	Swap(ctx context.Context, key string, data []byte, version string) (newVersion string, err error)
 }
 
@@ -82,15 +83,23 @@ type Writer interface {
 	Abandon()
 }
 
-// WriterMemory is the most that a Writer holds.
-const WriterMemory = 10 << 20
+// WriterMemory is the most that a Writer holds of its own. To move several
+// parts at once, all S3 readers and writers of a process together borrow up to
+// a sixteenth of its memory limit (debug.SetMemoryLimit), and never wait for it.
+const WriterMemory = ownParts * partSize
 
 // Staged names a staged object. It stays valid in other processes, and after
 // a local root has been moved.
 type Staged struct {
-	Key    string   `json:"key"`
-	Upload string   `json:"upload,omitempty"` // the id of the open multipart upload
-	Parts  []string `json:"parts,omitempty"`  // the ETags of its parts, in order
+	Key    string `json:"key"`
+	Upload string `json:"upload,omitempty"` // the id of the open multipart upload
+	Parts  []Part `json:"parts,omitempty"`  // in order
+}
+
+// A Part is what S3 needs to hear again of a part to complete its upload.
+type Part struct {
+	ETag   string `json:"etag"`
+	CRC32C string `json:"crc32c"`
 }
 
 // ScratchPrefix is where a local store keeps unfinished and staged files. The
