@@ -42,7 +42,7 @@ type combinedParser struct {
 	trailing []byte // what followed the known fields of the last line
 }
 
-func newCombinedParser(c *config) Parser { return &combinedParser{row: newRow(c, c.combined)} }
+func openCombined(c *config) lineParser { return &combinedParser{row: newRow(c, c.combined)} }
 
 // Info names the format after the last line parsed, which at first is a line of the file's head.
 func (p *combinedParser) Info() Info {
@@ -91,7 +91,7 @@ func (p *combinedParser) Parse(line []byte, r *model.Record) error {
 	}
 	// Read as a user's name, the fields of a longer format would make all visitors one.
 	if user := cells[cellUser]; len(user) > 2 && (hasPrefix(user, "- ") || hasSuffix(user, " -")) {
-		return p.rejectCell("there are more fields before the time than the combined format has: give --log-format", line, user)
+		return p.rejectCell("there are more fields before the time than the combined format has", line, user)
 	}
 
 	cells[cellReferer], cells[cellAgent], cells[cellForwarded] = nil, nil, nil

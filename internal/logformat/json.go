@@ -79,15 +79,15 @@ func (c *cursor) more(bracket byte) bool {
 }
 
 // key reads a member's name and its colon.
-func (c *cursor) key() (name []byte, escaped bool) {
+func (c *cursor) key() []byte {
 	if c.peek() == '"' {
-		if name, escaped = c.quoted(); c.peek() == ':' {
+		if name, _ := c.quoted(); c.peek() == ':' {
 			c.pos++
-			return name, escaped
+			return name
 		}
 	}
 	c.fail(faultJSON)
-	return nil, false
+	return nil
 }
 
 // quoted reads the string at the cursor, and leaves its escapes in it.

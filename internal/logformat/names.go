@@ -90,103 +90,16 @@ var accessNames = newVocabulary(map[role]string{
 // eventNames holds the usual names of the columns and keys of event logs.
 var eventNames = newVocabulary(map[role]string{
 	roleTime: `event_time event_timestamp event_ts event_datetime timestamp ts datetime time occurred_at visit_time
-		action_time click_time log_time client_time created_at create_time time_local time_iso8601`,
+		action_time click_time log_time client_time created_at create_time time_local time_iso8601 properties.time`,
 	roleDate: `event_date date day dt`,
 	roleUser: `user_id uid user user.id username remote_user customer_id member_id distinct_id visitor_id
-		user_pseudo_id anonymous_id client_id device_id visitor`,
+		user_pseudo_id anonymous_id client_id device_id visitor properties.distinct_id`,
 	rolePage: `url page_url page page_path path page_id page_location page_name uri request_uri request screen_name screen
 		page.url page.path properties.url properties.$current_url properties.path context.page.url context.page.path`,
-	roleEvent:   `event_type event event_name behavior behavior_type behaviour action action_type type`,
-	roleAddr:    `ip ip_address addr remote_addr client_ip remote_ip user_ip context.ip properties.$ip`,
-	roleReferer: `referer referrer http_referer page_referrer referer_url referrer_url properties.referrer context.page.referrer`,
-	roleAgent:   `user_agent agent ua http_user_agent context.userAgent`,
+	roleEvent: `event_type event event_name behavior behavior_type behaviour action action_type type`,
+	roleAddr:  `ip ip_address addr remote_addr client_ip remote_ip user_ip context.ip properties.$ip`,
+	roleReferer: `referer referrer http_referer page_referrer referer_url referrer_url properties.referrer
+		context.page.referrer`,
+	roleAgent:   `user_agent agent ua http_user_agent context.userAgent properties.$raw_user_agent`,
 	roleCookies: `cookie cookies http_cookie`,
 })
-
-// A glossary says what the fields of one kind of log mean, under the flags given.
-type glossary struct {
-	usual  vocabulary
-	mapped [roleCount]string // by --field
-	extra  []string
-}
-
-// A binding sends a field to a slot: a role, or roleCount+i for the ith extra field.
-type binding struct{ slot, rank int }
-
-// bind returns the slots that the field called name may fill.
-func (g *glossary) bind(name string) []binding {
-	var bindings []binding
-	plain := plainName(name)
-	match := func(slot int, wanted string) bool {
-		switch {
-		case wanted == "":
-			return false
-		case wanted == name:
-			bindings = append(bindings, binding{slot, 0})
-		case plain != "" && plainName(wanted) == plain:
-			bindings = append(bindings, binding{slot, 1})
-		default:
-			return false
-		}
-		return true
-	}
-	taken := false
-	for role, wanted := range g.mapped {
-		taken = match(role, wanted) || taken
-	}
-	// A field that --field gives to one role does not keep its usual one too.
-	if m, ok := g.usual[plain]; ok && !taken && g.mapped[m.role] == "" {
-		bindings = append(bindings, binding{int(m.role), m.rank})
-	}
-	for i, wanted := range g.extra {
-		// cookie:sid is also nginx's $cookie_sid; a header is also $http_NAME.
-		_ = match(int(roleCount)+i, wanted) || match(int(roleCount)+i, "http_"+wanted)
-	}
-	return bindings
-}
-
-// A layout says which cell of a row fills each slot. Cell 0 is always NULL.
-type layout struct {
-	names []string // of cells 1 and up
-	role  [roleCount]int
-	extra []int
-}
-
-// layOut finds the roles among the named fields.
-func (g *glossary) layOut(names []string) *layout {
-	cells := make([]int, int(roleCount)+len(g.extra))
-	ranks := make([]int, len(cells))
-	for i, name := range names {
-		for _, b := range g.bind(name) {
-			if cells[b.slot] == 0 || b.rank < ranks[b.slot] {
-				cells[b.slot], ranks[b.slot] = i+1, b.rank
-			}
-		}
-	}
-	return &layout{names: names, role: [roleCount]int(cells), extra: cells[roleCount:]}
-}
-
-func (l *layout) has(roles ...role) bool {
-	for _, role := range roles {
-		if l.role[role] != 0 {
-			return true
-		}
-	}
-	return false
-}
-
-// info describes a format with this layout.
-func (l *layout) info(name string, extra []string) Info {
-	info := Info{Name: name, NoReferer: !l.has(roleReferer)}
-	for role, cell := range l.role {
-		if cell != 0 {
-			info.Mapping = append(info.Mapping, [2]string{roleNames[role], l.names[cell-1]})
-		}
-	}
-	for i, field := range extra {
-		if l.extra[i] != 0 || strings.HasPrefix(field, cookiePrefix) && l.has(roleCookies) {
-			info.Extra = append(info.Extra, field)
-		}
-	}
-	return info
-}

@@ -21,14 +21,13 @@ type config struct {
 	extra      []string
 	proxies    proxies
 	timeFormat timeFormat
-	columns    []string
-	hasFields  bool
+	choice     choice
 
-	access, events glossary
-	combined       *layout
-	oldIngress     *textFormat
-	// given makes the parser that --log-format asks for, if it is given.
-	given func(c *config, head sample) Parser
+	access, aws, jsonAccess, events, app glossary
+
+	columns    *layout // of --columns, if it is given
+	combined   *layout
+	oldIngress *textFormat
 }
 
 // lastConfig saves compiling the same options for every file of a run.
@@ -55,16 +54,22 @@ func (o *Options) compiled() (*config, error) {
 }
 
 func (o *Options) compile() (*config, error) {
+	mapped, err := mapFields(o.Fields)
+	if err != nil {
+		return nil, err
+	}
 	extra := slices.Clone(o.Extra)
 	c := &config{
-		extra:  extra,
-		access: glossary{usual: accessNames, extra: extra},
-		events: glossary{usual: eventNames, extra: extra},
+		extra:      extra,
+		access:     newGlossary(accessNames, [roleCount]string{}, extra),
+		aws:        newGlossary(awsNames, [roleCount]string{}, extra),
+		jsonAccess: newGlossary(accessNames, mapped, extra),
+		events:     newGlossary(eventNames, mapped, extra),
+		app:        newGlossary(appNames, appMapping(mapped), extra),
 	}
 	c.combined = c.access.layOut(combinedNames)
 	c.oldIngress = c.textFormat("ingress-nginx", oldIngress)
 
-	var err error
 	if c.timeFormat, err = compileTimeFormat(o.TimeFormat); err != nil {
 		return nil, model.Refusef("--time-format %q: %w; write it like '%%d/%%m/%%Y %%H:%%M:%%S'", o.TimeFormat, err)
 	}
@@ -78,41 +83,61 @@ func (o *Options) compile() (*config, error) {
 		}
 		c.proxies = append(c.proxies, network)
 	}
-	if err := c.setFields(o.Fields); err != nil {
-		return nil, err
+	if len(o.Columns) > 0 {
+		c.columns = c.events.layOut(strings.Split(strings.Join(o.Columns, ","), ","))
+		if fault := c.columnsLack(c.columns); fault != "" {
+			return nil, model.Refusef("--columns %s: %s", strings.Join(o.Columns, ","), fault)
+		}
 	}
-	if err := c.setFormat(o.Format); err != nil {
+	if err := c.setFormat(o.Format, len(o.Fields) > 0); err != nil {
 		return nil, model.Refusef("--log-format %q: %w", o.Format, err)
 	}
 	return c, nil
 }
 
-func (c *config) setFields(fields map[string]string) error {
+// mapFields returns the name that --field gives for each role.
+func mapFields(fields map[string]string) (mapped [roleCount]string, err error) {
 	names := make([]string, len(mappable))
 	for i, role := range mappable {
 		names[i] = roleNames[role]
 	}
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		i := slices.Index(names, name)
+		i := slices.Index(names, strings.ToLower(name))
 		if i < 0 || fields[name] == "" {
-			return model.Refusef("--field %q is not ROLE=NAME, with one of the roles %s", name+"="+fields[name], strings.Join(names, ", "))
+			return mapped, model.Refusef("--field %q is not ROLE=NAME, with one of the roles %s", name+"="+fields[name], strings.Join(names, ", "))
 		}
-		c.events.mapped[mappable[i]], c.hasFields = fields[name], true
+		mapped[mappable[i]] = fields[name]
 	}
-	return nil
+	return mapped, nil
 }
 
-func (c *config) setFormat(format string) (err error) {
+// appMapping keeps of --field what an app log can use. The rest is meant for the event logs of the run.
+func appMapping(mapped [roleCount]string) (kept [roleCount]string) {
+	for r, name := range mapped {
+		if strings.HasPrefix(name, "common.") || role(r) == roleReceived {
+			kept[r] = name
+		}
+	}
+	return kept
+}
+
+func (c *config) setFormat(format string, hasFields bool) (err error) {
 	var d *draft
 	switch {
 	case format == "" || format == "auto":
+		json := []candidate{appLog, jsonAccessLog, jsonEventLog}
+		if hasFields {
+			json = []candidate{appLog, jsonEventLog}
+		}
+		c.choice = choice{candidates: slices.Concat(textLogs, json), w3c: true, table: true}
 		return nil
 	case nginxVariable.MatchString(format):
 		d, err = nginxDraft(format)
 	case strings.Contains(format, "%"):
 		d, err = apacheDraft(format)
 	default:
-		if c.given = namedFormats[strings.ToLower(format)]; c.given == nil {
+		var known bool
+		if c.choice, known = namedFormats[strings.ReplaceAll(strings.ToLower(format), "_", "-")]; !known {
 			return fmt.Errorf("give an nginx log_format, an Apache LogFormat, or one of %s",
 				strings.Join(slices.Sorted(maps.Keys(namedFormats)), ", "))
 		}
@@ -136,6 +161,6 @@ func (c *config) setFormat(format string) (err error) {
 			return fmt.Errorf("its time %q: %w", d.timeFormat, err)
 		}
 	}
-	c.given = func(c *config, _ sample) Parser { return f.newParser(c) }
+	c.choice = choice{candidates: []candidate{{open: f.open}}}
 	return nil
 }

@@ -7,7 +7,10 @@ import (
 	"github.com/clickmill/clickmill/internal/model"
 )
 
-const cookiePrefix = "cookie:"
+const (
+	cookiePrefix  = "cookie:"
+	byteOrderMark = "\uFEFF"
+)
 
 // A row is the part that all parsers share. A parser cuts its line into cells,
 // and the row makes a record of them.
@@ -22,13 +25,21 @@ type row struct {
 }
 
 func newRow(c *config, l *layout) row {
-	return row{config: c, layout: l, cells: make([][]byte, len(l.names)+1), times: timeReader{format: c.timeFormat}}
+	w := row{config: c, times: timeReader{format: c.timeFormat}}
+	w.setLayout(l)
+	return w
 }
+
+func (w *row) setLayout(l *layout) { w.layout, w.cells = l, make([][]byte, len(l.names)+1) }
+
+func (w *row) clock() *timeReader { return &w.times }
 
 // End implements Parser for formats with a record on each line.
 func (*row) End(data []byte, _ bool) int { return bytes.IndexByte(data, '\n') }
 
 func (w *row) get(r role) []byte { return w.cells[w.layout.role[r]] }
+
+func (w *row) hasAny(a, b role) bool { return w.get(a) != nil || w.get(b) != nil }
 
 func (w *row) reject(reason string, at int) error {
 	w.rejected = Reject{reason, at}
@@ -65,6 +76,9 @@ func (w *row) fillCommon(line []byte, r *model.Record) error {
 	var err error
 	if r.Stamp, err = w.stamp(text, line, when); err != nil {
 		return err
+	}
+	if w.times.dateOnly && w.get(roleTime) == nil {
+		return w.rejectCell("there is a date, but no field is known as the time of day: name it with --field time=NAME", line, date)
 	}
 	r.Addr = w.proxies.client(w.get(roleAddr), w.get(roleForwarded))
 	r.User, r.Referer, r.Agent = w.get(roleUser), w.get(roleReferer), w.get(roleAgent)

@@ -129,7 +129,7 @@ func (c *config) textFormat(name string, t *template) *textFormat {
 	return &textFormat{name, t, c.access.layOut(t.names())}
 }
 
-func (f *textFormat) newParser(c *config) Parser { return &textParser{f, newRow(c, f.layout)} }
+func (f *textFormat) open(c *config) lineParser { return &textParser{f, newRow(c, f.layout)} }
 
 type textParser struct {
 	format *textFormat

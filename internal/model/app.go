@@ -1,0 +1,111 @@
+package model
+
+// An AppField is one of the values of an app line.
+type AppField uint8
+
+// The fields of a line, group by group, each in the order of its tables' columns.
+const (
+	AppArea AppField = iota
+	AppBrand
+	AppChannel
+	AppIsNew
+	AppModel
+	AppDevice
+	AppOS
+	AppUser
+	AppVersion
+
+	AppDuringTime
+	AppItem
+	AppItemType
+	AppLastPage
+	AppPage
+	AppSourceType
+
+	AppEntry
+	AppLoadingTime
+	AppAd
+	AppAdMillis
+	AppAdSkipMillis
+
+	AppActionsJSON // these two are kept only with an error
+	AppDisplaysJSON
+	AppErrorCode
+	AppErrorMessage
+	AppSession
+
+	// AppLineFields is the number of fields that a line has once. Those of the elements of its lists follow.
+	AppLineFields
+)
+
+// The fields of an action, then those of a display.
+const (
+	AppActionID = AppLineFields + iota
+	AppActionItem
+	AppActionItemType
+	AppActionTime
+
+	AppDisplayType
+	AppDisplayItem
+	AppDisplayItemType
+	AppDisplayOrder
+	AppDisplayPosition
+
+	AppFields // how many there are
+)
+
+// AppParts says which objects a line has.
+type AppParts uint8
+
+// The objects that a line may have.
+const (
+	HasStart AppParts = 1 << iota
+	HasPage
+	HasError
+)
+
+// An App is what a Record's Payload holds of an app line. Its texts are clean,
+// and numbers are kept as their text.
+type App struct {
+	Parts    AppParts
+	Fields   [AppFields][]byte
+	Actions  AppList
+	Displays AppList
+}
+
+// AppendPayload appends the stored form of a. Changing it changes the warehouse's format.
+func (a *App) AppendPayload(dst []byte) []byte {
+	dst = AppList(append(dst, byte(a.Parts))).Append(a.Fields[:AppLineFields])
+	return append(appendText(dst, a.Actions), a.Displays...)
+}
+
+// SetPayload is the reverse of AppendPayload.
+func (a *App) SetPayload(payload []byte) {
+	a.Parts = AppParts(payload[0])
+	a.Actions, a.Displays = cutText(AppList(payload[1:]).Next(a.Fields[:AppLineFields]))
+}
+
+// Action is where Actions keeps each of its elements, among Fields.
+func (a *App) Action() [][]byte { return a.Fields[AppActionID:AppDisplayType] }
+
+// Display is the same for Displays.
+func (a *App) Display() [][]byte { return a.Fields[AppDisplayType:] }
+
+// An AppList holds elements that have the same fields.
+type AppList []byte
+
+// Append adds an element.
+func (l AppList) Append(element [][]byte) AppList {
+	for _, text := range element {
+		l = appendText(l, text)
+	}
+	return l
+}
+
+// Next fills element from the first of a list that is not empty, and returns the others.
+func (l AppList) Next(element [][]byte) AppList {
+	for i := range element {
+		element[i], l = cutText(l)
+	}
+	return l
+}
