@@ -21,8 +21,7 @@ func findCredentials(o Options, p profile, region string) (provider credentials.
 	iam.Container.CredentialsFullURI = env("AWS_CONTAINER_CREDENTIALS_FULL_URI")
 	switch tokenFile := env("AWS_WEB_IDENTITY_TOKEN_FILE"); {
 	case id != "" && secret != "":
-		keys := credentials.Value{AccessKeyID: id, SecretAccessKey: secret, SessionToken: env("AWS_SESSION_TOKEN"), SignerType: credentials.SignatureV4}
-		return &credentials.Static{Value: keys}, "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY", nil
+		return staticKeys(id, secret, env("AWS_SESSION_TOKEN")), "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY", nil
 	case id != "" || secret != "":
 		return nil, "", model.Refusef("only one of AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY is set: set both")
 	case tokenFile != "":
@@ -40,6 +39,12 @@ func findCredentials(o Options, p profile, region string) (provider credentials.
 		return nil, "", model.Refusef("there are no credentials for S3: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, " +
 			"or AWS_PROFILE, or on EC2 pass --s3-instance-role")
 	}
+}
+
+func staticKeys(id, secret, token string) credentials.Provider {
+	return &credentials.Static{Value: credentials.Value{
+		AccessKeyID: id, SecretAccessKey: secret, SessionToken: token, SignerType: credentials.SignatureV4,
+	}}
 }
 
 func stsEndpoint(p profile, region string) (string, error) {
@@ -62,7 +67,7 @@ func profileCredentials(p profile, region string) (credentials.Provider, error) 
 	role, tokenFile := p.get("role_arn"), p.get("web_identity_token_file")
 	switch {
 	case role == "":
-		return &profileKeys{FileAWSCredentials: credentials.FileAWSCredentials{Profile: p.name}}, nil
+		return ownKeys(p), nil
 	case tokenFile != "":
 		return webIdentity(p, region, tokenFile, role)
 	}
@@ -75,7 +80,7 @@ func profileCredentials(p profile, region string) (credentials.Provider, error) 
 			"put the output of `aws configure export-credentials --format env` in the environment", p.name)
 	}
 	endpoint, err := stsEndpoint(p, region)
-	return &assumedRole{source: credentials.NewFileAWSCredentials("", source.name), STSAssumeRole: credentials.STSAssumeRole{
+	return &assumedRole{source: credentials.New(ownKeys(source)), STSAssumeRole: credentials.STSAssumeRole{
 		STSEndpoint: endpoint,
 		Options: credentials.STSAssumeRoleOptions{
 			RoleARN: role, RoleSessionName: cmp.Or(p.get("role_session_name"), "clickmill"),
@@ -84,19 +89,28 @@ func profileCredentials(p profile, region string) (credentials.Provider, error) 
 	}}, err
 }
 
-// profileKeys keeps keys that don't expire, which the client would look up again for every request.
-type profileKeys struct {
+// ownKeys returns the credentials of a profile, before any role.
+func ownKeys(p profile) credentials.Provider {
+	if id, secret := p.get("aws_access_key_id"), p.get("aws_secret_access_key"); id != "" && secret != "" {
+		return staticKeys(id, secret, p.get("aws_session_token"))
+	}
+	return &fetchedKeys{FileAWSCredentials: credentials.FileAWSCredentials{Profile: p.name}}
+}
+
+// fetchedKeys come from SSO or a credential_process. It keeps those that don't
+// expire, which the client would fetch again for every request.
+type fetchedKeys struct {
 	credentials.FileAWSCredentials
 	lasting bool
 }
 
-func (p *profileKeys) RetrieveWithCredContext(cc *credentials.CredContext) (credentials.Value, error) {
+func (p *fetchedKeys) RetrieveWithCredContext(cc *credentials.CredContext) (credentials.Value, error) {
 	keys, err := p.FileAWSCredentials.RetrieveWithCredContext(cc)
 	p.lasting = err == nil && keys.Expiration.IsZero()
 	return keys, err
 }
 
-func (p *profileKeys) IsExpired() bool { return !p.lasting && p.FileAWSCredentials.IsExpired() }
+func (p *fetchedKeys) IsExpired() bool { return !p.lasting && p.FileAWSCredentials.IsExpired() }
 
 // An assumedRole is taken with credentials that may themselves expire.
 type assumedRole struct {

@@ -33,8 +33,8 @@ func loadProfile(name string) (profile, error) {
 		} else if err != nil {
 			return p, model.Refusef("reading AWS's settings: %v", err)
 		}
-		file, err := ini.Load(text)
-		if err != nil { // which quotes the line, secret and all
+		file, err := ini.LoadSources(ini.LoadOptions{SpaceBeforeInlineComment: true}, text) // a secret may hold a #
+		if err != nil {                                                                     // which quotes the line, secret and all
 			return p, model.Refusef("%s has a line that is neither [profile] nor name = value", path)
 		}
 		for _, title := range []string{p.name, "profile " + p.name} {

@@ -97,7 +97,7 @@ func (s *service) mayPass(err error, tries int) bool {
 func isPassing(answer minio.ErrorResponse) bool {
 	switch answer.Code {
 	case "SlowDown", "InternalError", "ServiceUnavailable", "RequestTimeout", "Throttling", "RequestLimitExceeded",
-		"ConditionalRequestConflict", "OperationAborted", // another write to the key is under way
+		"ConditionalRequestConflict", "OperationAborted", minio.Conflict, // another write to the key is under way
 		"BadDigest", "XAmzContentChecksumMismatch", "IncompleteBody": // damaged on the way
 		return true
 	}

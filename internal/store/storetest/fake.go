@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/rand"
 	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -24,7 +25,9 @@ type Fake struct {
 func FakeS3(t testing.TB) *Fake {
 	t.Helper()
 	backend := s3mem.New()
-	server := httptest.NewServer(withEmptyParts(gofakes3.New(backend).Server()))
+	server := httptest.NewUnstartedServer(withEmptyParts(gofakes3.New(backend).Server()))
+	server.Config.ErrorLog = log.New(io.Discard, "", 0) // it complains of readers that hang up
+	server.Start()
 	t.Cleanup(server.Close)
 	ClearAWSEnv(t)
 	t.Setenv("AWS_ENDPOINT_URL", server.URL)
