@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/crc32"
+	"math/bits"
 	"slices"
 	"sync"
 
@@ -32,24 +33,21 @@ func newPageEncoder(compression string) pageEncoder {
 	return e
 }
 
-var (
-	levelEncoding = rle.Encoding{BitWidth: 1}
-	indexEncoding rle.DictionaryEncoding
-)
-
 // indexes encodes n values by their places in d. The result holds until the next call.
 func (e *pageEncoder) indexes(d *dictionary, kind Type, values []byte, n int) []byte {
 	e.numbers = slices.Grow(e.numbers[:0], n)[:n]
 	d.lookUp(e.numbers, kind, values)
-	e.packed = must(indexEncoding.EncodeInt32(e.packed, e.numbers))
+	width := bits.Len(uint(max(d.entries-1, 0)))
+	e.packed = must((&rle.Encoding{BitWidth: width}).EncodeInt32(e.packed, e.numbers))
+	e.packed = slices.Insert(e.packed, 0, byte(width))
 	return e.packed
 }
 
 func (e *pageEncoder) dataPage(present []byte, nulls int, values []byte, encoding format.Encoding) (page []byte, uncompressed int) {
-	e.levels = must(levelEncoding.EncodeLevels(e.levels, present))
+	e.levels = must((&rle.Encoding{BitWidth: 1}).EncodeLevels(e.levels, present))
 	e.body = binary.LittleEndian.AppendUint32(e.body[:0], uint32(len(e.levels)))
 	e.body = append(append(e.body, e.levels...), values...)
-	return e.page(e.body, &format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(format.DataPageHeader{
+	return e.page(nil, e.body, &format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(format.DataPageHeader{
 		NumValues:               int32(len(present)),
 		Encoding:                encoding,
 		DefinitionLevelEncoding: format.RLE,
@@ -58,16 +56,17 @@ func (e *pageEncoder) dataPage(present []byte, nulls int, values []byte, encodin
 	})})
 }
 
+// dictionaryPage makes a page in the place of d's values, so it holds until d has new ones.
 func (e *pageEncoder) dictionaryPage(d *dictionary) (page []byte, uncompressed int) {
-	return e.page(d.values, &format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{
+	return e.page(d.values[:0], d.values, &format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{
 		NumValues: int32(d.entries),
 		Encoding:  format.PlainDictionary,
 	})})
 }
 
-// page returns a header and its compressed body in a slice of their own, and
-// the size that they would have uncompressed.
-func (e *pageEncoder) page(body []byte, h *format.PageHeader) (page []byte, uncompressed int) {
+// page appends a header and its compressed body to dst, and returns too the
+// size that they would have uncompressed.
+func (e *pageEncoder) page(dst, body []byte, h *format.PageHeader) (page []byte, uncompressed int) {
 	if e.codec == format.Zstd {
 		z := zstdEncoders.Get().(*zstd.Encoder)
 		e.compressed = z.EncodeAll(body, e.compressed[:0])
@@ -78,7 +77,8 @@ func (e *pageEncoder) page(body []byte, h *format.PageHeader) (page []byte, unco
 	h.UncompressedPageSize, h.CompressedPageSize = int32(len(body)), int32(len(e.compressed))
 	h.CRC = int32(crc32.ChecksumIEEE(e.compressed))
 	header := e.header.encode(h)
-	return slices.Concat(header, e.compressed), len(header) + len(body)
+	dst = slices.Grow(dst, len(header)+len(e.compressed))
+	return append(append(dst, header...), e.compressed...), len(header) + len(body)
 }
 
 var zstdEncoders = sync.Pool{New: func() any {

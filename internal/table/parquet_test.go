@@ -90,9 +90,10 @@ func TestParquetInManyRowGroups(t *testing.T) {
 }
 
 func TestParquetKeepsDictionariesForValuesThatRepeat(t *testing.T) {
-	file := write(t, snappy, mixed, manyRows(20_000))
+	var file bytes.Buffer
+	writeAll(t, snappy, 16<<20, manyRows(50_000), Output{mixed, &file})
 	for c, wantPlain := range []bool{false, false, true, false} {
-		encodings := openParquet(t, file).Metadata().RowGroups[0].Columns[c].MetaData.Encoding
+		encodings := openParquet(t, file.Bytes()).Metadata().RowGroups[0].Columns[c].MetaData.Encoding
 		if slices.Contains(encodings, format.Plain) != wantPlain {
 			t.Errorf("column %d has the encodings %v", c, encodings)
 		}

@@ -182,39 +182,56 @@ func liveHeap() int {
 	return int(stats.HeapAlloc)
 }
 
-func TestWriterKeepsToItsMemory(t *testing.T) {
-	lines := detailRows(20_000)
-	// Long values that never repeat fill one column after another.
-	noise := rand.NewChaCha8([32]byte{})
-	var shifting [][]Value
-	for i := range 2300 {
-		row := slices.Clone(lines[i])
-		row[i/100].Text = make([]byte, 8<<10)
-		_, _ = noise.Read(row[i/100].Text)
-		shifting = append(shifting, row)
+// A heapProbe is a file that now and then notes the size of the heap. A writer
+// holds the most just when it writes.
+type heapProbe struct{ writes, most int }
+
+func (p *heapProbe) Write(data []byte) (int, error) {
+	if p.writes++; p.writes%5 == 1 {
+		p.most = max(p.most, liveHeap())
 	}
-	for _, f := range formats {
-		for _, memory := range []int{leastMemory, 8 << 20} {
-			if f.Compression == "gzip" {
-				memory = max(memory, 2*leastMemory)
+	return len(data), nil
+}
+
+func TestWriterKeepsToItsMemory(t *testing.T) {
+	// Each table makes rows as it goes, so that the heap is quick to measure.
+	schema := declare("a b c d e f g h status visit_step")
+	noise, text := rand.NewChaCha8([32]byte{}), make([]byte, 4<<10)
+	for name, table := range map[string]struct {
+		rows int
+		fill func(i int, row []Value)
+	}{
+		"long values that never repeat, in one column after another": {4000, func(i int, row []Value) {
+			_, _ = noise.Read(text)
+			row[i/500].Text = text
+		}},
+		"every dictionary growing in step": {20_000, func(i int, row []Value) {
+			if i%2 == 0 {
+				_, _ = noise.Read(text[:64])
 			}
-			before, most := liveHeap(), 0
-			w := NewWriter(f, memory, Output{detail, io.Discard}, Output{origin, io.Discard})
-			for _, rows := range [][][]Value{lines, shifting} {
-				for some := range slices.Chunk(rows, len(rows)/7) {
-					for _, row := range some {
-						w.Write(row)
-					}
-					most = max(most, liveHeap()-before)
+			for c := range 8 {
+				row[c].Text = text[:64]
+			}
+		}},
+		"small entries, which take less than their slots": {400_000, func(i int, row []Value) {
+			row[8].Number, row[9].Number = int64(i-i/8), int64(i-i/4)
+		}},
+	} {
+		for f, memories := range map[Format][]int{plain: {leastMemory}, {"text", "gzip"}: {2 * leastMemory}, snappy: {leastMemory, 8 << 20}} {
+			for _, memory := range memories {
+				before, probe, row := liveHeap(), new(heapProbe), make([]Value, len(schema.Columns))
+				w := NewWriter(f, memory, Output{schema, probe}, Output{schema, io.Discard})
+				for i := range table.rows {
+					clear(row)
+					table.fill(i, row)
+					w.Write(row)
 				}
-			}
-			if _, err := w.Close(); err != nil || most > memory {
-				t.Errorf("%v held %d bytes of %d: %v", f, most, memory, err)
+				if _, err := w.Close(); err != nil || probe.most-before > memory {
+					t.Errorf("%s: %v held %d bytes of %d: %v", name, f, probe.most-before, memory, err)
+				}
 			}
 		}
 	}
-	runtime.KeepAlive(lines)
-	runtime.KeepAlive(shifting)
 }
 
 func TestFewRowsTakeNoLargeBuffer(t *testing.T) {
