@@ -12,14 +12,14 @@ func (w *row) fillAccess(line []byte, r *model.Record) error {
 		return err
 	}
 	if status := w.get(roleStatus); hasValue(status) {
-		if r.Status = number(status); r.Status < 0 || len(status) > 3 {
+		if r.Status = wholeNumber(status); r.Status < 0 || r.Status > 999 {
 			return w.rejectCell("the status is not a number of three digits", line, status)
 		}
 	} else if status != nil {
 		r.Status = model.Dash
 	}
 	if size := w.get(roleBytes); hasValue(size) {
-		if r.Bytes = number(size); r.Bytes < 0 {
+		if r.Bytes = wholeNumber(size); r.Bytes < 0 {
 			return w.rejectCell("the size is not a number", line, size)
 		}
 	} else if size != nil {
@@ -48,6 +48,14 @@ func (w *row) fillAccess(line []byte, r *model.Record) error {
 		r.Host = w.siteName(host)
 	}
 	return nil
+}
+
+// wholeNumber is number, but also takes the 200.0 that data frames make of 200.
+func wholeNumber(text []byte) int64 {
+	if hasSuffix(text, ".0") {
+		text = text[:len(text)-len(".0")]
+	}
+	return number(text)
 }
 
 // splitRequestLine returns the method, and the rest less the protocol.

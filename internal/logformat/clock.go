@@ -14,6 +14,7 @@ const (
 	faultYear      = "the time is outside the years 1990 to 2099"
 	faultZone      = "the time has a word that is neither an English month nor UTC: see --time-format"
 	faultRounded   = "the time is a number that has lost its last digits, as in a spreadsheet"
+	faultSerial    = "the time is a small number, such as a spreadsheet's count of days: save it as a date and time"
 	faultAmbiguous = "the time's day and month could be swapped"
 )
 
@@ -131,6 +132,9 @@ func readEpoch(text []byte) (stamp model.Stamp, fault string, ok bool) {
 	}
 	for len(digits) < len(buf) {
 		digits = append(digits, '0')
+	}
+	if whole == 5 {
+		return stamp, faultSerial, true
 	}
 	if whole < 9 || whole > 19 || whole%3 == 2 {
 		return stamp, faultYear, true

@@ -10,8 +10,8 @@ import (
 // csvParser reads event logs in CSV and TSV.
 type csvParser struct {
 	row
-	dialect
-	titles int
+	dialect dialect
+	titles  int
 }
 
 func (h header) open(c *config) lineParser {
@@ -19,13 +19,15 @@ func (h header) open(c *config) lineParser {
 }
 
 func (p *csvParser) Info() Info {
-	if p.separator == '\t' {
+	if p.dialect.separator == '\t' {
 		return p.layout.info("TSV events", p.extra)
 	}
 	return p.layout.info("CSV events", p.extra)
 }
 
-func (p *csvParser) End(data []byte, final bool) int { return p.end(data, final, len(p.layout.names)) }
+func (p *csvParser) End(data []byte, final bool) int {
+	return p.dialect.end(data, final, len(p.layout.names))
+}
 
 func (p *csvParser) Parse(line []byte, r *model.Record) error {
 	if p.titles > 0 && !isEmptyRow(line) {
@@ -45,7 +47,7 @@ func (p *csvParser) Parse(line []byte, r *model.Record) error {
 	}
 	// Where files were joined, each brings its header. Only a row has that many digits in its time.
 	if countDigits(p.get(roleTime))+countDigits(p.get(roleDate)) <= len("8601") {
-		if h := p.readHeader(line, p.newline); h.layout != nil && p.columnsLack(h.layout) == "" {
+		if h := p.readHeader(line, p.dialect.newline); h.layout != nil && p.columnsLack(h.layout) == "" {
 			if !p.renames(h.layout) {
 				p.dialect = h.dialect
 				p.setLayout(h.layout)

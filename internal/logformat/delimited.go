@@ -8,14 +8,6 @@ const separators = ",\t;|\x01"
 // A dialect is how a file of rows is punctuated.
 type dialect struct{ separator, newline byte }
 
-// newlineOf returns the byte that ends the lines of a file. Excel for Mac ends them with CR alone.
-func newlineOf(head []byte) byte {
-	if cr := bytes.IndexByte(head, '\r'); cr >= 0 && cr < len(head)-1 && bytes.IndexByte(head, '\n') < 0 {
-		return '\r'
-	}
-	return '\n'
-}
-
 // How a cell is written.
 type quoting uint8
 

@@ -2,7 +2,7 @@ package logformat
 
 import (
 	"bytes"
-	"errors"
+	"iter"
 
 	"github.com/clickmill/clickmill/internal/model"
 )
@@ -10,7 +10,7 @@ import (
 // A lineParser is a Parser that is built on a row.
 type lineParser interface {
 	Parser
-	clock() *timeReader
+	base() *row
 }
 
 // An opener returns a new parser of one format.
@@ -85,40 +85,53 @@ func Detect(head []byte, o *Options) (Parser, error) {
 		head = head[:HeadSize]
 		head = head[:bytes.LastIndexByte(head, newlineOf(head))+1]
 	}
-	open := c.choose(head)
+	newline := newlineOf(head)
+	open := c.choose(head, newline)
 	parser := open(c)
+	parser.base().newline = newline
 	orders := study(parser, head)
-	if info := parser.Info(); !info.Splittable {
-		parser = &freshParser{open(c), info}
+	info := parser.Info()
+	if !info.Splittable { // it has read on past the header
+		parser = open(c)
+		parser.base().newline = newline
 	}
-	*parser.clock() = timeReader{format: c.timeFormat}
+	info.Splittable = info.Splittable && newline == '\n'
+	parser.base().times = timeReader{format: c.timeFormat}
 	if c.timeFormat.orders == 0 {
-		parser.clock().format.orders = orders
+		parser.base().times.format.orders = orders
 	}
-	return parser, nil
+	return &described{parser, info}, nil
 }
 
-// A freshParser has yet to read its file's header, but knows from another what it says.
-type freshParser struct {
+// A described parser keeps to what the head of its file showed, whatever lines it is given.
+type described struct {
 	lineParser
 	info Info
 }
 
-func (p *freshParser) Info() Info { return p.info }
+func (p *described) Info() Info { return p.info }
+
+// newlineOf returns the byte that ends the lines of a file. Excel for Mac ends them with CR alone.
+func newlineOf(head []byte) byte {
+	if cr := bytes.IndexByte(head, '\r'); cr >= 0 && cr < len(head)-1 && bytes.IndexByte(head, '\n') < 0 {
+		return '\r'
+	}
+	return '\n'
+}
 
 // choose returns the format of a file.
-func (c *config) choose(head []byte) opener {
+func (c *config) choose(head []byte, newline byte) opener {
 	if len(c.choice.candidates) == 1 {
 		return c.choice.candidates[0].open
 	}
 	if c.choice.w3c && !c.choice.table {
 		return openW3C
 	}
-	newline := newlineOf(head)
 	undecided := newUndecided(c)
+	undecided.newline = newline
 	votes, leader := make([]int, len(c.choice.candidates)), -1
 	var titles [][]byte
-	for line := range records(head, func(data []byte, _ bool) int { return bytes.IndexByte(data, newline) }) {
+	for line := range records(head, undecided.End) {
 		if i := undecided.recognise(line); i >= 0 {
 			if votes[i]++; leader < 0 || votes[i] > votes[leader] {
 				leader = i
@@ -144,7 +157,11 @@ func (c *config) choose(head []byte) opener {
 	if leader >= 0 {
 		return c.choice.candidates[leader].open
 	}
-	undecided.tableFault = c.tableFault(titles, newline)
+	if start := bytes.TrimLeft(head, "[ \t\r\n"); hasPrefix(start, "{") {
+		undecided.advice = faultJSON + ": JSON must have one on each line, as jq -c writes it"
+	} else {
+		undecided.advice = c.tableFault(titles, newline)
+	}
 	return func(*config) lineParser { return undecided }
 }
 
@@ -161,12 +178,12 @@ func study(p lineParser, head []byte) orderSet {
 	orders, parsed := yearFirst|dayFirst|monthFirst, 0
 	var r model.Record
 	for line := range records(head, p.End) {
-		p.clock().fitted = 0
+		p.base().times.fitted = 0
 		err := p.Parse(line, &r)
-		if errors.Is(err, ErrSkip) || err != nil && !model.IsRefusal(err) {
+		if err != nil && !model.IsRefusal(err) {
 			continue
 		}
-		if fitted := p.clock().fitted; fitted != 0 {
+		if fitted := p.base().times.fitted; fitted != 0 {
 			orders &= fitted
 		} else if parsed++; parsed >= quorum && orders == yearFirst|dayFirst|monthFirst {
 			break
@@ -179,7 +196,7 @@ func study(p lineParser, head []byte) orderSet {
 }
 
 // records yields the records of head that are not blank, as Parse takes them.
-func records(head []byte, end func([]byte, bool) int) func(func([]byte) bool) {
+func records(head []byte, end func([]byte, bool) int) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for len(head) > 0 {
 			n := end(head, true)

@@ -145,7 +145,7 @@ func (c *cursor) value() (text []byte, escaped bool) {
 	}
 	switch text = c.data[start:end]; {
 	case numeric && (isDigit(first) || first == '-'), string(text) == "true", string(text) == "false":
-	case string(text) == "null", string(text) == "NaN": // Python writes NaN for a missing value
+	case string(text) == "null", string(text) == "NaN", hasSuffix(text, "Infinity"): // the last two are Python's
 		text = nil
 	default:
 		c.fail(faultJSON)

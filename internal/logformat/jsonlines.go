@@ -37,7 +37,7 @@ func (p *jsonAccessParser) claims(line []byte) bool {
 	if p.read(line) != nil {
 		return false
 	}
-	status := number(p.get(roleStatus))
+	status := wholeNumber(p.get(roleStatus))
 	return p.hasAny(roleAddr, roleForwarded) && p.hasAny(rolePage, roleRequestLine) && status >= 100 && status <= 599
 }
 

@@ -16,6 +16,7 @@ const (
 // and the row makes a record of them.
 type row struct {
 	*config
+	newline  byte
 	layout   *layout
 	cells    [][]byte
 	times    timeReader
@@ -25,17 +26,17 @@ type row struct {
 }
 
 func newRow(c *config, l *layout) row {
-	w := row{config: c, times: timeReader{format: c.timeFormat}}
+	w := row{config: c, newline: '\n', times: timeReader{format: c.timeFormat}}
 	w.setLayout(l)
 	return w
 }
 
 func (w *row) setLayout(l *layout) { w.layout, w.cells = l, make([][]byte, len(l.names)+1) }
 
-func (w *row) clock() *timeReader { return &w.times }
+func (w *row) base() *row { return w }
 
 // End implements Parser for formats with a record on each line.
-func (*row) End(data []byte, _ bool) int { return bytes.IndexByte(data, '\n') }
+func (w *row) End(data []byte, _ bool) int { return bytes.IndexByte(data, w.newline) }
 
 func (w *row) get(r role) []byte { return w.cells[w.layout.role[r]] }
 

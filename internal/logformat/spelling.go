@@ -78,6 +78,8 @@ func (s *spelling) take(limit int) (value, digits int) {
 	return value, digits
 }
 
+func (s *spelling) atDigit() bool { return len(s.text) > 0 && isDigit(s.text[0]) }
+
 // skip passes over mark if a digit follows it.
 func (s *spelling) skip(mark byte) bool {
 	if len(s.text) > 1 && s.text[0] == mark && isDigit(s.text[1]) {
@@ -113,24 +115,21 @@ func (s *spelling) readClock() string {
 	}
 	s.hasClock = true
 	s.hour, _ = s.take(2)
-	if len(s.text) == 0 {
-		return ""
+	packed := s.atDigit() // as in 140509
+	var mark byte
+	if !packed && len(s.text) > 0 && (s.text[0] == ':' || s.text[0] == '.' || s.text[0] == '-') {
+		mark = s.text[0]
 	}
-	mark, digits := s.text[0], 2
-	packed := isDigit(mark)
-	if !packed && (mark != ':' && mark != '.' && mark != '-' || !s.skip(mark)) {
-		return ""
+	for _, part := range [...]*int{&s.minute, &s.second} {
+		if packed && !s.atDigit() || !packed && (mark == 0 || !s.skip(mark)) {
+			return ""
+		}
+		var digits int
+		if *part, digits = s.take(2); packed && digits < 2 {
+			return faultTime
+		}
 	}
-	if s.minute, digits = s.take(2); packed && digits < 2 {
-		return faultTime
-	}
-	if !s.skip(mark) && (!packed || len(s.text) == 0 || !isDigit(s.text[0])) {
-		return ""
-	}
-	if s.second, digits = s.take(2); packed && digits < 2 {
-		return faultTime
-	}
-	if packed && len(s.text) == 3 && isDigit(s.text[0]) || s.skip('.') || s.skip(',') || s.skip(':') {
+	if packed && len(s.text) == 3 && s.atDigit() || s.skip('.') || s.skip(',') || s.skip(':') {
 		fraction, digits := s.take(9)
 		for s.nanos = int64(fraction); digits < 9; digits++ {
 			s.nanos *= 10

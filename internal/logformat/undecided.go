@@ -11,8 +11,8 @@ import (
 // line in every format, and says of one that fits none what would help.
 type undecided struct {
 	row
-	parsers    []lineParser // of the candidates, as they are needed
-	tableFault string
+	parsers []lineParser // of the candidates, as they are needed
+	advice  string       // from the look of the head
 }
 
 func newUndecided(c *config) *undecided {
@@ -48,16 +48,13 @@ func (p *undecided) Parse(line []byte, r *model.Record) error {
 	if isComment(line) || isEmptyRow(line) {
 		return ErrSkip
 	}
-	json := isJSON(line) || hasPrefix(bytes.TrimSpace(line), `"`) && bytes.Contains(line, []byte(`": `))
 	switch closest := p.closest(line, r); {
-	case json && (closest == nil || closest.Reason == faultJSON && !hasSuffix(line, "}")):
-		return p.reject(faultJSON+": JSON must have one on each line, as jq -c writes it", len(line))
-	case json:
+	case closest != nil && isJSON(line) && (closest.Reason != faultJSON || p.advice == ""):
 		return closest
 	case closest != nil && (bytes.Contains(line, []byte(" HTTP/")) || bytes.Contains(line, []byte(`] "`))):
 		return p.reject(closest.Reason+"; if the log has a format of its own, give it with --log-format", closest.At)
-	case p.tableFault != "":
-		return p.reject(p.tableFault, 0)
+	case p.advice != "":
+		return p.reject(p.advice, 0)
 	default:
 		return p.reject("the format is not known: give --log-format for an access log, or --columns or --field for events", 0)
 	}

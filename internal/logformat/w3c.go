@@ -56,6 +56,7 @@ func (p *w3cParser) Parse(line []byte, r *model.Record) error {
 	}
 	p.buf = p.buf[:0]
 	cells := p.cells[1:]
+	line = bytes.TrimRight(line, " ")
 	n, rest := splitAt('\t', line, cells)
 	if n == 1 {
 		n, rest = splitWords(line, cells, -1)
