@@ -2,6 +2,7 @@ package jobs_test
 
 import (
 	"bytes"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -114,6 +115,34 @@ func TestAppRowsOfRealLogs(t *testing.T) {
 			if len(rows) != want[i] {
 				t.Errorf("%s: %d rows in %s, want %d", name, len(rows), jobs.AppTables[i].Name, want[i])
 			}
+		}
+	}
+}
+
+// BenchmarkAppRows takes a line from its text to the text of its rows.
+func BenchmarkAppRows(b *testing.B) {
+	log, err := os.ReadFile(filepath.Join("..", "examples", "app", "app.jsonl"))
+	if err != nil {
+		b.Fatal(err)
+	}
+	parser, err := logformat.Detect(log, &logformat.Options{})
+	if err != nil {
+		b.Fatal(err)
+	}
+	var tables []table.Rows
+	for _, schema := range jobs.AppTables {
+		tables = append(tables, table.NewWriter(table.Format{Name: "text", Compression: "none"}, 4<<20, table.Output{Schema: schema, To: io.Discard}))
+	}
+	job := jobs.NewAppRows(tables)
+	var r model.Record
+	b.SetBytes(int64(len(log)))
+	for b.Loop() {
+		for line := range bytes.Lines(log) {
+			if err := parser.Parse(line[:len(line)-1], &r); err != nil {
+				b.Fatal(err)
+			}
+			r.Time = r.Stamp.Nanos
+			job.Add(&r)
 		}
 	}
 }

@@ -61,24 +61,17 @@ func (d dialect) end(data []byte, final bool, width int) int {
 	if first < 0 || bytes.IndexByte(data[:first], '"') < 0 {
 		return first
 	}
-	tooLong := len(data) > MaxLine+len("\r\n")
-	data = data[:min(len(data), MaxLine+len("\r\n"))]
-	if first >= len(data) {
-		return first
-	}
 	lineEnd := first
 	for pos := 0; width > 0; width-- {
 		_, n, q := d.quotedCell(data[pos:])
 		switch {
-		case q == unclosed && (final || tooLong), q == unsettled && tooLong:
+		case q == unclosed && final:
 			return first
 		case q == unclosed || q == unsettled:
 			return -1
 		}
 		if pos += n; pos > lineEnd {
-			if n = bytes.IndexByte(data[pos:], d.newline); n < 0 && tooLong {
-				return first
-			} else if n < 0 {
+			if n = bytes.IndexByte(data[pos:], d.newline); n < 0 {
 				return -1
 			}
 			lineEnd = pos + n

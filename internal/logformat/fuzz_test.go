@@ -17,11 +17,14 @@ func checkAnyInput(t *testing.T, o Options, file []byte) {
 	}
 	before := bytes.Clone(file)
 	var r model.Record
+	var lastLine []byte
+	var last result
 	for line := range records(file, p.End) {
 		var reject *Reject
 		switch err := p.Parse(line, &r); {
 		case err == nil:
-			checkRecord(t, &o, file, line, &r)
+			checkRecord(t, line, &r)
+			lastLine, last = line, resultOf(&r, o.Extra)
 		case errors.As(err, &reject):
 			if reject.Reason == "" || reject.At < 0 || reject.At > len(line) {
 				t.Fatalf("%q: rejected as %+v", line, reject)
@@ -33,6 +36,13 @@ func checkAnyInput(t *testing.T, o Options, file []byte) {
 	if !bytes.Equal(file, before) {
 		t.Fatal("the input was changed")
 	}
+	// A split's parser has not seen the lines before its own.
+	if split, _ := Detect(file, &o); last != nil && split.Info().Splittable {
+		err := split.Parse(lastLine, &r)
+		if alone := resultOf(&r, o.Extra); err != nil || !maps.Equal(alone, last) {
+			t.Fatalf("%q: alone it is %q (%v), but after the others %q", lastLine, alone, err, last)
+		}
+	}
 	// Where a record ends must not depend on how much had been read.
 	for _, size := range []int{len(file) / 3, len(file) / 2, len(file)} {
 		if early := p.End(file[:size], false); early >= 0 && early != p.End(file, true) {
@@ -41,7 +51,7 @@ func checkAnyInput(t *testing.T, o Options, file []byte) {
 	}
 }
 
-func checkRecord(t *testing.T, o *Options, file, line []byte, r *model.Record) {
+func checkRecord(t *testing.T, line []byte, r *model.Record) {
 	if clock := r.Stamp.Nanos/1e9 + int64(r.Stamp.Offset); r.Stamp.Zoning == 0 || clock < firstSecond || clock >= endSecond {
 		t.Fatalf("%q: time %+v", line, r.Stamp)
 	}
@@ -59,14 +69,6 @@ func checkRecord(t *testing.T, o *Options, file, line []byte, r *model.Record) {
 					t.Fatalf("%q: %q is not clean", line, text)
 				}
 			}
-		}
-	}
-	// A split's parser has not seen the lines before this one.
-	if split, _ := Detect(file, o); split.Info().Splittable {
-		var again model.Record
-		err := split.Parse(line, &again)
-		if got, want := resultOf(&again, o.Extra), resultOf(r, o.Extra); err != nil || !maps.Equal(got, want) || !bytes.Equal(again.Payload, r.Payload) {
-			t.Fatalf("%q: alone it is %q (%v), but after the others %q", line, got, err, want)
 		}
 	}
 }

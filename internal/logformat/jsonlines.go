@@ -63,7 +63,11 @@ type jsonEventParser struct{ jsonRow }
 
 func openJSONEvents(c *config) lineParser { return &jsonEventParser{newJSONRow(c, &c.events)} }
 
-func (p *jsonEventParser) Info() Info { return p.info("JSON events") }
+func (p *jsonEventParser) Info() Info {
+	info := p.info("JSON events")
+	info.NoReferer = false // any later event may have one
+	return info
+}
 
 func (p *jsonEventParser) claims(line []byte) bool { return p.read(line) == nil && p.lacks() == "" }
 

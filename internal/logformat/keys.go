@@ -101,7 +101,7 @@ func (j *jsonRow) member(parent *key, guess **key) *key {
 		j.pos += len(k.opening)
 		return k
 	}
-	name := j.cursor.key()
+	name := j.key()
 	k := parent.children[string(name)]
 	if k == nil {
 		if k = j.newKey(parent, name); j.keys >= maxKeys || len(name) > maxKeySize {
