@@ -25,17 +25,17 @@ const (
 type fragmentStream struct{ *s2.Writer }
 
 var fragmentStreams = sync.Pool{New: func() any {
-	return fragmentStream{s2.NewWriter(nil, s2.WriterConcurrency(1), s2.WriterBlockSize(fragmentBlock), s2.WriterFlushOnWrite())}
+	return s2.NewWriter(nil, s2.WriterConcurrency(1), s2.WriterBlockSize(fragmentBlock), s2.WriterFlushOnWrite())
 }}
 
 func newFragmentStream(to io.Writer) fragmentStream {
-	s := fragmentStreams.Get().(fragmentStream)
+	s := fragmentStream{fragmentStreams.Get().(*s2.Writer)}
 	s.Reset(to)
 	return s
 }
 
 func (s fragmentStream) finish(rows int64) error {
-	defer fragmentStreams.Put(s)
+	defer fragmentStreams.Put(s.Writer)
 	return cmp.Or(s.AddSkippableBlock(rowCountChunk, binary.LittleEndian.AppendUint64(nil, uint64(rows))), s.Close())
 }
 

@@ -12,7 +12,7 @@ const (
 	// More memory than this would make row groups too large for readers to share out.
 	maxParquetMemory = 128 << 20
 	// The pages being gathered take this part of memory, and stay near the core's cache.
-	pagesShare, maxPagesSize = 16, 1 << 20
+	pagesShare, maxPagesSize = 16, 512 << 10
 	// One dictionary takes at most this part, and as much again while it is compressed.
 	dictionaryShare = 8
 )

@@ -54,7 +54,7 @@ func (c *parquetColumn) endPage(e *pageEncoder) {
 	if c.chunk.plain = c.chunk.plain || !c.dictionaryPays(); c.chunk.plain {
 		c.chunk.bounds.include(c.kind, c.values)
 	} else {
-		values, encoding = e.indexes(&c.dictionary, c.kind, c.values, len(c.present)-nulls), format.PlainDictionary
+		values, encoding = e.indexes(&c.dictionary, c.kind, c.values, len(c.present)-nulls), dictionaryEncoding
 		c.chunk.indexed = true
 	}
 	c.chunk.pages = append(c.chunk.pages, c.chunk.count(e.dataPage(c.present, nulls, values, encoding)))

@@ -64,7 +64,7 @@ func (f *parquetFile) writeChunk(c *chunk, rows int64) format.ColumnMetaData {
 		meta.Encoding = append(meta.Encoding, format.Plain)
 	}
 	if c.indexed {
-		meta.Encoding = append(meta.Encoding, format.PlainDictionary)
+		meta.Encoding = append(meta.Encoding, dictionaryEncoding)
 		meta.DictionaryPageOffset = f.size
 		f.write(c.dictionary)
 	}

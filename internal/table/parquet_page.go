@@ -15,6 +15,8 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 )
 
+const dictionaryEncoding = format.PlainDictionary //nolint:staticcheck // older readers know no other name for it
+
 // A pageEncoder makes pages of the first version, in the encodings that every
 // reader has. Its buffers serve all the columns of a writer.
 type pageEncoder struct {
@@ -60,7 +62,7 @@ func (e *pageEncoder) dataPage(present []byte, nulls int, values []byte, encodin
 func (e *pageEncoder) dictionaryPage(d *dictionary) (page []byte, uncompressed int) {
 	return e.page(d.values[:0], d.values, &format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{
 		NumValues: int32(d.entries),
-		Encoding:  format.PlainDictionary,
+		Encoding:  dictionaryEncoding,
 	})})
 }
 

@@ -125,20 +125,20 @@ func (w *textWriter) Close() (rows int64, err error) {
 
 type gzipStream struct{ *gzip.Writer }
 
-const gzipLevel = 2
+// Rows repeat so much that the higher levels save little for their time.
+const gzipLevel = gzip.BestSpeed
 
 var gzipStreams = sync.Pool{New: func() any {
-	w, _ := gzip.NewWriterLevel(nil, gzipLevel) // fails only for an unknown level
-	return gzipStream{w}
+	return must(gzip.NewWriterLevel(nil, gzipLevel))
 }}
 
 func newGzipStream(to io.Writer) gzipStream {
-	s := gzipStreams.Get().(gzipStream)
+	s := gzipStream{gzipStreams.Get().(*gzip.Writer)}
 	s.Reset(to)
 	return s
 }
 
 func (s gzipStream) finish(int64) error {
-	defer gzipStreams.Put(s)
+	defer gzipStreams.Put(s.Writer)
 	return s.Close()
 }
