@@ -12,6 +12,15 @@ const (
 	AppLog
 )
 
+// Kinds is a set of kinds of log.
+type Kinds uint8
+
+// AllKinds has every kind.
+const AllKinds = Kinds(1<<AccessLog | 1<<EventLog | 1<<AppLog)
+
+// Has reports whether kind is in the set.
+func (k Kinds) Has(kind Kind) bool { return k&(1<<kind) != 0 }
+
 // Stand-ins for a status or a size that is NULL in the tables.
 const (
 	Absent = -1 // the format has no such field, so a test on it passes

@@ -1,0 +1,59 @@
+package jobs
+
+import (
+	"time"
+
+	"github.com/clickmill/clickmill/internal/model"
+)
+
+// Instant returns when a line happened, and the offset of the clock that the
+// tables show it on. A client's clock can't be ahead of the collector's.
+func (r *Rules) Instant(stamp, received model.Stamp) (nanos int64, offset int32) {
+	nanos, offset = r.minutes[0].place(stamp, r.zone)
+	if received.Zoning != 0 {
+		if limit, limitOffset := r.minutes[1].place(received, r.zone); limit < nanos {
+			return limit, limitOffset
+		}
+	}
+	return nanos, offset
+}
+
+// A zonedMinute remembers how a zone treats one minute: no zone changes within one.
+type zonedMinute struct {
+	minute int64
+	zoning model.Zoning
+	shift  int64
+	offset int32
+}
+
+func (m *zonedMinute) place(s model.Stamp, zone *time.Location) (nanos int64, offset int32) {
+	if zone == nil {
+		return s.In(nil)
+	}
+	if minute := s.Nanos / int64(time.Minute); minute != m.minute || s.Zoning != m.zoning {
+		nanos, offset = s.In(zone)
+		*m = zonedMinute{minute, s.Zoning, nanos - s.Nanos, offset}
+	}
+	return s.Nanos + m.shift, m.offset
+}
+
+// A clockText spells times as the tables do: 2013-09-18 06:49:18.
+type clockText struct {
+	day  model.Day
+	text [len(time.DateTime)]byte
+}
+
+// of holds until the next call.
+func (c *clockText) of(clock int64) []byte {
+	if day := model.DayOf(clock); day != c.day {
+		c.day = day
+		day.Time().AppendFormat(c.text[:0], time.DateTime)
+	}
+	second := uint32(clock - int64(c.day)*model.SecondsPerDay)
+	putTwoDigits(c.text[11:], second/3600)
+	putTwoDigits(c.text[14:], second/60%60)
+	putTwoDigits(c.text[17:], second%60)
+	return c.text[:]
+}
+
+func putTwoDigits(text []byte, n uint32) { text[0], text[1] = byte('0'+n/10), byte('0'+n%10) }

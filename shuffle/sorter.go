@@ -1,0 +1,166 @@
+package shuffle
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"math/bits"
+	"slices"
+	"sync"
+)
+
+const (
+	pageBits = 18
+	pageSize = 1 << pageBits
+	// maxSorterMemory keeps an address within 32 bits.
+	maxSorterMemory = 1 << 30
+	// itemOverhead covers an item, its copy in sorting, and a Tally's slots.
+	itemOverhead = 72
+)
+
+// A Sorter sorts records by a hash and then by their bytes. What exceeds its
+// memory goes through sorted runs on local disk.
+type Sorter struct {
+	memory int
+	used   int
+	pages  [][]byte // the records, in pieces so that growing copies nothing
+	items  []item
+	spare  []item
+	starts []uint32
+	runs   runs
+	err    error
+}
+
+// An item stands for a record, so that sorting moves 16 bytes.
+type item struct {
+	hash    uint64
+	address uint32 // a page and an offset in it
+	size    uint32
+}
+
+var pages = sync.Pool{New: func() any { return new([pageSize]byte) }}
+
+// NewSorter returns an empty Sorter. Close it.
+func NewSorter(memory int) *Sorter { return &Sorter{memory: min(memory, maxSorterMemory)} }
+
+// Reserve adds a record and returns its bytes, for the caller to fill before
+// the next call. A failure shows in Drain.
+func (s *Sorter) Reserve(hash uint64, size int) []byte {
+	if s.used += size + itemOverhead; s.used > s.memory && len(s.items) > 0 {
+		s.spill()
+		s.used = size + itemOverhead
+	}
+	last := len(s.pages) - 1
+	if last < 0 || len(s.pages[last])+size >= pageSize {
+		last = s.addPage(size)
+	}
+	page := s.pages[last]
+	s.items = append(s.items, item{hash, uint32(last<<pageBits | len(page)), uint32(size)})
+	s.pages[last] = page[:len(page)+size]
+	return page[len(page) : len(page)+size]
+}
+
+func (s *Sorter) addPage(size int) (number int) {
+	if number = len(s.pages); number > 0 {
+		s.used += cap(s.pages[number-1]) - len(s.pages[number-1])
+	}
+	if size > pageSize {
+		s.pages = append(s.pages, make([]byte, 0, size))
+	} else {
+		s.pages = append(s.pages, pages.Get().(*[pageSize]byte)[:0])
+	}
+	return number
+}
+
+// from returns a record and whatever follows it in its page.
+func (s *Sorter) from(address uint32) []byte { return s.pages[address>>pageBits][address%pageSize:] }
+
+func (s *Sorter) record(it item) []byte { return s.from(it.address)[:it.size] }
+
+// sort deals the items by the first bits of their hashes, which leaves piles of
+// about one key each, and then sorts the piles.
+func (s *Sorter) sort() {
+	width := min(bits.Len(uint(len(s.items))), 16)
+	starts := append(s.starts[:0], make([]uint32, 1<<width+1)...)
+	for _, it := range s.items {
+		starts[it.hash>>(64-width)+1]++
+	}
+	for i := 1; i < len(starts); i++ {
+		starts[i] += starts[i-1]
+	}
+	dealt := slices.Grow(s.spare[:0], len(s.items))[:len(s.items)]
+	for _, it := range s.items {
+		next := &starts[it.hash>>(64-width)]
+		dealt[*next] = it
+		*next++
+	}
+	var start uint32
+	for _, end := range starts[:1<<width] {
+		if end-start > 1 {
+			slices.SortFunc(dealt[start:end], s.compare)
+		}
+		start = end
+	}
+	s.items, s.spare, s.starts = dealt, s.items, starts
+}
+
+func (s *Sorter) compare(a, b item) int {
+	if a.hash != b.hash {
+		return cmp.Compare(a.hash, b.hash)
+	}
+	return bytes.Compare(s.record(a), s.record(b))
+}
+
+func (s *Sorter) spill() {
+	if s.err == nil {
+		s.sort()
+		s.err = s.runs.write(func(add func(uint64, []byte)) error {
+			for _, it := range s.items {
+				add(it.hash, s.record(it))
+			}
+			return nil
+		})
+	}
+	s.forget(0)
+}
+
+// forget empties the memory, and gives up all pages but the first few.
+func (s *Sorter) forget(keep int) {
+	if len(s.pages) == 0 || cap(s.pages[0]) != pageSize {
+		keep = 0
+	}
+	for _, page := range s.pages[keep:] {
+		if cap(page) == pageSize {
+			pages.Put((*[pageSize]byte)(page[:pageSize]))
+		}
+	}
+	clear(s.pages[keep:])
+	s.pages, s.items, s.used = s.pages[:keep], s.items[:0], 0
+	for i := range s.pages {
+		s.pages[i] = s.pages[i][:0]
+	}
+}
+
+// Drain visits the records in order, each valid during its call, and leaves the Sorter empty.
+func (s *Sorter) Drain(ctx context.Context, visit func(record []byte)) error {
+	if len(s.runs.list) > 0 || s.err != nil {
+		defer s.runs.close()
+		if s.spill(); s.err != nil {
+			return s.err
+		}
+		return s.runs.merge(ctx, s.memory, visit)
+	}
+	s.sort()
+	for _, it := range s.items {
+		visit(s.record(it))
+	}
+	s.forget(1)
+	return ctx.Err()
+}
+
+// Close frees the Sorter's memory and disk.
+func (s *Sorter) Close() {
+	s.forget(0)
+	s.runs.close()
+	s.items, s.spare = nil, nil
+}

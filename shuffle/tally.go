@@ -1,0 +1,116 @@
+package shuffle
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/binary"
+
+	"github.com/clickmill/clickmill/internal/model"
+)
+
+const minSlots = 32
+
+// A Tally keeps counters by key: a hash table that spills. A row is a record of
+// its Sorter, so that a key and its counters share a cache line:
+//
+//	key length, key, the number of spills before it, counters
+type Tally struct {
+	ctx    context.Context
+	width  int
+	sorter *Sorter
+	slots  []uint64 // 32 bits of a key's hash, never all zero, and its row's address
+	err    error
+}
+
+// NewTally returns a Tally with so many counters for each key. Close it.
+func NewTally(ctx context.Context, counters, memory int) *Tally {
+	return &Tally{ctx: ctx, width: counters * model.CountSize, sorter: NewSorter(memory), slots: make([]uint64, minSlots)}
+}
+
+func slotTag(hash uint64) uint64 { return hash>>32 | 1 }
+
+// At returns the counters of key, which start at zero. They hold until the next call.
+func (t *Tally) At(key []byte) model.Counts {
+	hash, mask := Hash(key), uint64(len(t.slots)-1)
+	for i := hash & mask; t.slots[i] != 0; i = (i + 1) & mask {
+		if t.slots[i]>>32 == slotTag(hash) {
+			if found, counts := t.cut(t.sorter.from(uint32(t.slots[i]))); string(found) == string(key) {
+				return counts
+			}
+		}
+	}
+	return t.add(hash, key)
+}
+
+func (t *Tally) cut(row []byte) (key []byte, counts model.Counts) {
+	end := 4 + int(binary.BigEndian.Uint32(row))
+	return row[4:end], row[end+4 : end+4+t.width]
+}
+
+func (t *Tally) add(hash uint64, key []byte) model.Counts {
+	s := t.sorter
+	before := len(s.items)
+	row := s.Reserve(hash, 4+len(key)+4+t.width)
+	switch {
+	case len(s.items) <= before: // it has spilled
+		clear(t.slots)
+	case 2*len(s.items) > len(t.slots):
+		t.resize(2 * len(t.slots))
+		for _, it := range s.items[:before] {
+			t.place(it)
+		}
+	}
+	t.place(s.items[len(s.items)-1])
+	head := append(binary.BigEndian.AppendUint32(row[:0], uint32(len(key))), key...)
+	head = binary.BigEndian.AppendUint32(head, uint32(len(s.runs.list)))
+	clear(row[len(head):])
+	return row[len(head):]
+}
+
+func (t *Tally) resize(slots int) { t.slots = append(t.slots[:0], make([]uint64, slots)...) }
+
+func (t *Tally) place(it item) {
+	mask := uint64(len(t.slots) - 1)
+	i := it.hash & mask
+	for t.slots[i] != 0 {
+		i = (i + 1) & mask
+	}
+	t.slots[i] = slotTag(it.hash)<<32 | uint64(it.address)
+}
+
+// Drain visits each key once, in no particular order, and leaves the Tally
+// empty. A failure shows in Close.
+func (t *Tally) Drain(visit func(key []byte, counts model.Counts)) {
+	s := t.sorter
+	t.resize(minSlots)
+	if len(s.runs.list) == 0 && s.err == nil {
+		for _, it := range s.items {
+			visit(t.cut(s.record(it)))
+		}
+		s.forget(1)
+		return
+	}
+	var held []byte
+	err := s.Drain(t.ctx, func(row []byte) {
+		if held != nil {
+			key, counts := t.cut(held)
+			if next, later := t.cut(row); bytes.Equal(key, next) {
+				counts.Merge(later)
+				return
+			}
+			visit(key, counts)
+		}
+		held = append(held[:0], row...)
+	})
+	if t.err = cmp.Or(t.err, err); held != nil {
+		visit(t.cut(held))
+	}
+}
+
+// Close frees the Tally, and reports whether any Drain fell short.
+func (t *Tally) Close() error {
+	t.sorter.Close()
+	t.slots = nil
+	return t.err
+}
