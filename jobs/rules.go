@@ -26,6 +26,10 @@ const (
 	Verdicts // their number
 )
 
+func (v Verdict) String() string {
+	return [Verdicts]string{"page_view", "event", "other_method", "other_status", "asset", "crawler", "filtered", "no_uid"}[v]
+}
+
 // Rules apply the settings to records, on one goroutine.
 type Rules struct {
 	settings *model.Settings
@@ -60,6 +64,9 @@ func NewRules(s *model.Settings) (r *Rules, err error) {
 	r.crawler = newMemo(func(agent []byte) (bool, int) { return declaresProgram(agent, &s.Lists), 0 })
 	return r, nil
 }
+
+// Settings returns what the rules were made from.
+func (r *Rules) Settings() *model.Settings { return r.settings }
 
 // Apply fills in the fields of a record that depend on the settings. They hold until the next call.
 func (r *Rules) Apply(record *model.Record) Verdict {

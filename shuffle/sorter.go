@@ -14,8 +14,8 @@ const (
 	pageSize = 1 << pageBits
 	// maxSorterMemory keeps an address within 32 bits.
 	maxSorterMemory = 1 << 30
-	// itemOverhead covers an item, its copy in sorting, and a Tally's slots.
-	itemOverhead = 72
+	// ItemOverhead covers an item, its copy in sorting, and a Tally's slots.
+	ItemOverhead = 72
 )
 
 // A Sorter sorts records by a hash and then by their bytes. What exceeds its
@@ -46,9 +46,9 @@ func NewSorter(memory int) *Sorter { return &Sorter{memory: min(memory, maxSorte
 // Reserve adds a record and returns its bytes, for the caller to fill before
 // the next call. A failure shows in Drain.
 func (s *Sorter) Reserve(hash uint64, size int) []byte {
-	if s.used += size + itemOverhead; s.used > s.memory && len(s.items) > 0 {
+	if s.used += size + ItemOverhead; s.used > s.memory && len(s.items) > 0 {
 		s.spill()
-		s.used = size + itemOverhead
+		s.used = size + ItemOverhead
 	}
 	last := len(s.pages) - 1
 	if last < 0 || len(s.pages[last])+size >= pageSize {

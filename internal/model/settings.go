@@ -1,8 +1,10 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 )
@@ -62,6 +64,64 @@ func DefaultSettings() Settings {
 	}
 }
 
+// compressions are those of each format, the default first.
+var compressions = map[string][]string{"text": {"none", "gzip"}, "parquet": {"snappy", "zstd"}}
+
+// Normalize refuses settings that are out of range, and spells the rest in one
+// way, so that settings which mean the same are equal.
+func (s *Settings) Normalize() error {
+	s.Format, s.Compression = strings.ToLower(s.Format), strings.ToLower(s.Compression)
+	allowed := compressions[s.Format]
+	if allowed == nil {
+		return Refusef("--format %q is neither text nor parquet", s.Format)
+	}
+	if s.Compression = cmp.Or(s.Compression, allowed[0]); !slices.Contains(allowed, s.Compression) {
+		return Refusef("--compression %q is not one that --format %s takes: use %s", s.Compression, s.Format, strings.Join(allowed, " or "))
+	}
+	if s.VisitGap < time.Second || s.VisitGap > MaxVisitGap || s.VisitGap%time.Second != 0 {
+		return Refusef("--visit-gap %v is not a whole number of seconds from 1s to 6h", s.VisitGap)
+	}
+	if stay := s.LastPageStay; stay != nil && (*stay < 0 || *stay%time.Second != 0) {
+		return Refusef("--last-page-stay %v is not a whole number of seconds, 0 or more", *stay)
+	}
+	if i := slices.IndexFunc(s.PageStatuses, func(status int) bool { return status < 0 || status > 999 }); i >= 0 {
+		return Refusef("--page-statuses %d is not an HTTP status", s.PageStatuses[i])
+	}
+	s.UID = respell(s.UID, func(choice string) string {
+		return strings.Join(respell(strings.Split(choice, "+"), respellUIDField), "+")
+	})
+	if len(s.UID) == 0 || len(s.PageMethods) == 0 || len(s.PageStatuses) == 0 {
+		return Refusef("with an empty --uid, --page-methods or --page-statuses, no line could be a page view")
+	}
+	s.PageStatuses, s.PageMethods = asSet(s.PageStatuses), asSet(respell(s.PageMethods, strings.ToUpper))
+	s.Hosts, s.PageViewEvents = asSet(respell(s.Hosts, strings.ToLower)), asSet(respell(s.PageViewEvents, strings.ToLower))
+	s.IncludeRequest, s.ExcludeRequest, s.ExcludeAgent = asSet(s.IncludeRequest), asSet(s.ExcludeRequest), asSet(s.ExcludeAgent)
+	s.ExcludeAddr = asSet(respell(s.ExcludeAddr, strings.ToLower))
+	return nil
+}
+
+func respell(texts []string, spell func(string) string) (respelled []string) {
+	for _, text := range texts {
+		respelled = append(respelled, spell(strings.TrimSpace(text)))
+	}
+	return respelled
+}
+
+// respellUIDField leaves the case of names that are the log's own.
+func respellUIDField(field string) string {
+	kind, name, _ := strings.Cut(field, ":")
+	switch kind = strings.ToLower(kind); {
+	case UIDField(strings.ToLower(field)) != nil:
+		return strings.ToLower(field)
+	case name != "" && (kind == "cookie" || kind == "query"):
+		return kind + ":" + name
+	default:
+		return field
+	}
+}
+
+func asSet[T cmp.Ordered](items []T) []T { return slices.Compact(slices.Sorted(slices.Values(items))) }
+
 // Zone returns the location that Timezone names, or nil for the clock as logged.
 func (s *Settings) Zone() (*time.Location, error) {
 	if s.Timezone == "" {
@@ -119,7 +179,7 @@ func (s *Settings) Flags() []Flag {
 
 func spell(value reflect.Value) string {
 	switch {
-	case value.IsZero():
+	case value.IsZero(), value.Kind() == reflect.Slice && value.Len() == 0:
 		return ""
 	case value.Kind() == reflect.Slice:
 		items := make([]string, value.Len())

@@ -18,6 +18,9 @@ const (
 	LastYear  = 2099
 )
 
+// MaxOffsetSpread is how far apart the offsets of lines may be without --timezone: daylight saving's hour.
+const MaxOffsetSpread = time.Hour
+
 // A Stamp is a time as it was logged.
 type Stamp struct {
 	// Nanos is the instant since 1970; for ClockOnly, the clock read as if in UTC.

@@ -1,0 +1,113 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/alecthomas/kong"
+	"go.yaml.in/yaml/v3"
+)
+
+// fallbacks gives flags that aren't on the command line their values from the
+// environment, or else from the --config file.
+type fallbacks struct {
+	config map[string][]string // by flag
+}
+
+func variableOf(flag string) string {
+	return "CLICKMILL_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+}
+
+func (f *fallbacks) Validate(*kong.Application) error { return nil }
+
+func (f *fallbacks) Resolve(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
+	if flag.Name == "help" || flag.Name == "version" {
+		return nil, nil
+	}
+	values := f.config[flag.Name]
+	if value := os.Getenv(variableOf(flag.Name)); value != "" {
+		values = strings.Split(strings.TrimSpace(value), "\n")
+	}
+	switch {
+	case len(values) == 0:
+		return nil, nil
+	case flag.IsSlice() && flag.Tag.Sep == -1:
+		list := make([]any, len(values))
+		for i, value := range values {
+			list[i] = value
+		}
+		return list, nil
+	case flag.IsSlice() || len(values) == 1:
+		return strings.Join(values, ","), nil
+	default:
+		return nil, fmt.Errorf("takes one value, not %d", len(values))
+	}
+}
+
+// BeforeResolve is kong's hook, between the command line and the fallbacks.
+func (*commandLine) BeforeResolve(ctx *kong.Context) error {
+	f, path := &fallbacks{}, os.Getenv(variableOf("config"))
+	ctx.AddResolver(f)
+	for _, flag := range ctx.Flags() {
+		if flag.Name == "config" {
+			path = cmp.Or(ctx.FlagValue(flag).(string), path)
+		}
+	}
+	if path == "" {
+		return nil
+	}
+	return f.read(path, ctx.Model.Node)
+}
+
+func (f *fallbacks) read(path string, app *kong.Node) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return fmt.Errorf("--config: %w", err)
+	}
+	var entries map[string]yaml.Node
+	if err := yaml.Unmarshal(data, &entries); err != nil {
+		return fmt.Errorf("%s is not a YAML map of flags to values: %w", path, err)
+	}
+	known := map[string]bool{}
+	for _, command := range app.Leaves(false) {
+		for _, group := range command.AllFlags(false) {
+			for _, flag := range group {
+				known[flag.Name] = flag.Name != "config"
+			}
+		}
+	}
+	f.config = map[string][]string{}
+	for key, node := range entries {
+		name := strings.ToLower(strings.ReplaceAll(strings.TrimLeft(key, "-"), "_", "-"))
+		if !known[name] {
+			return fmt.Errorf("%s line %d: unknown key %q: keys are the names of flags", path, node.Line, key)
+		}
+		if f.config[name], err = valuesOf(&node); err != nil {
+			return fmt.Errorf("%s: %s takes a value or a list of values: %w", path, key, err)
+		}
+	}
+	return nil
+}
+
+// valuesOf keeps values as they were typed. A map gives KEY=VALUE, as --field takes it.
+func valuesOf(node *yaml.Node) (values []string, err error) {
+	switch node.Kind {
+	case yaml.AliasNode:
+		return valuesOf(node.Alias)
+	case yaml.ScalarNode:
+		if node.ShortTag() != "!!null" {
+			values = []string{node.Value}
+		}
+	case yaml.MappingNode:
+		var pairs map[string]string
+		err = node.Decode(&pairs)
+		for key, value := range pairs {
+			values = append(values, key+"="+value)
+		}
+	default:
+		err = node.Decode(&values)
+	}
+	return values, err
+}

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"runtime"
+	"runtime/debug"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/alecthomas/kong"
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/clickmill/clickmill/coordinator"
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/source"
+	"github.com/clickmill/clickmill/internal/store"
+	"github.com/clickmill/clickmill/worker"
+)
+
+type globalFlags struct {
+	Version        kong.VersionFlag `help:"Print the version."`
+	Config         string           `placeholder:"FILE" help:"A YAML file of flags and their values."`
+	LogJSON        bool             `name:"log-json" help:"Write progress and errors as JSON lines."`
+	S3InstanceRole bool             `name:"s3-instance-role" help:"Let S3 credentials come from the EC2 metadata service."`
+}
+
+type resourceFlags struct {
+	Workers int      `group:"Tuning" placeholder:"N" help:"Tasks at once; with Kubernetes, pods. Default: the cores available."`
+	Memory  byteSize `group:"Tuning" placeholder:"SIZE" help:"The most that a process takes, such as 512MiB. Default: half of the machine's, at most 512MiB a core."`
+}
+
+// A console is what a command runs with.
+type console struct {
+	ctx            context.Context
+	flags          *globalFlags
+	stdout, stderr io.Writer
+}
+
+func (c *console) logger() hclog.Logger {
+	return hclog.New(&hclog.LoggerOptions{Name: "clickmill", Output: plainText{c.stderr}, JSONFormat: c.flags.LogJSON})
+}
+
+// environment also holds the process to its memory from here on.
+func (c *console) environment(flags resourceFlags) (coordinator.Environment, error) {
+	options := store.Options{InstanceRole: c.flags.S3InstanceRole}
+	env := coordinator.Environment{Open: source.Stores(options), Store: options, Log: c.logger()}
+	env.Resources = worker.Resources{Workers: flags.Workers, Memory: int(flags.Memory)}
+	if flags.Workers < 0 {
+		return env, model.Refusef("--workers %d is not a number of workers", flags.Workers)
+	} else if flags.Workers == 0 {
+		env.Resources.Workers = runtime.GOMAXPROCS(0)
+	}
+	if flags.Memory == 0 {
+		env.Resources.Memory = defaultMemory()
+	} else if flags.Memory < worker.MinMemory {
+		env.Log.Warn("--memory is below 256MiB, the least that it can be kept to")
+	}
+	debug.SetMemoryLimit(env.Resources.HeapLimit())
+	return env, nil
+}
+
+func defaultMemory() int {
+	memory := uint64(runtime.GOMAXPROCS(0)) * (512 << 20)
+	for _, available := range []memlimit.Provider{memlimit.FromCgroup, memlimit.FromSystem} {
+		if limit, err := available(); err == nil { // there may be none
+			memory = min(memory, limit/2)
+		}
+	}
+	return max(int(memory), worker.MinMemory)
+}
+
+func (c *console) fail(err error) {
+	if c.flags.LogJSON {
+		c.logger().Error(err.Error())
+	} else {
+		fmt.Fprintf(plainText{c.stderr}, "clickmill: %v\n", err)
+	}
+}
+
+// show prints a value as JSON, or has describe print it for people, with tabs between columns.
+func (c *console) show(asJSON bool, value any, describe func(io.Writer)) error {
+	if asJSON {
+		encoder := json.NewEncoder(c.stdout)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(value)
+	}
+	var text strings.Builder
+	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	describe(columns)
+	_ = columns.Flush() // to memory
+	_, err := io.WriteString(plainText{c.stdout}, text.String())
+	return err
+}
+
+// plainText keeps file names and log text from steering a terminal.
+type plainText struct{ to io.Writer }
+
+func (p plainText) Write(text []byte) (int, error) {
+	var shown []byte
+	for _, r := range string(text) {
+		if r != '\n' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
+			shown = fmt.Appendf(shown, `\u%04X`, r)
+		} else {
+			shown = append(shown, string(r)...)
+		}
+	}
+	_, err := p.to.Write(shown)
+	return len(text), err
+}

@@ -1,0 +1,29 @@
+package main
+
+import "github.com/clickmill/clickmill/coordinator"
+
+type ddlCommand struct {
+	warehouseArgument
+	Database string `placeholder:"NAME" help:"The database to create the tables in. Default: the session's."`
+	Location string `placeholder:"URL" help:"The warehouse as the engine sees it, such as s3a://lake/clicks."`
+	From     date   `placeholder:"D" help:"Add only partitions from this day."`
+	To       date   `placeholder:"D" help:"Add only partitions up to this day."`
+}
+
+func (*ddlCommand) Help() string {
+	return `Hive and Spark run it, and running it again is safe. Example:
+
+    clickmill ddl s3://lake/clicks --database web --location s3a://lake/clicks > clicks.sql`
+}
+
+func (d *ddlCommand) Run(c *console) error {
+	env, zone, err := d.open(c, resourceFlags{})
+	if err != nil {
+		return err
+	}
+	options := coordinator.DDLOptions{Database: d.Database, Location: d.Location}
+	if options.From, options.To, err = dayRange(d.From, d.To, zone); err != nil {
+		return err
+	}
+	return coordinator.WriteDDL(c.ctx, env, d.Warehouse, options, c.stdout)
+}

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/clickmill/clickmill/coordinator"
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/warehouse"
+	"github.com/clickmill/clickmill/shuffle"
+)
+
+type runCommand struct {
+	Input   []string `sep:"none" placeholder:"LOGS" help:"A file, a folder or a glob, local or under s3://bucket/. Repeats."`
+	Output  string   `required:"" placeholder:"WAREHOUSE" help:"A folder or s3://bucket/prefix."`
+	JSON    bool     `name:"json" help:"Print the summary as JSON."`
+	DryRun  bool     `help:"Show what would be read, and write nothing."`
+	Rebuild bool     `help:"Recompute every table with these settings, from what the warehouse holds."`
+	lockFlags
+
+	MaxRejected  share  `group:"Input" default:"10%" help:"Leave out a file of 100 lines or more with a greater share of rejects."`
+	ChangedFiles string `group:"Input" enum:"leave-out,replace,add" default:"leave-out" help:"For a name that now holds other lines for the same time: leave-out, replace or add."`
+	logFlags
+
+	resourceFlags
+	Shards int `group:"Tuning" placeholder:"N" help:"Shards of each day, up to 256. Default: from the size of the data."`
+}
+
+type lockFlags struct {
+	LockWait time.Duration `default:"2m" help:"How long to wait for another run to finish."`
+	Lease    time.Duration `hidden:""` // so that tests needn't wait for the real one to lapse
+}
+
+func (f lockFlags) options() warehouse.LockOptions {
+	return warehouse.LockOptions{Wait: f.LockWait, Lease: f.Lease}
+}
+
+func (*runCommand) Help() string {
+	return `Examples:
+
+    clickmill run --input /var/log/nginx --exclude 'error*' --output warehouse
+    clickmill run --input 's3://logs/web/{yyyy}/{mm}/{dd}' --from 3d --output s3://lake/clicks --format parquet
+
+Settings are recorded in the warehouse: give every run the same ones, or add --rebuild.`
+}
+
+func (r *runCommand) Run(c *console) error {
+	env, err := c.environment(r.resourceFlags)
+	if err != nil {
+		return err
+	}
+	options := coordinator.RunOptions{
+		Output: r.Output, MaxRejected: float64(r.MaxRejected), ChangedFiles: r.ChangedFiles,
+		Rebuild: r.Rebuild, Lock: r.options(), Shards: r.Shards,
+	}
+	if r.Shards < 0 || r.Shards > shuffle.Buckets {
+		return model.Refusef("--shards %d is not from 1 to %d", r.Shards, shuffle.Buckets)
+	}
+	if options.Logs, err = r.logs(r.Input); err != nil {
+		return err
+	}
+	if r.DryRun {
+		dry, err := coordinator.PlanRun(c.ctx, env, options)
+		if err != nil {
+			return err
+		}
+		return c.show(r.JSON, dry, func(w io.Writer) { describeDryRun(w, dry) })
+	}
+	start, progress := time.Now(), c.newProgress(env.Log)
+	options.Progress = progress
+	summary, err := coordinator.Run(c.ctx, env, options)
+	if progress.close(); err != nil {
+		return err
+	}
+	if err := c.show(r.JSON, summary, func(w io.Writer) { describeRun(w, summary, time.Since(start)) }); err != nil {
+		return err
+	}
+	if left := summary.FilesLeftOut; len(left) > 0 {
+		return fmt.Errorf("%w (%d), and the rest is published. %s: %s", errLeftOut, len(left), left[0].URL, left[0].Reason)
+	}
+	return nil
+}
+
+func describeDryRun(w io.Writer, dry *coordinator.DryRun) {
+	fmt.Fprintf(w, "A run would read %s, and pass over %s that it knows.\n", plural(len(dry.Files), "file"), count(dry.Unchanged))
+	for _, file := range dry.Files {
+		if fmt.Fprintf(w, "  %s\t%s", file.URL, humanize.IBytes(uint64(file.Size))); file.From > 0 {
+			fmt.Fprintf(w, ", new from byte %s", count(file.From))
+		}
+		fmt.Fprintln(w)
+	}
+}

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/clickmill/clickmill/coordinator"
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/jobs"
+)
+
+type statusCommand struct {
+	warehouseArgument
+	JSON   bool `name:"json" help:"Print JSON."`
+	Verify bool `help:"Check every published file against the manifest."`
+	Day    date `placeholder:"D" help:"Exit 0 only once this day is published, and a line is later than its end and the visit gap."`
+}
+
+func (*statusCommand) Help() string {
+	return `Examples:
+
+    clickmill status warehouse --verify
+    clickmill status s3://lake/clicks --day yesterday && echo ready`
+}
+
+func (s *statusCommand) Run(c *console) error {
+	env, zone, err := s.open(c, resourceFlags{})
+	if err != nil {
+		return err
+	}
+	day, err := s.Day.day("--day", zone)
+	if err != nil {
+		return err
+	}
+	status, err := coordinator.ReadStatus(c.ctx, env, s.Warehouse, s.Verify)
+	if err != nil {
+		return err
+	}
+	if day != 0 {
+		status.Days = slices.DeleteFunc(status.Days, func(d coordinator.DayStatus) bool { return d.Day != day })
+	}
+	if err := c.show(s.JSON, status, func(w io.Writer) { describeStatus(w, status) }); err != nil {
+		return err
+	}
+	switch {
+	case len(status.Faults) > 0 && status.Unfinished:
+		return fmt.Errorf("%s differs from its manifest, and a run is unfinished: check again after the next", status.Warehouse)
+	case len(status.Faults) > 0:
+		return model.Refusef("%s differs from its manifest: %s. Move away files that aren't clickmill's; run --rebuild writes the tables again",
+			status.Warehouse, status.Faults[0])
+	case day != 0 && (len(status.Days) == 0 || !status.Days[0].Published):
+		return fmt.Errorf("%s is not published", day)
+	case day != 0 && !status.Days[0].Complete:
+		return fmt.Errorf("%s is published, but may still change: no line is later than its end and the visit gap", day)
+	default:
+		return nil
+	}
+}
+
+func describeStatus(w io.Writer, s *coordinator.Status) {
+	const daysShown = 31
+	fmt.Fprintf(w, "%s holds %s: %s parsed, %s rejected, %s skipped.\n",
+		s.Warehouse, plural(s.Sources, "source"), plural(s.LinesParsed, "line"), count(s.LinesRejected), count(s.LinesSkipped))
+	if s.PrunedBefore != 0 {
+		fmt.Fprintf(w, "The days before %s are pruned.\n", s.PrunedBefore)
+	}
+	if s.HeldBy != "" {
+		fmt.Fprintf(w, "A run is unfinished (%s). If it has died, the next run finishes its work.\n", s.HeldBy)
+	} else if s.Unfinished {
+		fmt.Fprintln(w, "A run is unfinished. The next run finishes its work.")
+	}
+	fmt.Fprintln(w, "\nSettings:")
+	for _, name := range slices.Sorted(maps.Keys(s.Settings)) {
+		fmt.Fprintf(w, "  --%s\t%s\n", name, s.Settings[name])
+	}
+	fmt.Fprintln(w, "\nRows:")
+	describeRows(w, s.Rows)
+	if fmt.Fprintln(w); len(s.Days) > daysShown {
+		fmt.Fprintf(w, "The last %d of %s, from %s; --json lists them all:\n", daysShown, plural(len(s.Days), "day"), s.Days[0].Day)
+	}
+	fmt.Fprintln(w, "  day\tlines\tpage views\tvisits\tstate")
+	for _, d := range s.Days[max(len(s.Days)-daysShown, 0):] {
+		state := "being published"
+		if d.Complete {
+			state = "complete"
+		} else if d.Published {
+			state = "published, open"
+		}
+		fmt.Fprintf(w, "  %s\t%s\t%s\t%s\t%s\n", d.Day, count(d.Rows[jobs.Origin.Name]), count(d.Rows[jobs.PageViews.Name]), count(d.Rows[jobs.Visits.Name]), state)
+	}
+	describeLeftOut(w, s.FilesLeftOut)
+	if s.Faults != nil {
+		fmt.Fprintf(w, "\nVerified the published files: %s.\n", plural(len(s.Faults), "fault"))
+	}
+	for _, fault := range s.Faults {
+		fmt.Fprintf(w, "  %s\n", fault)
+	}
+}

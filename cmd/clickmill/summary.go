@@ -1,0 +1,106 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/clickmill/clickmill/coordinator"
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/warehouse"
+	"github.com/clickmill/clickmill/jobs"
+	"github.com/clickmill/clickmill/worker"
+)
+
+// verdictTexts say what a parsed line is, and which flag has a say in it.
+var verdictTexts = [jobs.Verdicts]struct{ is, flags string }{
+	jobs.PageViewLine: {"page view", "duplicates included"},
+	jobs.EventLine:    {"other event", "--pageview-event"},
+	jobs.OtherMethod:  {"other method", "--page-methods"},
+	jobs.OtherStatus:  {"other status", "--page-statuses"},
+	jobs.Asset:        {"asset or feed", "by the ending of the path"},
+	jobs.Crawler:      {"crawler or program", "--keep-crawlers"},
+	jobs.Filtered:     {"filtered out", "--include-request, --exclude-request, --exclude-agent, --exclude-addr, --host"},
+	jobs.NoVisitor:    {"no visitor", "--uid"},
+}
+
+func describeRun(w io.Writer, s *coordinator.Summary, took time.Duration) {
+	fmt.Fprintf(w, "Read %s from %s (%s unchanged) in %v.\n",
+		plural(s.LinesRead, "line"), plural(s.FilesRead, "file"), count(s.FilesUnchanged), took.Round(time.Millisecond))
+	width := len(count(s.LinesRead))
+	if s.LinesRead > 0 {
+		fmt.Fprintf(w, "  %*s  parsed\t\n", width, count(s.LinesParsed))
+		for verdict, lines := range s.Notes.Verdicts {
+			if text := verdictTexts[verdict]; lines > 0 {
+				fmt.Fprintf(w, "  %*s    %s\t%s\n", width, count(lines), text.is, text.flags)
+			}
+		}
+		fmt.Fprintf(w, "  %*s  rejected\t\n", width, count(s.LinesRejected))
+		fmt.Fprintf(w, "  %*s  skipped\tblank lines, headers, comments, pruned days\n", width, count(s.LinesSkipped))
+	}
+	if len(s.Days) == 0 {
+		fmt.Fprintf(w, "\nNo table in %s has changed.\n", s.Warehouse)
+	} else {
+		fmt.Fprintf(w, "\nPublished %s to %s:\n", daysText(s.Days), s.Warehouse)
+		describeRows(w, s.Rows)
+	}
+	if s.LinesRejected > 0 {
+		fmt.Fprintf(w, "\nRejected lines are kept in %s. The first:\n", warehouse.RejectedPrefix)
+		for _, reject := range s.Rejects {
+			fmt.Fprintf(w, "  %s: %s\n    %s\n", reject.Place, reject.Reason, reject.Text)
+		}
+	}
+	describeNotes(w, &s.Notes)
+	describeLeftOut(w, s.FilesLeftOut)
+}
+
+func daysText(days []model.Day) string {
+	if len(days) == 1 {
+		return days[0].String()
+	}
+	return fmt.Sprintf("%s days, from %s to %s,", count(len(days)), days[0], days[len(days)-1])
+}
+
+func describeRows(w io.Writer, rows map[string]int64) {
+	width := 0
+	for _, n := range rows {
+		width = max(width, len(count(n)))
+	}
+	for _, schema := range jobs.Tables(model.AllKinds) {
+		if n, found := rows[schema.Name]; found {
+			fmt.Fprintf(w, "  %*s  %s\n", width, count(n), schema.Name)
+		}
+	}
+}
+
+func describeNotes(w io.Writer, n *worker.Notes) {
+	names := func(list []string) string {
+		if len(list) == worker.MaxNames {
+			list = append(list[:len(list)-1:len(list)-1], "…")
+		}
+		return strings.Join(list, ", ")
+	}
+	if len(n.Hosts) > 1 {
+		fmt.Fprintf(w, "\nThe logs have several hosts (%s): --host picks some, and --page-with-host tells their pages apart.\n", names(n.Hosts))
+	}
+	if len(n.NoReferer) > 0 {
+		fmt.Fprintf(w, "\nSome logs have no referer (%s), so their ref_ columns are NULL.\n", names(n.NoReferer))
+	}
+	if n.Verdicts[jobs.PageViewLine] == 0 && len(n.Events) > 0 {
+		fmt.Fprintf(w, "\nNo event is a page view. The types seen are %s: name those that are with --pageview-event, and add --rebuild.\n", names(n.Events))
+	}
+}
+
+func describeLeftOut(w io.Writer, files []warehouse.LeftOut) {
+	const shown = 20
+	if len(files) > 0 {
+		fmt.Fprintf(w, "\nLeft out %s, which the next run tries again:\n", plural(len(files), "file"))
+	}
+	for _, file := range files[:min(len(files), shown)] {
+		fmt.Fprintf(w, "  %s: %s\n", file.URL, file.Reason)
+	}
+	if len(files) > shown {
+		fmt.Fprintln(w, "  … --json lists them all")
+	}
+}

@@ -1,0 +1,94 @@
+package coordinator
+
+import (
+	"context"
+	"encoding/json"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/worker"
+)
+
+// The phases of a run.
+const (
+	phaseReshard    = "reshard" // only to rebuild
+	phaseShard      = "shard"
+	phaseSessionize = "sessionize"
+	phaseReduce     = "reduce"
+)
+
+// requestsAtOnce is how many small requests overlap, where each would mostly wait.
+const requestsAtOnce = 16
+
+// An Executor has workers run plans.
+type Executor interface {
+	// Slots is how many tasks it runs at once.
+	Slots() int
+	// Execute returns once every task of the plan has its result on the store.
+	// Meanwhile it tells progress how many have, one call at a time.
+	Execute(ctx context.Context, plan *worker.Plan, progress func(tasksDone int)) error
+}
+
+// local runs tasks in this process.
+type local struct {
+	Environment
+	slots int
+}
+
+func (l local) Slots() int { return l.slots }
+
+func (l local) Execute(ctx context.Context, plan *worker.Plan, progress func(int)) error {
+	var mu sync.Mutex
+	done := 0
+	return worker.Run(ctx, plan, l.Open, l.Resources, func() {
+		mu.Lock()
+		defer mu.Unlock()
+		done++
+		progress(done)
+	})
+}
+
+// execute runs one phase, and calls take with each task's result, in their order.
+func (p *pass) execute(ctx context.Context, phase string, tasks []worker.Task, take func(task int, result *worker.Result)) error {
+	if len(tasks) == 0 {
+		return nil
+	}
+	plan := &worker.Plan{Phase: phase, Warehouse: p.store.URL(""), Store: p.env.Store, Tasks: tasks, Basis: worker.Basis{
+		Version: worker.Version(), Generation: p.m.Generation, Settings: p.Settings, Reading: p.Reading, Pruned: p.m.Pruned,
+	}}
+	progress := func(int) {}
+	if p.Progress != nil {
+		p.Progress.Phase(phase, len(tasks))
+		progress = p.Progress.Done
+	}
+	if err := p.Executor.Execute(ctx, plan, progress); err != nil {
+		return err
+	}
+	for first := 0; first < len(tasks); first += requestsAtOnce {
+		results := make([]worker.Result, min(requestsAtOnce, len(tasks)-first))
+		group, ctx := errgroup.WithContext(ctx)
+		for i := range results {
+			group.Go(func() error { return p.loadResult(ctx, plan.ResultKey(&tasks[first+i]), &results[i]) })
+		}
+		if err := group.Wait(); err != nil {
+			return err
+		}
+		for i := range results {
+			take(first+i, &results[i])
+		}
+	}
+	return nil
+}
+
+func (p *pass) loadResult(ctx context.Context, key string, result *worker.Result) error {
+	data, _, err := p.store.Load(ctx, key)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(data, result); err != nil { // a refusal has it swept away
+		return model.Refusef("%s is damaged (%w): run again, which redoes its task", p.store.URL(key), err)
+	}
+	return nil
+}

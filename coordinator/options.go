@@ -1,0 +1,101 @@
+// Package coordinator carries out clickmill's commands. For a run it lists the
+// inputs, plans each phase as tasks, has an Executor run them, and publishes.
+package coordinator
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/source"
+	"github.com/clickmill/clickmill/internal/store"
+	"github.com/clickmill/clickmill/internal/warehouse"
+	"github.com/clickmill/clickmill/jobs"
+	"github.com/clickmill/clickmill/worker"
+)
+
+// An Environment is what every command works with.
+type Environment struct {
+	Open      source.Opener
+	Store     store.Options // what Open was made with, for workers elsewhere
+	Resources worker.Resources
+	Log       hclog.Logger
+}
+
+// Logs says which logs to read, and how.
+type Logs struct {
+	source.Selection
+	Reading  source.Options
+	Settings model.Settings
+}
+
+// What to do when a name holds other content for the same stretch of time. By default it is left out.
+const (
+	ReplaceChanged = "replace"
+	AddChanged     = "add"
+)
+
+// RunOptions are the flags of a run.
+type RunOptions struct {
+	Logs
+	Output       string
+	MaxRejected  float64 // a share of a file's lines
+	ChangedFiles string
+	Rebuild      bool
+	Lock         warehouse.LockOptions
+
+	// None of these changes a row. Zero is the default.
+	Executor  Executor
+	Shards    int
+	SplitSize int64
+	Progress  Progress
+}
+
+// Progress is told how a run is getting on.
+type Progress interface {
+	// Phase begins a phase, and ends the one before.
+	Phase(name string, tasks int)
+	// Done says how many of the phase's tasks are done. Calls don't overlap.
+	Done(tasks int)
+}
+
+// prepare refuses flags that make no sense, and returns the rules that they give.
+func (l *Logs) prepare() (*jobs.Rules, error) {
+	if err := l.Settings.Normalize(); err != nil {
+		return nil, err
+	}
+	l.Reading.Extra = l.Settings.ExtraFields()
+	if err := l.Reading.Check(); err != nil {
+		return nil, err
+	}
+	return jobs.NewRules(&l.Settings)
+}
+
+// adoptSettings refuses settings other than the warehouse's, unless it is to be rebuilt.
+func (o *RunOptions) adoptSettings(recorded *model.Settings) error {
+	if recorded == nil || o.Rebuild {
+		return nil
+	}
+	o.Settings.Lists = recorded.Lists
+	var differences []string
+	given := o.Settings.Flags()
+	for i, flag := range recorded.Flags() {
+		if flag != given[i] {
+			differences = append(differences, fmt.Sprintf("%s is %s here and %s there", flag.Name, shown(given[i]), shown(flag)))
+		}
+	}
+	if len(differences) > 0 {
+		return model.Refusef("the settings differ from those of %s: %s. Give the warehouse's, or add --rebuild to recompute every table with the new ones",
+			o.Output, strings.Join(differences, "; "))
+	}
+	return nil
+}
+
+func shown(flag model.Flag) string {
+	if flag.Value == "" {
+		return "not set"
+	}
+	return flag.Value
+}

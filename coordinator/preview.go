@@ -1,0 +1,98 @@
+package coordinator
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/source"
+	"github.com/clickmill/clickmill/jobs"
+)
+
+// A Preview is the first lines of some logs, as a run would read them.
+type Preview struct {
+	Files      []FilePreview `json:"files"`
+	OtherFiles int           `json:"other_files"` // that are not shown
+}
+
+// A FilePreview is the first lines of one file.
+type FilePreview struct {
+	URL        string        `json:"url"`
+	Format     string        `json:"format"`
+	Mapping    [][2]string   `json:"mapping,omitempty"` // roles, and the fields that fill them
+	Lines      []LinePreview `json:"lines"`
+	Unreadable string        `json:"unreadable,omitempty"`
+}
+
+// A LinePreview is a line that was parsed or rejected.
+type LinePreview struct {
+	Line int64 `json:"line"`
+
+	Verdict jobs.Verdict `json:"-"`
+	Is      string       `json:"is"` // the verdict's name, or "rejected"
+	Time    string       `json:"time_local,omitempty"`
+	UID     string       `json:"uid,omitempty"`
+	Request string       `json:"request,omitempty"`
+	Page    string       `json:"page,omitempty"`
+	Event   string       `json:"event,omitempty"`
+
+	Reason string `json:"reason,omitempty"`
+	// The text of a rejected line, before and from where it stopped matching.
+	Matched   string `json:"matched,omitempty"`
+	Unmatched string `json:"unmatched,omitempty"`
+}
+
+var errEnough = errors.New("enough lines")
+
+// PreviewLogs reads the first lines of the first files, and writes nothing.
+func PreviewLogs(ctx context.Context, env Environment, logs Logs, maxFiles, maxLines int) (*Preview, error) {
+	rules, err := logs.prepare()
+	if err != nil {
+		return nil, err
+	}
+	files, _, err := logs.List(ctx, env.Open)
+	if err != nil {
+		return nil, err
+	} else if len(files) == 0 {
+		return nil, noLogs(logs.Inputs)
+	}
+	preview := &Preview{OtherFiles: max(len(files)-maxFiles, 0)}
+	reader := source.NewReader(env.Open, &logs.Reading, env.Resources.Memory/4)
+	for _, file := range files[:len(files)-preview.OtherFiles] {
+		shown := FilePreview{URL: file.URL, Lines: []LinePreview{}}
+		reading, err := reader.Read(ctx, source.Split{File: file}, func(line *source.Line) error {
+			if len(shown.Lines) >= maxLines {
+				return errEnough
+			}
+			if line.Record != nil || line.Reject != nil {
+				shown.Lines = append(shown.Lines, previewLine(rules, line))
+			}
+			return nil
+		})
+		if unreadable, ok := errors.AsType[*source.Unreadable](err); ok {
+			shown.Unreadable = unreadable.Reason
+		} else if err != nil && !errors.Is(err, errEnough) {
+			return nil, err
+		}
+		shown.Format, shown.Mapping = reading.Info.Name, reading.Info.Mapping
+		preview.Files = append(preview.Files, shown)
+	}
+	return preview, nil
+}
+
+func previewLine(rules *jobs.Rules, line *source.Line) LinePreview {
+	if reject := line.Reject; reject != nil {
+		at := min(max(reject.At, 0), len(line.Text))
+		return LinePreview{
+			Line: line.Number, Is: "rejected", Reason: reject.Reason,
+			Matched: string(model.AppendClean(nil, line.Text[:at])), Unmatched: string(model.AppendClean(nil, line.Text[at:])),
+		}
+	}
+	r := line.Record
+	verdict := rules.Apply(r)
+	return LinePreview{
+		Line: line.Number, Verdict: verdict, Is: verdict.String(), Time: time.Unix(r.Clock(), 0).UTC().Format(time.DateTime),
+		UID: string(r.UID), Request: string(r.Request), Page: string(rules.Page(r)), Event: string(r.Event),
+	}
+}

@@ -1,0 +1,31 @@
+package coordinator
+
+import (
+	"context"
+
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/store"
+	"github.com/clickmill/clickmill/internal/warehouse"
+)
+
+// read calls use with what a warehouse holds, and refuses a place that has none.
+func read(ctx context.Context, s store.Store, use func(warehouse.Snapshot) error) error {
+	return warehouse.Read(ctx, s, func(v warehouse.Snapshot) error {
+		if v.Settings == nil {
+			return noWarehouse(s)
+		}
+		return use(v)
+	})
+}
+
+func noWarehouse(s store.Store) error {
+	return model.Refusef("%s is not a warehouse, or no run has finished there: give the --output of a run", s.URL(""))
+}
+
+func mustExist(ctx context.Context, s store.Store) error {
+	settings, err := warehouse.Settings(ctx, s)
+	if err == nil && settings == nil {
+		return noWarehouse(s)
+	}
+	return err
+}

@@ -1,0 +1,109 @@
+package coordinator
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/clickmill/clickmill/internal/source"
+	"github.com/clickmill/clickmill/internal/store"
+	"github.com/clickmill/clickmill/worker"
+)
+
+// Recognizing a file saves reading what is known of it. Where there are many
+// small ones under new names it would cost more: settle finds their copies afterwards.
+const (
+	manyFiles = 1000
+	largeFile = 64 << 20
+)
+
+// An arrival is a listed file whose name or version is new.
+type arrival struct {
+	source.File
+	former  *source.Source // what the name held before
+	matches []source.Match
+	base    *source.Source // a live source that it goes on from
+
+	source  *source.Source // what it holds: one that is known, or once it has been read, a new one
+	fresh   []source.Piece // those of the source's pieces that this run has read
+	notes   *worker.Notes
+	leftOut string // why
+}
+
+// rest returns what has to be read of the file.
+func (a *arrival) rest() source.Split {
+	if a.base == nil {
+		return source.Split{File: a.File}
+	}
+	ended := a.base.Ended()
+	return source.Split{File: a.File, From: ended[len(ended)-1].To, Lines: source.CountsOf(ended).Lines()}
+}
+
+// lacksFields reports whether a source was read without a field that --uid needs now.
+func (p *pass) lacksFields(s *source.Source) bool {
+	return s.First != nil && slices.ContainsFunc(p.Reading.Extra, func(field string) bool { return !slices.Contains(s.Extra, field) })
+}
+
+// recognize returns the files that may hold news, and finds out how much of each is known.
+func (p *pass) recognize(ctx context.Context, files []source.File) (arrivals []*arrival, err error) {
+	for _, file := range files {
+		name := p.m.Names[file.URL]
+		if former := p.m.Sources[name.Source]; former == nil || name.Version != file.Version || p.Rebuild && p.lacksFields(former) {
+			arrivals = append(arrivals, &arrival{File: file, former: former})
+		}
+	}
+	if len(arrivals) == 0 || len(p.m.Sources) == 0 {
+		return arrivals, nil
+	}
+	known := source.NewIndex(slices.DeleteFunc(p.m.SortedSources(), p.lacksFields))
+	worthwhile := slices.DeleteFunc(slices.Clone(arrivals), func(a *arrival) bool {
+		return len(arrivals) > manyFiles && a.former == nil && a.Size < largeFile
+	})
+	err = p.eachFile(ctx, worthwhile, func(ctx context.Context, reader *source.Reader, a *arrival) (err error) {
+		a.matches, err = reader.Recognize(ctx, a.File, known)
+		return err
+	})
+	// Of two files that go on from one source, only one can take over its pieces: by preference, its own.
+	claimed := map[*source.Source]bool{}
+	for _, ownOnly := range []bool{true, false} {
+		for _, a := range arrivals {
+			for _, match := range a.matches {
+				if a.source != nil || a.base != nil {
+					break
+				} else if match.Whole {
+					a.source = match.Source
+				} else if match.Live && !claimed[match.Source] && (match.Source == a.former || !ownOnly) {
+					a.base, claimed[match.Source] = match.Source, true
+				}
+			}
+		}
+	}
+	return arrivals, err
+}
+
+// eachFile looks into files, several at once. What is wrong with a file itself is left for its task to find.
+func (p *pass) eachFile(ctx context.Context, arrivals []*arrival, look func(context.Context, *source.Reader, *arrival) error) error {
+	tasks, memory := p.env.Resources.Share(p.store)
+	queue := make(chan *arrival, len(arrivals))
+	for _, a := range arrivals {
+		queue <- a
+	}
+	close(queue)
+	readers := min(len(arrivals), requestsAtOnce, max(tasks*memory/(16<<20), 1))
+	group, ctx := errgroup.WithContext(ctx)
+	for range readers {
+		group.Go(func() error {
+			reader := source.NewReader(p.env.Open, &p.Reading, tasks*memory/readers)
+			for a := range queue {
+				err := look(ctx, reader, a)
+				if err != nil && !errors.As(err, new(*source.Unreadable)) && !errors.Is(err, store.ErrChanged) {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}

@@ -1,0 +1,209 @@
+package coordinator
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/source"
+	"github.com/clickmill/clickmill/internal/warehouse"
+)
+
+// minLinesForShare is the least that --max-rejected applies to.
+const minLinesForShare = 100
+
+// settle decides which lines count from now on. The live sources are those that
+// no other begins with, which is the same in whatever order they have come.
+func (p *pass) settle(ctx context.Context, arrivals []*arrival, files int) error {
+	if len(arrivals) == 0 && !p.Rebuild {
+		return p.leaveOut(nil, files)
+	}
+	before := livePieces(p.m)
+	for _, a := range arrivals {
+		if a.notes != nil && a.leftOut == "" {
+			a.leftOut = p.tooManyRejects(a)
+		}
+	}
+	covers, err := p.findCovers(ctx, arrivals)
+	if err != nil {
+		return err
+	}
+	replaced := p.judgeChanged(arrivals, covers)
+	for _, a := range arrivals {
+		if a.leftOut == "" {
+			p.admit(a)
+		}
+	}
+	for _, old := range replaced {
+		p.retire(old, covers)
+	}
+	for short, longer := range covers {
+		if slices.ContainsFunc(longer, func(s *source.Source) bool { return p.m.Sources[s.ID] == s }) {
+			short.Live = false
+		}
+	}
+	p.dropWhatDoesNotCount(before)
+	if err := p.leaveOut(arrivals, files); err != nil {
+		return err
+	}
+	if err := p.checkFields(); err != nil {
+		return err
+	}
+	return p.checkOffsets()
+}
+
+func (p *pass) tooManyRejects(a *arrival) string {
+	counts, first := source.CountsOf(a.source.Pieces), ""
+	if len(a.notes.Rejects) > 0 {
+		first = fmt.Sprintf(" (line %d: %s)", a.notes.Rejects[0].Line, a.notes.Rejects[0].Reason)
+	}
+	switch {
+	case counts.Rejected > 0 && counts.Parsed == 0:
+		return "none of its lines parses" + first + "; see clickmill preview, or pass over it with --exclude"
+	case counts.Lines() >= minLinesForShare && float64(counts.Rejected)/float64(counts.Lines()) > p.MaxRejected:
+		return fmt.Sprintf("%d of its %d lines are rejected%s, which is over --max-rejected", counts.Rejected, counts.Lines(), first)
+	default:
+		return ""
+	}
+}
+
+func (p *pass) admit(a *arrival) {
+	if a.notes != nil {
+		a.source.Live, p.m.Sources[a.source.ID] = true, a.source
+		expire(a.source, p.m.Horizon())
+	}
+	p.m.Names[a.URL], p.changed = warehouse.Name{URL: a.URL, Version: a.Version, Source: a.source.ID}, true
+}
+
+// retire takes a source's lines out. Files that counted as its copies, or as
+// its beginnings, are forgotten, so that the next pass reads them in their own right.
+func (p *pass) retire(old *source.Source, covers covers) {
+	if !old.Live || len(covers[old]) > 0 {
+		return // the lines are another file's too
+	}
+	maps.DeleteFunc(p.m.Sources, func(_ int64, s *source.Source) bool {
+		return s == old || !s.Live && s.First != nil && familyOf(s) == familyOf(old)
+	})
+	maps.DeleteFunc(p.m.Names, func(_ string, name warehouse.Name) bool {
+		forgotten := p.m.Sources[name.Source] == nil
+		p.again = p.again || forgotten && !p.last
+		return forgotten
+	})
+}
+
+func livePieces(m *warehouse.Manifest) map[int64]*source.Piece {
+	pieces := map[int64]*source.Piece{}
+	for _, s := range m.Sources {
+		for i := range s.Pieces {
+			if s.Live {
+				pieces[s.Pieces[i].ID] = &s.Pieces[i]
+			}
+		}
+	}
+	return pieces
+}
+
+// dropWhatDoesNotCount hides the entries of pieces that aren't live, and notes the days where lines have come or gone.
+func (p *pass) dropWhatDoesNotCount(before map[int64]*source.Piece) {
+	now := livePieces(p.m)
+	for _, pair := range [][2]map[int64]*source.Piece{{before, now}, {now, before}} {
+		for id, piece := range pair[0] {
+			if pair[1][id] == nil {
+				p.touched.AddPieces([]source.Piece{*piece})
+			}
+		}
+	}
+	for day, d := range p.m.Days {
+		d.Spills = relabel(d.Spills, func(id int64) int64 {
+			if now[id] == nil {
+				return model.Dropped
+			}
+			return id
+		})
+		if len(d.Spills)+len(d.Partitions) == 0 {
+			delete(p.m.Days, day)
+		}
+	}
+	named := map[int64]bool{}
+	for _, name := range p.m.Names {
+		named[name.Source] = true
+	}
+	maps.DeleteFunc(p.m.Sources, func(id int64, s *source.Source) bool { return !s.Live && !named[id] })
+}
+
+// relabel returns the spills that have entries left under new labels.
+func relabel(spills []model.Spill, label func(int64) int64) (kept []model.Spill) {
+	for _, spill := range spills {
+		if spill, left := spill.Relabel(label); left {
+			kept = append(kept, spill)
+		}
+	}
+	return kept
+}
+
+// leaveOut records the files that could not be used, unless that is all of them.
+func (p *pass) leaveOut(arrivals []*arrival, files int) error {
+	var leftOut []warehouse.LeftOut
+	for _, a := range arrivals {
+		if a.leftOut != "" {
+			leftOut = append(leftOut, warehouse.LeftOut{URL: a.URL, Reason: a.leftOut})
+		}
+	}
+	if len(leftOut) == files && files > 0 {
+		var reasons []string
+		for _, file := range leftOut {
+			reasons = append(reasons, file.URL+": "+file.Reason)
+		}
+		return model.Refusef("every file was left out, so nothing is published:%s", firstFew(reasons))
+	}
+	if files > 0 && !slices.Equal(leftOut, p.m.LeftOut) {
+		p.m.LeftOut, p.changed = leftOut, true
+	}
+	return nil
+}
+
+// firstFew lists items on lines of their own.
+func firstFew(items []string) string {
+	const few = 10
+	if len(items) > few {
+		items = append(items[:few:few], fmt.Sprintf("and %d more", len(items)-few))
+	}
+	return "\n  " + strings.Join(items, "\n  ")
+}
+
+// checkOffsets refuses lines whose clocks are so far apart that "the day" has no one meaning.
+func (p *pass) checkOffsets() error {
+	if p.Settings.Timezone != "" {
+		return nil
+	}
+	var west, east struct {
+		offset int32
+		place  source.Place
+	}
+	for _, s := range p.m.LiveSources() {
+		var lines int64
+		for _, piece := range s.Pieces {
+			if len(piece.Spans) > 0 && (west.place.Line == 0 || piece.West.Offset < west.offset) {
+				west.offset, west.place = piece.West.Offset, source.Place{Source: s.Name, Line: lines + piece.West.Line}
+			}
+			if len(piece.Spans) > 0 && (east.place.Line == 0 || piece.East.Offset > east.offset) {
+				east.offset, east.place = piece.East.Offset, source.Place{Source: s.Name, Line: lines + piece.East.Line}
+			}
+			lines += piece.Lines()
+		}
+	}
+	if float64(east.offset-west.offset) <= model.MaxOffsetSpread.Seconds() {
+		return nil
+	}
+	advice := "--timezone, such as --timezone UTC"
+	if p.m.Settings != nil && !p.Rebuild {
+		advice += ", and add --rebuild"
+	}
+	return model.Refusef("the logs' clocks are more than an hour apart, so their days are ambiguous: %s is at %s, and %s at %s. Choose the tables' clock with %s",
+		west.place, offsetText(west.offset), east.place, offsetText(east.offset), advice)
+}
+
+func offsetText(seconds int32) string { return fmt.Sprintf("%+05d", seconds/3600*100+seconds%3600/60) }

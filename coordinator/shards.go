@@ -1,0 +1,146 @@
+package coordinator
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/source"
+	"github.com/clickmill/clickmill/internal/warehouse"
+	"github.com/clickmill/clickmill/jobs"
+	"github.com/clickmill/clickmill/shuffle"
+	"github.com/clickmill/clickmill/worker"
+)
+
+// shardsView is the kept shards of a range of days and of those around it, as
+// tasks read them: each line labelled with the rank of its file.
+type shardsView struct {
+	spans  source.Spans
+	gap    int64
+	inputs map[model.Day][]shuffle.Input
+}
+
+func viewShards(m *warehouse.Manifest, rules *jobs.Rules, first, last model.Day) *shardsView {
+	v := &shardsView{spans: m.Spans(), gap: int64(rules.Settings().VisitGap / time.Second), inputs: map[model.Day][]shuffle.Input{}}
+	first, last = first-1, last+2
+	ranks := rankPieces(rules, slices.DeleteFunc(m.LiveSources(), func(s *source.Source) bool {
+		return !slices.ContainsFunc(s.Pieces, func(piece source.Piece) bool {
+			return len(piece.Spans) > 0 && piece.Spans[0].Day <= last && piece.Spans[len(piece.Spans)-1].Day >= first
+		})
+	}))
+	for day, d := range m.Days {
+		if day >= first && day <= last {
+			v.inputs[day] = inputsOf(relabel(d.Spills, func(id int64) int64 { return ranks[id] }))
+		}
+	}
+	return v
+}
+
+func inputsOf(spills []model.Spill) []shuffle.Input {
+	inputs := make([]shuffle.Input, len(spills))
+	for i, spill := range spills {
+		inputs[i].Spill = spill
+	}
+	return inputs
+}
+
+// rankPieces numbers sources by their first lines, so that names change nothing. Those that begin alike share a rank.
+func rankPieces(rules *jobs.Rules, sources []*source.Source) map[int64]int64 {
+	type ranked struct {
+		*source.Source
+		time int64
+	}
+	list := make([]ranked, len(sources))
+	for i, s := range sources {
+		list[i].Source = s
+		list[i].time, _ = rules.Instant(s.First.Stamp, s.First.Received)
+	}
+	compare := func(a, b ranked) int {
+		if a.time != b.time {
+			return cmp.Compare(a.time, b.time)
+		}
+		return cmp.Or(bytes.Compare(a.First.Start, b.First.Start), cmp.Compare(a.First.Digest, b.First.Digest))
+	}
+	slices.SortFunc(list, compare)
+	ranks, rank := map[int64]int64{}, int64(0)
+	for i, s := range list {
+		if i == 0 || compare(list[i-1], s) != 0 {
+			rank++
+		}
+		for _, piece := range s.Pieces {
+			ranks[piece.ID] = rank
+		}
+	}
+	return ranks
+}
+
+// meets reports whether a visit could lead from a day's lines into the next day's.
+func meets(spans source.Spans, day model.Day, gap int64) bool {
+	a, b := spans[day], spans[day+1]
+	return a.Lines > 0 && b.Lines > 0 && b.Earliest-a.Latest <= gap
+}
+
+// reachesPastNext reports whether a day's visits can depend on the day after next.
+// They end at its first line, and where offsets are mixed, lines of the next day may follow that.
+func reachesPastNext(spans source.Spans, day model.Day, gap int64) bool {
+	return meets(spans, day, gap) && meets(spans, day+1, 0)
+}
+
+// shards cuts the visitors of a range of days into n shards.
+func (v *shardsView) shards(first, last model.Day, n int) []worker.Shard {
+	var whole worker.Shard
+	for day := first; day <= last; day++ {
+		whole.Own = append(whole.Own, v.bucketed(day)...)
+	}
+	if meets(v.spans, first-1, v.gap) {
+		whole.Before = worker.Neighbours{Inputs: v.bucketed(first - 1), Edge: v.spans[first-1].Latest}
+	}
+	if meets(v.spans, last, v.gap) {
+		whole.After = worker.Neighbours{Inputs: v.bucketed(last + 1), Edge: v.spans[last+1].Earliest}
+	}
+	if reachesPastNext(v.spans, last, v.gap) {
+		whole.After.Inputs = append(whole.After.Inputs, v.bucketed(last+2)...)
+	}
+	if len(whole.Own) == 0 {
+		return nil
+	}
+	shards := make([]worker.Shard, min(max(n, 1), shuffle.Buckets))
+	for i := range shards {
+		shards[i] = whole
+		shards[i].First, shards[i].End = i*shuffle.Buckets/len(shards), (i+1)*shuffle.Buckets/len(shards)
+	}
+	return shards
+}
+
+func (v *shardsView) bucketed(day model.Day) []shuffle.Input {
+	return slices.DeleteFunc(slices.Clone(v.inputs[day]), func(in shuffle.Input) bool { return in.Bucketed == 0 })
+}
+
+// total adds up the sizes of a day's spills.
+func (v *shardsView) total(day model.Day) (sum model.Spill) {
+	for _, in := range v.inputs[day] {
+		sum.IndexAt, sum.Entries = sum.IndexAt+in.IndexAt, sum.Entries+in.Entries
+		sum.Bucketed, sum.BucketedBytes = sum.Bucketed+in.Bucketed, sum.BucketedBytes+in.BucketedBytes
+	}
+	return sum
+}
+
+// slices cuts a day's lines into n parts of about the same size.
+func (v *shardsView) slices(day model.Day, n int64) [][]shuffle.Input {
+	size := ceilDiv(v.total(day).IndexAt, n)
+	parts := make([][]shuffle.Input, n)
+	var passed int64
+	for _, in := range v.inputs[day] {
+		for in.To < in.IndexAt {
+			part := (passed + in.To) / size
+			in.From, in.To = in.To, min((part+1)*size-passed, in.IndexAt)
+			parts[part] = append(parts[part], in)
+		}
+		passed += in.IndexAt
+	}
+	return slices.DeleteFunc(parts, func(part []shuffle.Input) bool { return len(part) == 0 })
+}
+
+func ceilDiv(a, b int64) int64 { return (a + b - 1) / b }

@@ -1,0 +1,120 @@
+package coordinator
+
+import (
+	"context"
+	"time"
+
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/source"
+	"github.com/clickmill/clickmill/internal/warehouse"
+)
+
+// A Status is what a warehouse holds.
+type Status struct {
+	Warehouse    string            `json:"warehouse"`
+	Format       int               `json:"format_version"`
+	Settings     map[string]string `json:"settings"` // those that are set, by flag
+	PrunedBefore model.Day         `json:"pruned_before,omitzero"`
+	Days         []DayStatus       `json:"days"`
+	Rows         map[string]int64  `json:"rows"` // by table
+
+	Sources       int                 `json:"sources"`
+	LinesParsed   int64               `json:"lines_parsed"`
+	LinesRejected int64               `json:"lines_rejected"`
+	LinesSkipped  int64               `json:"lines_skipped"`
+	FilesLeftOut  []warehouse.LeftOut `json:"files_left_out"`
+
+	Unfinished bool   `json:"unfinished_run"`
+	HeldBy     string `json:"held_by,omitempty"`
+	// Faults are how the files differ from the manifest, if they were verified.
+	Faults []string `json:"faults,omitzero"`
+}
+
+// A DayStatus is one day of a warehouse.
+type DayStatus struct {
+	Day       model.Day `json:"day"`
+	Published bool      `json:"published"`
+	// Complete is set once it is published, and a line is later than its end and the visit gap.
+	Complete bool             `json:"complete"`
+	Rows     map[string]int64 `json:"rows"`
+}
+
+// ReadStatus describes a warehouse. With verify, it reads every published file.
+func ReadStatus(ctx context.Context, env Environment, location string, verify bool) (status *Status, err error) {
+	s, err := env.Open(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	err = warehouse.Read(ctx, s, func(v warehouse.Snapshot) (err error) {
+		status = describe(v.Manifest)
+		if status.Unfinished, err = v.Unfinished(ctx, s); err != nil {
+			return err
+		}
+		if v.Settings == nil && !status.Unfinished {
+			return noWarehouse(s)
+		}
+		if status.Warehouse = s.URL(""); v.Lease != nil {
+			status.HeldBy = v.Lease.String()
+		}
+		if verify {
+			status.Faults, err = warehouse.Verify(ctx, s, v.Manifest)
+			status.Faults = append([]string{}, status.Faults...)
+		}
+		return err
+	})
+	return status, err
+}
+
+// Zone returns the --timezone of a warehouse, or nil.
+func Zone(ctx context.Context, env Environment, location string) (*time.Location, error) {
+	s, err := env.Open(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	settings, err := warehouse.Settings(ctx, s)
+	if err != nil || settings == nil {
+		return nil, err
+	}
+	return settings.Zone()
+}
+
+func describe(m *warehouse.Manifest) *Status {
+	status := &Status{
+		Format: warehouse.Format, Settings: map[string]string{}, PrunedBefore: m.Pruned, Days: []DayStatus{},
+		Rows: map[string]int64{}, FilesLeftOut: append([]warehouse.LeftOut{}, m.LeftOut...),
+	}
+	if m.Settings == nil {
+		return status
+	}
+	for _, flag := range m.Settings.Flags() {
+		if flag.Value != "" {
+			status.Settings[flag.Name[len("--"):]] = flag.Value
+		}
+	}
+	var counts source.Counts
+	for _, s := range m.LiveSources() {
+		status.Sources++
+		counts.Add(source.CountsOf(s.Pieces))
+	}
+	status.LinesParsed, status.LinesRejected, status.LinesSkipped = counts.Parsed, counts.Rejected, counts.Skipped
+	var latest time.Time // on the tables' clock
+	for day, span := range m.Spans() {
+		if at := day.Time().Add(time.Duration(span.Clock) * time.Second); at.After(latest) {
+			latest = at
+		}
+	}
+	for _, d := range m.SortedDays() {
+		day := DayStatus{Day: d.Day, Published: d.Published(), Rows: map[string]int64{}}
+		day.Complete = day.Published && latest.After((d.Day + 1).Time().Add(m.Settings.VisitGap))
+		for table, p := range d.Partitions {
+			if !p.Dropped {
+				day.Rows[table] = p.Rows()
+				status.Rows[table] += p.Rows()
+			}
+		}
+		if len(day.Rows) > 0 {
+			status.Days = append(status.Days, day)
+		}
+	}
+	return status
+}

@@ -1,0 +1,69 @@
+package coordinator
+
+import (
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/source"
+	"github.com/clickmill/clickmill/internal/warehouse"
+	"github.com/clickmill/clickmill/jobs"
+	"github.com/clickmill/clickmill/worker"
+)
+
+// A Summary says what one run did. Copies of known files count as unchanged,
+// and the lines of files that were left out don't count.
+type Summary struct {
+	Warehouse      string              `json:"warehouse"`
+	FilesRead      int                 `json:"files_read"`
+	FilesUnchanged int                 `json:"files_unchanged"`
+	FilesLeftOut   []warehouse.LeftOut `json:"files_left_out"`
+
+	LinesRead     int64 `json:"lines_read"`
+	LinesParsed   int64 `json:"lines_parsed"`
+	LinesRejected int64 `json:"lines_rejected"`
+	LinesSkipped  int64 `json:"lines_skipped"`
+	// Parsed counts the parsed lines by their verdicts' names.
+	Parsed map[string]int64 `json:"parsed"`
+	// Rejects are the first few.
+	Rejects []worker.Reject `json:"first_rejects,omitempty"`
+
+	Days []model.Day      `json:"days"`
+	Rows map[string]int64 `json:"rows"` // in those days, by table
+
+	Notes worker.Notes `json:"-"`
+}
+
+func newSummary(url string) *Summary {
+	return &Summary{Warehouse: url, Parsed: map[string]int64{}, Days: []model.Day{}, Rows: map[string]int64{}}
+}
+
+// countFiles takes in a pass that has been committed.
+func (s *Summary) countFiles(arrivals []*arrival, files int, leftOut []warehouse.LeftOut) {
+	for _, a := range arrivals {
+		if a.leftOut != "" || a.notes == nil || !a.source.Live && len(a.source.Spans()) > 0 {
+			continue
+		}
+		counts := source.CountsOf(a.fresh)
+		s.FilesRead++
+		s.LinesRead, s.LinesRejected = s.LinesRead+counts.Lines(), s.LinesRejected+counts.Rejected
+		s.LinesParsed, s.LinesSkipped = s.LinesParsed+counts.Parsed-a.notes.Pruned, s.LinesSkipped+counts.Skipped+a.notes.Pruned
+		s.Notes.Add(a.notes)
+	}
+	s.Rejects = s.Notes.Rejects
+	for verdict, lines := range s.Notes.Verdicts {
+		s.Parsed[jobs.Verdict(verdict).String()] = lines
+	}
+	if s.FilesLeftOut = []warehouse.LeftOut{}; files > 0 {
+		s.FilesLeftOut = append(s.FilesLeftOut, leftOut...)
+	}
+	s.FilesUnchanged = max(files-s.FilesRead-len(s.FilesLeftOut), 0)
+}
+
+func (s *Summary) countRows(published []model.Day, m *warehouse.Manifest) {
+	s.Days = append(s.Days, published...)
+	for _, day := range published {
+		for table, p := range m.Day(day).Partitions {
+			if !p.Dropped {
+				s.Rows[table] += p.Rows()
+			}
+		}
+	}
+}

@@ -1,0 +1,124 @@
+package source
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/clickmill/clickmill/internal/model"
+)
+
+// A Source is a content that has been read, whatever its names. It never
+// changes: a file that grows is a new source, which shares the old one's pieces.
+type Source struct {
+	ID   int64  `json:"id"`
+	Name string `json:"name"` // the URL that it was read from, for messages
+	// Live sources are those whose lines are in the tables. Others are kept only
+	// while a name holds them: a live source begins with all their lines.
+	Live   bool     `json:"live,omitempty"`
+	Head   Extent   `json:"head"`
+	First  *First   `json:"first,omitempty"` // nil if no line parsed
+	Extra  []string `json:"extra,omitempty"` // the fields that were kept for --uid
+	Pieces []Piece  `json:"pieces"`
+}
+
+// An Extent is a stretch of a file's text.
+type Extent struct {
+	From   int64  `json:"from,omitempty"`
+	To     int64  `json:"to"`
+	Digest uint64 `json:"digest"`
+}
+
+// A Piece is lines that were read together, and that count or don't together.
+// Its ID is the label of their entries in the shards.
+type Piece struct {
+	ID int64 `json:"id"`
+	Extent
+	// A tail is a last line with no line ending. If the file grows, it is withdrawn and read again.
+	Tail bool `json:"tail,omitempty"`
+	Counts
+	Rejects string `json:"rejects,omitempty"` // the key of the rejected lines
+	Spans   []Span `json:"spans,omitempty"`
+	// West and East are lines with the least and the greatest offset from UTC.
+	West Zoned `json:"west,omitzero"`
+	East Zoned `json:"east,omitzero"`
+}
+
+// Counts say what became of lines.
+type Counts struct {
+	Parsed   int64 `json:"parsed,omitempty"`
+	Rejected int64 `json:"rejected,omitempty"`
+	Skipped  int64 `json:"skipped,omitempty"`
+}
+
+// Lines is the number of all.
+func (c Counts) Lines() int64 { return c.Parsed + c.Rejected + c.Skipped }
+
+// Add counts more lines.
+func (c *Counts) Add(more Counts) {
+	c.Parsed, c.Rejected, c.Skipped = c.Parsed+more.Parsed, c.Rejected+more.Rejected, c.Skipped+more.Skipped
+}
+
+// A Zoned is a line with its offset from UTC, as logged.
+type Zoned struct {
+	Offset int32 `json:"offset,omitempty"`
+	Line   int64 `json:"line"` // in its piece, from 1; 0 if there is no such line
+}
+
+// A First is the first parsed line of a file, which decides the order of files.
+type First struct {
+	Stamp    model.Stamp `json:"stamp"`
+	Received model.Stamp `json:"received,omitzero"`
+	Offset   int64       `json:"offset,omitempty"`
+	Start    []byte      `json:"start"`
+	Digest   uint64      `json:"digest"` // of the whole line
+}
+
+const firstSize = 256
+
+// NewFirst describes a parsed line.
+func NewFirst(line *Line) *First {
+	start := slices.Clone(line.Text[:min(len(line.Text), firstSize)])
+	return &First{line.Record.Stamp, line.Record.Received, line.Offset, start, xxh3.Hash(line.Text)}
+}
+
+// Size is the length of the source's text.
+func (s *Source) Size() int64 { return s.Pieces[len(s.Pieces)-1].To }
+
+// Ended returns the pieces before the tail.
+func (s *Source) Ended() []Piece {
+	if last := len(s.Pieces) - 1; s.Pieces[last].Tail {
+		return s.Pieces[:last]
+	}
+	return s.Pieces
+}
+
+// CountsOf adds up the counts of pieces.
+func CountsOf(pieces []Piece) (sum Counts) {
+	for i := range pieces {
+		sum.Add(pieces[i].Counts)
+	}
+	return sum
+}
+
+// Spans returns when the source's lines happened.
+func (s *Source) Spans() Spans {
+	spans := Spans{}
+	spans.AddPieces(s.Pieces)
+	return spans
+}
+
+// A Place is where a line is.
+type Place struct {
+	Source string `json:"source"`
+	Line   int64  `json:"line,omitempty"`
+	Offset int64  `json:"offset"`
+}
+
+func (p Place) String() string {
+	if p.Line > 0 {
+		return fmt.Sprintf("%s line %d", p.Source, p.Line)
+	}
+	return fmt.Sprintf("%s at byte %d", p.Source, p.Offset)
+}

@@ -1,0 +1,112 @@
+// Package worker runs the tasks of a plan. A task is a pure function from
+// objects on the store to objects on the store, so it may run anywhere, and twice.
+package worker
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/source"
+	"github.com/clickmill/clickmill/internal/store"
+	"github.com/clickmill/clickmill/internal/warehouse"
+)
+
+// A Plan is the tasks of one phase. It holds no secret.
+type Plan struct {
+	Basis
+	Phase     string        `json:"phase"`
+	Warehouse string        `json:"warehouse"`
+	Store     store.Options `json:"store"`
+	Tasks     []Task        `json:"tasks"`
+}
+
+// A Basis is all, besides the task itself, that a task's result depends on.
+type Basis struct {
+	Version    string         `json:"version"`
+	Generation int64          `json:"generation"`
+	Settings   model.Settings `json:"settings"`
+	Reading    source.Options `json:"reading"`
+	Pruned     model.Day      `json:"pruned,omitzero"`
+}
+
+// A Task has one of its pointers set.
+type Task struct {
+	// Cost estimates the work, roughly in nanoseconds of one core.
+	Cost int64 `json:"cost"`
+
+	Shard      *ShardTask      `json:"shard,omitempty"`
+	Reshard    *ReshardTask    `json:"reshard,omitempty"`
+	Sessionize *SessionizeTask `json:"sessionize,omitempty"`
+	Lines      *LinesTask      `json:"lines,omitempty"`
+	Reduce     *ReduceTask     `json:"reduce,omitempty"`
+}
+
+// A Result is what a task has written.
+type Result struct {
+	Attempt string `json:"attempt"`
+
+	Splits []SplitResult           `json:"splits,omitempty"`
+	Spills []model.Spill           `json:"spills,omitempty"` // shards
+	Spans  map[int64][]source.Span `json:"spans,omitempty"`  // of resharded pieces
+
+	Files     []File        `json:"files,omitempty"`
+	Fragments []Fragment    `json:"fragments,omitempty"`
+	Partials  []model.Spill `json:"partials,omitempty"` // of the aggregates, one in each cell
+	Totals    []int64       `json:"totals,omitempty"`   // of each aggregate's Share
+}
+
+// A File is a staged file of a table.
+type File struct {
+	warehouse.File
+	Table string    `json:"table"`
+	Day   model.Day `json:"day"`
+}
+
+// A Fragment is rows that are too few to be a file, in table.Fragment's format.
+type Fragment struct {
+	Table string `json:"table"`
+	Key   string `json:"key"`
+	Size  int64  `json:"size"`
+	Rows  int64  `json:"rows"`
+}
+
+// Keys names what the plan's tasks write.
+func (b *Basis) Keys() warehouse.Keys { return warehouse.Keys{Generation: b.Generation} }
+
+// ResultKey is where a task's result is. It is the same in a later run only
+// if that has the same inputs, settings and program, and so may reuse it.
+func (b *Basis) ResultKey(task *Task) string {
+	digest := xxh3.New()
+	_ = json.NewEncoder(digest).Encode([]any{b, task}) // plain data always encodes
+	return b.Keys().Result(fmt.Sprintf("%x", digest.Sum128().Bytes()))
+}
+
+// Split spreads the tasks over at most n plans of about the same cost.
+func (p *Plan) Split(n int) []Plan {
+	plans, costs := make([]Plan, min(n, len(p.Tasks))), make([]int64, min(n, len(p.Tasks)))
+	for i := range plans {
+		plans[i] = *p
+		plans[i].Tasks = nil
+	}
+	for _, i := range p.longestFirst() {
+		least := slices.Index(costs, slices.Min(costs))
+		plans[least].Tasks = append(plans[least].Tasks, p.Tasks[i])
+		costs[least] += max(p.Tasks[i].Cost, 1)
+	}
+	return plans
+}
+
+// longestFirst returns the order of tasks that leaves workers idle least at the end.
+func (p *Plan) longestFirst() []int {
+	order := make([]int, len(p.Tasks))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(p.Tasks[b].Cost, p.Tasks[a].Cost) })
+	return order
+}

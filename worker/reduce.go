@@ -1,0 +1,88 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/table"
+	"github.com/clickmill/clickmill/jobs"
+	"github.com/clickmill/clickmill/shuffle"
+)
+
+// A LinesTask writes a file of each of jobs.LineTables, from some of a day's lines.
+type LinesTask struct {
+	Day    model.Day       `json:"day"`
+	Inputs []shuffle.Input `json:"inputs"`
+}
+
+func (a *attempt) lines(task *LinesTask) error {
+	return a.writing(task.Day, func(ctx context.Context, o *outputs) error {
+		detail := jobs.NewDetailRows(a.rules, o.open(a.memory/3, jobs.Detail, jobs.Origin))
+		appTables := make([]table.Rows, len(jobs.AppTables))
+		for i, schema := range jobs.AppTables {
+			appTables[i] = o.open(a.memory/12, schema)
+		}
+		app := jobs.NewAppRows(appTables)
+		var r model.Record
+		return shuffle.NewReader(a.store, a.memory/4).Scan(ctx, task.Inputs, shuffle.Everything, func(e *shuffle.Entry) {
+			SetRecord(&r, e)
+			if detail.Add(&r); r.Kind == model.AppLog {
+				app.Add(&r)
+			}
+		})
+	})
+}
+
+// A ReduceTask finishes what the shards of a day have left: it packs fragments
+// into one file a table, and adds up partial aggregates. It may have only one of the two.
+type ReduceTask struct {
+	Day       model.Day       `json:"day"`
+	Fragments []Fragment      `json:"fragments,omitempty"`
+	Partials  []shuffle.Input `json:"partials,omitempty"`
+	Totals    []int64         `json:"totals,omitempty"`
+}
+
+func (a *attempt) reduce(task *ReduceTask) error {
+	return a.writing(task.Day, func(ctx context.Context, o *outputs) error {
+		for _, schema := range jobs.UserTables(model.AllKinds) {
+			if err := a.pack(ctx, task.Fragments, schema, o.open(a.memory/2, schema)); err != nil {
+				return err
+			}
+		}
+		reader := shuffle.NewReader(a.store, a.memory/4)
+		for i, total := range task.Totals {
+			aggregate := jobs.Aggregates[i]
+			tally, out := shuffle.NewTally(ctx, aggregate.Counters(), a.memory/2), o.open(a.memory/4, aggregate.Schema)
+			err := reader.Scan(ctx, task.Partials, shuffle.Query{First: i, End: i + 1}, func(e *shuffle.Entry) { addPartial(tally, e) })
+			if err == nil {
+				aggregate.Write(tally, total, out)
+			}
+			if err := cmp.Or(err, tally.Close()); err != nil {
+				return err
+			}
+			if err := out.finish(); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (a *attempt) pack(ctx context.Context, fragments []Fragment, schema *table.Schema, out *output) error {
+	for _, fragment := range fragments {
+		if fragment.Table != schema.Name {
+			continue
+		}
+		body, err := a.store.Read(ctx, fragment.Key, "", 0, fragment.Size)
+		if err != nil {
+			return err
+		}
+		err = table.Unpack(body, schema, out.started())
+		if _ = body.Close(); err != nil {
+			return fmt.Errorf("%s: %w", a.store.URL(fragment.Key), err)
+		}
+	}
+	return out.finish()
+}

@@ -1,0 +1,108 @@
+package worker
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/source"
+	"github.com/clickmill/clickmill/internal/store"
+	"github.com/clickmill/clickmill/jobs"
+)
+
+const discardTimeout = 5 * time.Second
+
+// Run runs the tasks of a plan that have no result yet, and calls done, from any goroutine, for each that has one.
+func Run(ctx context.Context, plan *Plan, open source.Opener, resources Resources, done func()) error {
+	if plan.Version != Version() {
+		return model.Refusef("the plan is for clickmill %s, and this is %s: give the workers the coordinator's version", plan.Version, Version())
+	}
+	s, err := open(ctx, plan.Warehouse)
+	if err != nil {
+		return err
+	}
+	tasks, memory := resources.Share(s)
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(tasks)
+	for _, i := range plan.longestFirst() {
+		group.Go(func() error {
+			a := attempt{Basis: &plan.Basis, ctx: ctx, store: s, open: open, memory: memory}
+			err := a.runOnce(&plan.Tasks[i])
+			if err == nil {
+				done()
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+// An attempt is one run of one task.
+type attempt struct {
+	*Basis
+	ctx    context.Context
+	store  store.Store // the warehouse
+	open   source.Opener
+	memory int
+	rules  *jobs.Rules
+	result Result
+}
+
+func (a *attempt) runOnce(task *Task) (err error) {
+	if err := a.ctx.Err(); err != nil {
+		return err
+	}
+	key := a.ResultKey(task)
+	if _, err := a.store.Stat(a.ctx, key); !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	if err := a.run(task); err != nil {
+		a.discard()
+		return err
+	}
+	a.result.Attempt = rand.Text()
+	data, err := json.Marshal(a.result)
+	if err != nil {
+		return err
+	}
+	if _, err = a.store.Swap(a.ctx, key, data, ""); errors.Is(err, store.ErrConflict) { // another attempt has won
+		a.discard()
+		return nil
+	}
+	return err
+}
+
+func (a *attempt) run(task *Task) (err error) {
+	if a.rules, err = jobs.NewRules(&a.Settings); err != nil {
+		return err
+	}
+	switch {
+	case task.Shard != nil:
+		return a.shard(task.Shard)
+	case task.Reshard != nil:
+		return a.reshard(task.Reshard)
+	case task.Sessionize != nil:
+		return a.sessionize(task.Sessionize)
+	case task.Lines != nil:
+		return a.lines(task.Lines)
+	case task.Reduce != nil:
+		return a.reduce(task.Reduce)
+	default:
+		return model.Refusef("the plan has a task of no known kind")
+	}
+}
+
+// discard frees the uploads of an attempt that has no result to record them.
+// What it can't is left to expire; its other objects are swept with the run's.
+func (a *attempt) discard() {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(a.ctx), discardTimeout)
+	defer cancel()
+	for _, file := range a.result.Files {
+		_ = a.store.Discard(ctx, file.Staged)
+	}
+}

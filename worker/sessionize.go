@@ -1,0 +1,83 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"slices"
+
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/table"
+	"github.com/clickmill/clickmill/jobs"
+	"github.com/clickmill/clickmill/shuffle"
+)
+
+// A SessionizeTask makes one day's visits of a shard: the rows of
+// jobs.UserTables, and its part of the aggregates.
+type SessionizeTask struct {
+	Day model.Day `json:"day"`
+	Shard
+	// Whole are the tables of which it has enough rows for a file. Those of the others become fragments.
+	Whole []string `json:"whole,omitempty"`
+}
+
+func (a *attempt) sessionize(task *SessionizeTask) error {
+	// In 32nds of the memory: 14 to walk, 8 for the tables, 10 for the tallies.
+	unit := a.memory / 32
+	tallyUnits := map[string]int{"dw_page_flow": 5, "dw_page": 3}
+	tallies := map[*table.Schema]*shuffle.Tally{}
+	err := a.writing(task.Day, func(ctx context.Context, o *outputs) error {
+		open := func(schema *table.Schema) table.Rows {
+			out := o.open(unit, schema)
+			if schema == jobs.PageViews {
+				out.memory = 4 * unit
+			}
+			if !slices.Contains(task.Whole, schema.Name) {
+				out.format = table.Fragment
+			}
+			return out
+		}
+		newTally := func(schema *table.Schema, counters int) jobs.Tally {
+			tallies[schema] = shuffle.NewTally(a.ctx, counters, max(tallyUnits[schema.Name], 1)*unit)
+			return tallies[schema]
+		}
+		return task.Walk(ctx, a.store, a.rules, 14*unit, jobs.NewDayVisitor(&a.Settings, task.Day, open, newTally))
+	})
+	if err == nil {
+		err = a.writePartials(task.Day, tallies, 8*unit)
+	}
+	for _, tally := range tallies {
+		err = cmp.Or(err, tally.Close())
+	}
+	return err
+}
+
+// writePartials files the shard's counters like lines, each aggregate in the cell of its number.
+func (a *attempt) writePartials(day model.Day, tallies map[*table.Schema]*shuffle.Tally, memory int) (err error) {
+	partials := shuffle.NewWriter(a.ctx, a.store, memory, func(model.Day) string { return a.Keys().Scratch() })
+	a.result.Totals = make([]int64, len(jobs.Aggregates))
+	e := shuffle.Entry{Label: 1}
+	for i, aggregate := range jobs.Aggregates {
+		counters := aggregate.Counters()
+		tallies[aggregate.Schema].Drain(func(key []byte, counts model.Counts) {
+			e.Key, e.Body = key, e.Body[:0]
+			for counter := range counters {
+				e.Body = binary.AppendUvarint(e.Body, uint64(counts.Value(counter)))
+			}
+			partials.Add(day, i, &e)
+			a.result.Totals[i] += counts.Value(aggregate.Share)
+		})
+	}
+	a.result.Partials, err = partials.Close()
+	return err
+}
+
+// addPartial is the reverse of what writePartials does to one row.
+func addPartial(tally *shuffle.Tally, e *shuffle.Entry) {
+	counts := tally.At(e.Key)
+	for counter, rest := 0, e.Body; len(rest) > 0; counter++ {
+		n, size := binary.Uvarint(rest)
+		counts.Add(counter, int64(n))
+		rest = rest[size:]
+	}
+}
