@@ -102,9 +102,12 @@ func (j *jsonRow) member(parent *key, guess **key) *key {
 		return k
 	}
 	name := j.key()
+	if len(name) > maxKeySize {
+		return &key{} // with no meaning
+	}
 	k := parent.children[string(name)]
 	if k == nil {
-		if k = j.newKey(parent, name); j.keys >= maxKeys || len(name) > maxKeySize {
+		if k = j.newKey(parent, name); j.keys >= maxKeys {
 			return k
 		}
 		if parent.children == nil {
