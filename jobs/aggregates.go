@@ -7,7 +7,7 @@ import (
 
 // A Tally keeps counters by key, however many keys there are.
 type Tally interface {
-	// At returns the counters of key, which start at zero and hold until the next call.
+	// At returns counters whose changes are added to those of key. They hold until the next call.
 	At(key []byte) model.Counts
 	// Drain visits each key once and leaves the Tally empty.
 	Drain(visit func(key []byte, counts model.Counts))

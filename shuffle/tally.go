@@ -5,11 +5,17 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"slices"
 
 	"github.com/clickmill/clickmill/internal/model"
 )
 
-const minSlots = 32
+const (
+	minSlots = 32
+	// cachedSlots is the largest table that stays in the core's cache with its rows.
+	cachedSlots    = 1 << 12
+	maxQueuedBytes = 64 << 10
+)
 
 // A Tally keeps counters by key: a hash table that spills. A row is a record of
 // its Sorter, so that a key and its counters share a cache line:
@@ -21,6 +27,10 @@ type Tally struct {
 	sorter *Sorter
 	slots  []uint64 // 32 bits of a key's hash, never all zero, and its row's address
 	err    error
+
+	// Once the table has outgrown the cache, counts wait in a short queue, so that their rows can be fetched together.
+	queue  []item
+	queued []byte
 }
 
 // NewTally returns a Tally with so many counters for each key. Close it.
@@ -30,9 +40,40 @@ func NewTally(ctx context.Context, counters, memory int) *Tally {
 
 func slotTag(hash uint64) uint64 { return hash>>32 | 1 }
 
-// At returns the counters of key, which start at zero. They hold until the next call.
+// At returns counters whose changes are added to those of key. They hold until the next call.
 func (t *Tally) At(key []byte) model.Counts {
-	hash, mask := Hash(key), uint64(len(t.slots)-1)
+	if len(t.slots) <= cachedSlots {
+		return t.find(Hash(key), key)
+	}
+	if len(t.queue) == fetchedTogether || len(t.queued) > maxQueuedBytes {
+		t.emptyQueue()
+	}
+	start, size := len(t.queued), t.rowSize(key)
+	t.queue = append(t.queue, item{Hash(key), uint32(start), uint32(size)})
+	t.queued = slices.Grow(t.queued, size)[:start+size]
+	return t.startRow(t.queued[start:], key)
+}
+
+func (t *Tally) emptyQueue() {
+	s, mask := t.sorter, uint64(len(t.slots)-1)
+	for _, it := range t.queue {
+		s.touched += byte(t.slots[it.hash&mask])
+	}
+	for _, it := range t.queue {
+		if slot := t.slots[it.hash&mask]; slot>>32 == slotTag(it.hash) {
+			row := s.from(uint32(slot))
+			s.touched += row[0] + row[min(int(it.size), len(row))-1]
+		}
+	}
+	for _, it := range t.queue {
+		key, counts := t.cut(t.queued[it.address:])
+		t.find(it.hash, key).Merge(counts)
+	}
+	t.queue, t.queued = t.queue[:0], t.queued[:0]
+}
+
+func (t *Tally) find(hash uint64, key []byte) model.Counts {
+	mask := uint64(len(t.slots) - 1)
 	for i := hash & mask; t.slots[i] != 0; i = (i + 1) & mask {
 		if t.slots[i]>>32 == slotTag(hash) {
 			if found, counts := t.cut(t.sorter.from(uint32(t.slots[i]))); string(found) == string(key) {
@@ -51,7 +92,7 @@ func (t *Tally) cut(row []byte) (key []byte, counts model.Counts) {
 func (t *Tally) add(hash uint64, key []byte) model.Counts {
 	s := t.sorter
 	before := len(s.items)
-	row := s.Reserve(hash, 4+len(key)+4+t.width)
+	row := s.Reserve(hash, t.rowSize(key))
 	switch {
 	case len(s.items) <= before: // it has spilled
 		clear(t.slots)
@@ -62,8 +103,15 @@ func (t *Tally) add(hash uint64, key []byte) model.Counts {
 		}
 	}
 	t.place(s.items[len(s.items)-1])
+	return t.startRow(row, key)
+}
+
+func (t *Tally) rowSize(key []byte) int { return 4 + len(key) + 4 + t.width }
+
+// startRow fills in a row, and returns its counters, all zero.
+func (t *Tally) startRow(row, key []byte) model.Counts {
 	head := append(binary.BigEndian.AppendUint32(row[:0], uint32(len(key))), key...)
-	head = binary.BigEndian.AppendUint32(head, uint32(len(s.runs.list)))
+	head = binary.BigEndian.AppendUint32(head, uint32(len(t.sorter.runs.list)))
 	clear(row[len(head):])
 	return row[len(head):]
 }
@@ -83,6 +131,7 @@ func (t *Tally) place(it item) {
 // empty. A failure shows in Close.
 func (t *Tally) Drain(visit func(key []byte, counts model.Counts)) {
 	s := t.sorter
+	t.emptyQueue()
 	t.resize(minSlots)
 	if len(s.runs.list) == 0 && s.err == nil {
 		for _, it := range s.items {

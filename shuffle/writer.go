@@ -49,7 +49,8 @@ type draft struct {
 	cells       [Cells]cell
 	labels      map[int64]uint32
 	lastLabel   uint32
-	codes       map[string]uint32
+	codes       map[model.TextID]uint32
+	shared      [][]byte // by code
 	sharedBytes int
 }
 
@@ -99,7 +100,8 @@ func (w *Writer) Add(day model.Day, cellNumber int, e *Entry) {
 
 func (w *Writer) draftOf(day model.Day) *draft {
 	if w.last = w.drafts[day]; w.last == nil {
-		w.last = &draft{Spill: model.Spill{Day: day}, labels: map[int64]uint32{}, codes: map[string]uint32{}}
+		w.last = &draft{Spill: model.Spill{Day: day}, labels: map[int64]uint32{}, codes: map[model.TextID]uint32{}}
+		w.last.shared = make([][]byte, firstSharedText)
 		w.drafts[day] = w.last
 		w.used += draftOverhead
 	}
@@ -123,14 +125,15 @@ func (w *Writer) sharedCode(d *draft, text []byte) uint32 {
 	if text == nil {
 		return sharedNil
 	}
-	if code, known := d.codes[string(text)]; known {
+	id := model.IDOf(text)
+	if code, known := d.codes[id]; known {
 		return code
 	}
 	if len(text) > maxSharedText || d.sharedBytes > maxSharedBytes {
 		return sharedInline
 	}
-	code := uint32(firstSharedText + len(d.codes))
-	d.codes[string(text)] = code
+	code := uint32(len(d.shared))
+	d.codes[id], d.shared = code, append(d.shared, bytes.Clone(text))
 	d.sharedBytes += len(text) + textOverhead
 	w.used += len(text) + textOverhead
 	return code
@@ -164,7 +167,7 @@ func (w *Writer) write(d *draft) error {
 	}
 	defer object.Abandon()
 	out := bufio.NewWriterSize(object, int(min(chunkSize, d.Entries*256)))
-	x := index{shared: make([][]byte, firstSharedText+len(d.codes))}
+	x := index{shared: d.shared}
 	for number := range d.cells {
 		c := &d.cells[number]
 		if len(c.open) > 0 {
@@ -176,9 +179,6 @@ func (w *Writer) write(d *draft) error {
 			d.IndexAt += k.size
 		}
 		*c = cell{}
-	}
-	for text, code := range d.codes {
-		x.shared[code] = []byte(text)
 	}
 	stored := x.encode()
 	d.Size, d.Checksum = d.IndexAt+int64(len(stored)), xxh3.Hash(stored)

@@ -6,8 +6,6 @@ import (
 	"context"
 	"encoding/binary"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/shuffle"
 )
@@ -26,8 +24,8 @@ type deduper struct {
 	uid, session []byte
 	hasSession   bool
 	second       int64
-	first        xxh3.Uint128
-	others       map[xxh3.Uint128]struct{}
+	first        model.TextID
+	others       map[model.TextID]struct{}
 	maxOthers    int
 
 	// Where one second has more lines than fit in others, the rest wait: they are
@@ -39,7 +37,7 @@ type deduper struct {
 
 func newDeduper(ctx context.Context, off bool, memory int, next func(*model.Record)) *deduper {
 	return &deduper{
-		ctx: ctx, off: off, next: next, second: -1, others: map[xxh3.Uint128]struct{}{}, maxOthers: memory / 256,
+		ctx: ctx, off: off, next: next, second: -1, others: map[model.TextID]struct{}{}, maxOthers: memory / 256,
 		waiting: shuffle.NewSorter(memory / 3), firsts: shuffle.NewSorter(memory / 3),
 	}
 }
@@ -56,10 +54,9 @@ func (d *deduper) add(sorted []byte) {
 		d.next(r)
 		return
 	}
-	// At 128 bits, a hash is as good as the texts.
-	sameness := xxh3.Hash128(r.Request)
+	sameness := model.IDOf(r.Request)
 	if r.Event != nil {
-		sameness.Lo ^= xxh3.Hash(r.Event)
+		sameness.Lo ^= model.IDOf(r.Event).Hi
 	}
 	if r.Second() != d.second || string(r.UID) != string(d.uid) || (r.Session != nil) != d.hasSession || string(r.Session) != string(d.session) {
 		if d.waited > 0 {
@@ -81,10 +78,10 @@ func (d *deduper) add(sorted []byte) {
 	}
 }
 
-func (d *deduper) begin(r *model.Record, sameness xxh3.Uint128) {
+func (d *deduper) begin(r *model.Record, sameness model.TextID) {
 	d.uid, d.session, d.hasSession = append(d.uid[:0], r.UID...), append(d.session[:0], r.Session...), r.Session != nil
 	if d.second, d.first = r.Second(), sameness; len(d.others) > 8 {
-		d.others = map[xxh3.Uint128]struct{}{} // clearing takes as long as the map has ever been
+		d.others = map[model.TextID]struct{}{} // clearing takes as long as the map has ever been
 	} else if len(d.others) > 0 {
 		clear(d.others)
 	}

@@ -22,15 +22,15 @@ type SessionizeTask struct {
 }
 
 func (a *attempt) sessionize(task *SessionizeTask) error {
-	// In 32nds of the memory: 14 to walk, 8 for the tables, 10 for the tallies.
+	// In 32nds of the memory: 11 to walk, 6 for the tables, 15 for the tallies.
 	unit := a.memory / 32
-	tallyUnits := map[string]int{"dw_page_flow": 5, "dw_page": 3}
+	tallyUnits := map[string]int{"dw_page_flow": 10, "dw_page": 3}
 	tallies := map[*table.Schema]*shuffle.Tally{}
 	err := a.writing(task.Day, func(ctx context.Context, o *outputs) error {
 		open := func(schema *table.Schema) table.Rows {
 			out := o.open(unit, schema)
 			if schema == jobs.PageViews {
-				out.memory = 4 * unit
+				out.memory = 2 * unit
 			}
 			if !slices.Contains(task.Whole, schema.Name) {
 				out.format = table.Fragment
@@ -41,7 +41,7 @@ func (a *attempt) sessionize(task *SessionizeTask) error {
 			tallies[schema] = shuffle.NewTally(a.ctx, counters, max(tallyUnits[schema.Name], 1)*unit)
 			return tallies[schema]
 		}
-		return task.Walk(ctx, a.store, a.rules, 14*unit, jobs.NewDayVisitor(&a.Settings, task.Day, open, newTally))
+		return task.Walk(ctx, a.store, a.rules, 11*unit, jobs.NewDayVisitor(&a.Settings, task.Day, open, newTally))
 	})
 	if err == nil {
 		err = a.writePartials(task.Day, tallies, 8*unit)
