@@ -22,7 +22,7 @@ type Plan struct {
 	Phase     string        `json:"phase"`
 	Warehouse string        `json:"warehouse"`
 	Store     store.Options `json:"store"`
-	Tasks     []Task        `json:"tasks"`
+	Tasks     []Task        `json:"-"` // Save writes them one by one
 }
 
 // A Basis is all, besides the task itself, that a task's result depends on.

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"iter"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -19,20 +20,27 @@ const discardTimeout = 5 * time.Second
 
 // Run runs the tasks of a plan that have no result yet, and calls done, from any goroutine, for each that has one.
 func Run(ctx context.Context, plan *Plan, open source.Opener, resources Resources, done func()) error {
-	if plan.Version != Version() {
-		return model.Refusef("the plan is for clickmill %s, and this is %s: give the workers the coordinator's version", plan.Version, Version())
-	}
 	s, err := open(ctx, plan.Warehouse)
 	if err != nil {
 		return err
 	}
-	tasks, memory := resources.Share(s)
+	return plan.runEach(ctx, s, open, resources, done, func(yield func(*Task) bool) {
+		for _, i := range plan.longestFirst() {
+			if !yield(&plan.Tasks[i]) {
+				return
+			}
+		}
+	})
+}
+
+func (b *Basis) runEach(ctx context.Context, s store.Store, open source.Opener, resources Resources, done func(), tasks iter.Seq[*Task]) error {
+	atOnce, memory := resources.Share(s)
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(tasks)
-	for _, i := range plan.longestFirst() {
+	group.SetLimit(atOnce)
+	for task := range tasks {
 		group.Go(func() error {
-			a := attempt{Basis: &plan.Basis, ctx: ctx, store: s, open: open, memory: memory}
-			err := a.runOnce(&plan.Tasks[i])
+			a := attempt{Basis: b, ctx: ctx, store: s, open: open, memory: memory}
+			err := a.runOnce(task)
 			if err == nil {
 				done()
 			}

@@ -26,6 +26,7 @@ type commandLine struct {
 	DDL     ddlCommand     `cmd:"" name:"ddl" help:"Print the HiveQL for the tables and their partitions."`
 	Status  statusCommand  `cmd:"" help:"Show what a warehouse holds."`
 	Prune   pruneCommand   `cmd:"" help:"Delete the days before a date."`
+	Worker  workerCommand  `cmd:"" help:"Run one index of one phase. The Kubernetes executor starts it."`
 }
 
 // The exit codes, besides 128 and the number of a signal.

@@ -27,6 +27,7 @@ type runCommand struct {
 
 	resourceFlags
 	Shards int `group:"Tuning" placeholder:"N" help:"Shards of each day, up to 256. Default: from the size of the data."`
+	executorFlags
 }
 
 type lockFlags struct {
@@ -68,6 +69,9 @@ func (r *runCommand) Run(c *console) error {
 			return err
 		}
 		return c.show(r.JSON, dry, func(w io.Writer) { describeDryRun(w, dry) })
+	}
+	if options.Executor, err = r.executor(c, env, r.Memory); err != nil {
+		return err
 	}
 	start, progress := time.Now(), c.newProgress(env.Log)
 	options.Progress = progress

@@ -1,6 +1,8 @@
 // Package rig gives integration tests real programs: it installs them on
 // demand, runs them on loopback, and stops them when the test ends. A program
 // that can't be had fails the test.
+//
+// Package processes, below it, runs a job on worker processes without a cluster.
 package rig
 
 import (

@@ -46,7 +46,10 @@ func (k Keys) Scratch() string { return WorkPrefix + k.fresh() }
 func (k Keys) Work(name string) string { return WorkPrefix + k.named(name) }
 
 // Result returns the key of a task's result: a JSON object, whose member "files" lists the Files that it staged.
-func (k Keys) Result(task string) string { return k.Work(task) + resultEnding }
+func (k Keys) Result(task string) string { return k.Results() + task + resultEnding }
+
+// Results returns the prefix of the keys of results.
+func (k Keys) Results() string { return k.Work("task-") }
 
 // File returns a new key for a file of a table.
 func (k Keys) File(table string, day model.Day, extension string) string {

@@ -1,0 +1,44 @@
+//go:build integration
+
+package processes_test
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/clickmill/clickmill/coordinator"
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/rig/processes"
+	"github.com/clickmill/clickmill/internal/source"
+	"github.com/clickmill/clickmill/internal/store"
+	"github.com/clickmill/clickmill/internal/tabletest"
+	"github.com/clickmill/clickmill/worker"
+)
+
+func TestProcessesOnASharedFolderGiveTheRowsOfALocalRun(t *testing.T) {
+	cluster, err := processes.Build(t.Context(), t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	env := coordinator.Environment{
+		Open: source.Stores(store.Options{}), Log: hclog.NewNullLogger(), Resources: worker.Resources{Workers: 2, Memory: worker.MinMemory},
+	}
+	rowsOf := func(executor coordinator.Executor) map[string][]string {
+		options := coordinator.RunOptions{Output: t.TempDir(), Executor: executor, Shards: 3, SplitSize: 128 << 10}
+		options.Inputs, options.Settings = []string{"../../../examples/logs"}, model.DefaultSettings()
+		if _, err := coordinator.Run(t.Context(), env, options); err != nil {
+			t.Fatal(err)
+		}
+		s, err := env.Open(t.Context(), options.Output)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return tabletest.Read(t, s)
+	}
+	want, got := rowsOf(nil), rowsOf(&coordinator.Remote{Environment: env, Cluster: cluster, Workers: 2})
+	if diff := cmp.Diff(want, got); diff != "" || len(want) != 11 {
+		t.Errorf("%d tables (-local +processes):\n%s", len(want), diff)
+	}
+}
