@@ -1,0 +1,194 @@
+package report
+
+import (
+	"fmt"
+	"strconv"
+)
+
+// A diagram is some steps of a Sankey, laid out. Each node is a wide block
+// under its label, and ribbons run only between the columns, so no label can
+// meet another or a ribbon. Exits are the red foot of a block.
+type diagram struct {
+	Width, Height, BlockWidth coord
+	Headings                  []heading
+	Blocks                    []*block
+}
+
+type heading struct {
+	X            coord
+	Text, Detail string
+}
+
+type block struct {
+	Node
+	Title, Label, Count string
+	X, Y, Height        coord
+	Exits               int64
+	ExitY, ExitHeight   coord
+	ExitLabel, ExitTail string // the label is empty where the foot has no room
+	Worst               bool
+	Ribbons             []ribbon
+	in, out             coord // where the next ribbon arrives and leaves
+}
+
+type ribbon struct {
+	Shape, Title string
+	Kind         NodeKind // of its target; OtherNode too if that is its source
+}
+
+// A geometry is the widths of a diagram's parts.
+type geometry struct{ block, between, stub coord }
+
+var (
+	wide   = geometry{block: 158, between: 74, stub: 18}
+	narrow = geometry{block: 136, between: 46, stub: 12}
+)
+
+const (
+	headingHeight = 46
+	labelHeight   = 17
+	blockGap      = 6
+	visitsHeight  = 360 // of all visits together
+	cellWidth     = 6.7 // of the labels' monospace font
+)
+
+// steps returns how many steps have pages.
+func (s *Sankey) steps() (last int) {
+	for _, node := range s.Nodes {
+		if node.drawn() {
+			last = max(last, node.Step)
+		}
+	}
+	return last
+}
+
+func (n Node) drawn() bool { return n.Kind == PageNode || n.Kind == OtherNode }
+
+func (n Node) title() string {
+	switch n.Kind {
+	case PageNode:
+		return Readable(n.Page)
+	case OtherNode:
+		return "other pages"
+	default:
+		return "further pages"
+	}
+}
+
+// visits returns how many visits reach a step.
+func (s *Sankey) visits(step int) (sum int64) {
+	for _, node := range s.Nodes {
+		if node.Step == step && node.drawn() {
+			sum += node.Value
+		}
+	}
+	return sum
+}
+
+func (s *Sankey) byName() map[string]Node {
+	nodes := make(map[string]Node, len(s.Nodes))
+	for _, node := range s.Nodes {
+		nodes[node.Name] = node
+	}
+	return nodes
+}
+
+// A dropOff is the visits that end at a node.
+type dropOff struct {
+	Node
+	Exits int64
+}
+
+// worst returns the named page and step at which most visits end, if any does.
+func (s *Sankey) worst() (worst dropOff) {
+	nodes := s.byName()
+	for _, link := range s.Links {
+		if source := nodes[link.Source]; source.Kind == PageNode && nodes[link.Target].Kind == ExitNode && link.Value > worst.Exits {
+			worst = dropOff{source, link.Value}
+		}
+	}
+	return worst
+}
+
+// draw lays out the steps from first to last.
+func (s *Sankey) draw(first, last int, g geometry) diagram {
+	d := diagram{BlockWidth: g.block, Width: coord(last-first)*(g.block+g.between) + g.block + g.stub, Height: headingHeight}
+	scale := visitsHeight / coord(max(1, s.visits(first)))
+	blocks := map[string]*block{}
+	for step := first; step <= last; step++ {
+		x, y := coord(step-first)*(g.block+g.between), coord(headingHeight)
+		d.Headings = append(d.Headings, s.heading(step, x))
+		for _, node := range s.Nodes {
+			if node.Step == step && node.drawn() {
+				b := newBlock(node, x, y+labelHeight, scale, g)
+				blocks[node.Name], d.Blocks = b, append(d.Blocks, b)
+				y = b.Y + b.Height + blockGap
+			}
+		}
+		d.Height = max(d.Height, y+blockGap)
+	}
+	// Links come in the order of their nodes, so ribbons stack without needless crossings.
+	nodes, worst := s.byName(), s.worst()
+	for _, link := range s.Links {
+		source, target := blocks[link.Source], nodes[link.Target]
+		switch {
+		case source == nil:
+		case target.Kind == ExitNode:
+			source.addExits(link.Value, scale, g)
+			source.Worst = source.Name == worst.Name
+		default:
+			source.addRibbon(target, blocks[link.Target], link.Value, scale, g)
+		}
+	}
+	return d
+}
+
+func (s *Sankey) heading(step int, x coord) heading {
+	visits := s.visits(step)
+	h := heading{X: x, Text: "Step " + strconv.Itoa(step), Detail: counted(visits, "visit")}
+	if step > 1 {
+		h.Text += fmt.Sprintf(" · %.0f%%", share(visits, s.visits(1)))
+	}
+	return h
+}
+
+func newBlock(node Node, x, y, scale coord, g geometry) *block {
+	b := &block{Node: node, X: x, Y: y, Height: max(1.5, coord(node.Value)*scale), Count: compact(node.Value), in: y, out: y}
+	b.Label, b.Title = shorten(node.title(), int(g.block/cellWidth)-len(b.Count)-1), node.title()
+	if node.Kind == PageNode {
+		b.Title = whole(node.Page)
+	}
+	return b
+}
+
+func (b *block) addExits(visits int64, scale coord, g geometry) {
+	b.Exits, b.ExitHeight = visits, b.Height*coord(ratio(visits, b.Value))
+	b.ExitY = b.Y + b.Height - b.ExitHeight
+	if b.ExitHeight >= 15 {
+		b.ExitLabel = fmt.Sprintf("%s leave · %.0f%%", compact(visits), share(visits, b.Value))
+	}
+	// The tail bends the foot down and out of the diagram.
+	reach := min(coord(visits)*scale, g.stub-2)
+	b.ExitTail = fmt.Sprintf("M%v %vq%v 0 %[3]v %[3]vV%vh%vv%vh%vz",
+		b.X+g.block, b.ExitY, reach+2, b.Y+b.Height+blockGap, -reach, -blockGap, -2)
+}
+
+// addRibbon joins b to the block of a node of the next step or, where that is not drawn, trails off.
+func (b *block) addRibbon(target Node, to *block, visits int64, scale coord, g geometry) {
+	thickness, x0, y0 := coord(visits)*scale, b.X+g.block, b.out
+	b.out += thickness
+	r := ribbon{Kind: target.Kind, Title: fmt.Sprintf("%s → %s\n%s, %s of those here",
+		shorten(b.title(), 80), shorten(target.title(), 80), counted(visits, "visit"), percent(share(visits, b.Value)))}
+	if b.Kind == OtherNode {
+		r.Kind = OtherNode
+	}
+	if to == nil {
+		r.Shape = fmt.Sprintf("M%v %vh%vv%vH%[1]vz", x0, y0, g.stub, thickness)
+	} else {
+		x1, y1, mid := to.X, to.in, x0+g.between/2
+		to.in += thickness
+		r.Shape = fmt.Sprintf("M%v %vC%v %[2]v %[3]v %[5]v %[4]v %[5]vv%[6]vC%[3]v %[8]v %[3]v %[7]v %[1]v %[7]vz",
+			x0, y0, mid, x1, y1, thickness, y0+thickness, y1+thickness)
+	}
+	b.Ribbons = append(b.Ribbons, r)
+}
