@@ -86,11 +86,7 @@ func describe(m *warehouse.Manifest) *Status {
 	if m.Settings == nil {
 		return status
 	}
-	for _, flag := range m.Settings.Flags() {
-		if flag.Value != "" {
-			status.Settings[flag.Name[len("--"):]] = flag.Value
-		}
-	}
+	status.Settings = m.Settings.ByName()
 	var counts source.Counts
 	for _, s := range m.LiveSources() {
 		status.Sources++

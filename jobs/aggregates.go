@@ -64,28 +64,32 @@ const (
 	refererVisits                                   = 2
 )
 
-// A counter counts page views and visits into the Aggregates.
-type counter struct {
-	hourly, daily, pages, flows, referers Tally
-	key                                   []byte
+// countView counts a page view in the counters of a time, a page or a referer.
+func countView(counts model.Counts, v *Visit) model.Counts {
+	counts.Add(countPV, 1)
+	counts.AddUser(countUV, v.User)
+	return counts
 }
 
-func newCounter(newTally func(*table.Schema, int) Tally) counter {
-	of := func(a Aggregate) Tally { return newTally(a.Schema, a.Counters()) }
-	return counter{hourly: of(hourly), daily: of(daily), pages: of(pages), flows: of(flows), referers: of(referers)}
-}
-
-func (c *counter) pageView(v *Visit, p *PageView, hour []byte) {
-	view := func(t Tally, key []byte) model.Counts {
-		counts := t.At(key)
-		counts.Add(countPV, 1)
-		counts.AddUser(countUV, v.User)
-		return counts
+// countVisit counts a visit in the counters of the time when it began.
+func countVisit(counts model.Counts, v *Visit) {
+	counts.Add(dayVisits, 1)
+	counts.Add(daySeconds, v.Seconds())
+	if v.IsBounce() {
+		counts.Add(dayBounces, 1)
 	}
-	view(c.hourly, hour)
-	view(c.daily, nil)
+}
+
+// A pageCounter counts page views by page, by step and by referer, for a day's tables and for a report alike.
+type pageCounter struct {
+	pages, flows, referers Tally
+	key                    []byte
+}
+
+// count returns the counters of the page, and the key of its step to the next if that counts.
+func (c *pageCounter) count(v *Visit, p *PageView) (page model.Counts, flowKey []byte) {
 	host, _ := CutHost(p.Referer)
-	referer, page := view(c.referers, TextKey(host)), view(c.pages, TextKey(p.Page))
+	referer, page := countView(c.referers.At(TextKey(host)), v), countView(c.pages.At(TextKey(p.Page)), v)
 	page.Add(pageStay, p.Stay)
 	if p.Step == 1 {
 		page.Add(pageEntries, 1)
@@ -95,21 +99,14 @@ func (c *counter) pageView(v *Visit, p *PageView, hour []byte) {
 		page.Add(pageExits, 1)
 		page.AddUser(pageExitUsers, v.User)
 	}
-	if p.Stay > 0 {
-		c.key = append(append(append(c.key[:0], TextKey(p.Page)...), keySeparator), TextKey(p.Next)...)
-		flow := c.flows.At(c.key)
-		flow.AddUser(flowUsers, v.User)
-		flow.Add(flowCount, 1)
+	if p.Stay == 0 {
+		return page, nil
 	}
-}
-
-func (c *counter) visit(v *Visit) {
-	day := c.daily.At(nil)
-	day.Add(dayVisits, 1)
-	day.Add(daySeconds, v.Seconds())
-	if v.IsBounce() {
-		day.Add(dayBounces, 1)
-	}
+	c.key = append(append(append(c.key[:0], TextKey(p.Page)...), keySeparator), TextKey(p.Next)...)
+	flow := c.flows.At(c.key)
+	flow.AddUser(flowUsers, v.User)
+	flow.Add(flowCount, 1)
+	return page, c.key
 }
 
 // Counters is the number of the aggregate's counters.

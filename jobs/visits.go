@@ -46,7 +46,9 @@ var (
 type DayVisitor struct {
 	day      model.Day
 	lastStay int64
-	counter  counter
+
+	hourly, daily Tally
+	counter       pageCounter
 
 	pageViews, visits, userDuration, userPageDuration, events table.Rows
 
@@ -62,8 +64,10 @@ type DayVisitor struct {
 
 // NewDayVisitor returns a DayVisitor that writes to the tables that open returns.
 func NewDayVisitor(s *model.Settings, day model.Day, open func(*table.Schema) table.Rows, newTally func(*table.Schema, int) Tally) *DayVisitor {
+	tallyOf := func(a Aggregate) Tally { return newTally(a.Schema, a.Counters()) }
 	d := &DayVisitor{
-		day: day, lastStay: table.Null, counter: newCounter(newTally), stay: newTally(UserPageDuration, 1),
+		day: day, lastStay: table.Null, stay: newTally(UserPageDuration, 1), hourly: tallyOf(hourly), daily: tallyOf(daily),
+		counter:   pageCounter{pages: tallyOf(pages), flows: tallyOf(flows), referers: tallyOf(referers)},
 		pageViews: open(PageViews), visits: open(Visits), events: open(Events),
 		userDuration: open(UserDuration), userPageDuration: open(UserPageDuration),
 	}
@@ -105,7 +109,9 @@ func (d *DayVisitor) Leave(v *Visit, p *PageView) {
 	row[5].Number, row[6].Number, row[7].Text, row[8].Text = int64(p.Step), stay, p.Referer, p.Agent
 	row[9].Number, row[10].Number, row[11].Text, row[12].Text = number(p.Bytes), number(p.Status), v.UID, p.Page
 	d.pageViews.Write(row[:])
-	d.counter.pageView(v, p, clock[11:13])
+	countView(d.hourly.At(clock[11:13]), v)
+	countView(d.daily.At(nil), v)
+	d.counter.count(v, p)
 }
 
 // EndVisit writes the row of a visit.
@@ -119,7 +125,7 @@ func (d *DayVisitor) EndVisit(v *Visit) {
 		d.user.visits++
 		d.user.pageViews += int64(v.PageViews)
 		d.user.seconds += v.Seconds()
-		d.counter.visit(v)
+		countVisit(d.daily.At(nil), v)
 	}
 	d.addr, d.inPage, d.outPage, d.referer = nil, nil, nil, nil
 }

@@ -28,10 +28,16 @@ func (r Resources) HeapLimit() int64 { return int64(max(r.Memory, MinMemory)-pro
 // Share returns how many tasks run at once, and what each may hold. Two fifths
 // of the heap are left for the collector to work in, the store and the coordinator.
 func (r Resources) Share(s store.Store) (tasks, memory int) {
-	uploads := maxOpenFiles * store.WriterMemory
 	if store.IsFolder(s) {
-		uploads = 0
+		return r.share(0)
 	}
+	return r.share(maxOpenFiles * store.WriterMemory)
+}
+
+// ShareReading is Share for tasks that write nothing to the store.
+func (r Resources) ShareReading() (tasks, memory int) { return r.share(0) }
+
+func (r Resources) share(uploads int) (tasks, memory int) {
 	usable := int(r.HeapLimit() / 5 * 3)
 	tasks = max(min(r.Workers, usable/(minTaskMemory+uploads)), 1)
 	// Below MinMemory the limit isn't kept, but tasks still spill sooner.

@@ -2,7 +2,6 @@
 CREATE MACRO url_host(u) AS nullif(regexp_extract(u, '^[A-Za-z][A-Za-z0-9+.-]*://(?:[^/?#]*@)?(\[[^\]/?#]*\]|[^:/?#]*)', 1), '');
 CREATE MACRO percent(n, total) AS ((n * 20000 + total) // (2 * total)) / 100;
 
--- Rows keep the order of the log, so rowid breaks ties in time.
 CREATE TABLE hit AS
 WITH split AS (
     SELECT *, try_strptime(clock, '%d/%b/%Y:%H:%M:%S') AS wall,
@@ -14,7 +13,7 @@ WITH split AS (
 ), paged AS (
     SELECT *, split_part(split_part(request, '?', 1), '#', 1) AS page FROM split WHERE wall IS NOT NULL
 )
-SELECT remote_addr, remote_user, wall, request, page, status, http_referer, http_user_agent,
+SELECT line_number, remote_addr, remote_user, wall, request, page, status, http_referer, http_user_agent,
        CASE WHEN space > 0 THEN request_line[:space - 1] END AS method,
        CASE WHEN remote_user IN ('-', '""') THEN remote_addr ELSE remote_user END AS uid,
        epoch(wall)::BIGINT - (zone[1] || '1')::INT * (zone[2:3]::INT * 3600 + zone[4:5]::INT * 60) AS ts,
@@ -30,9 +29,12 @@ SELECT remote_addr, remote_user, wall, request, page, status, http_referer, http
            AS valid
 FROM paged;
 
+-- seq breaks ties in time. DuckDB's own order of rows is only nearly that of the lines.
+CREATE VIEW numbered AS SELECT coalesce(line_number, rowid) AS seq, * EXCLUDE (line_number) FROM hit;
+
 CREATE TABLE pageview AS
 WITH kept AS (
-    SELECT min(rowid) AS seq, uid, ts, arg_min(wall, rowid) AS wall FROM hit WHERE valid GROUP BY uid, ts, request
+    SELECT min(seq) AS seq, uid, ts, arg_min(wall, seq) AS wall FROM numbered WHERE valid GROUP BY uid, ts, request
 ), neighbours AS (
     SELECT *, row_number() OVER w AS n, lag(ts) OVER w AS last_ts, lag(wall::DATE) OVER w AS last_date,
            lead(ts) OVER w AS next_ts, lead(wall) OVER w AS next_wall
@@ -54,7 +56,7 @@ WITH kept AS (
     FROM edges WINDOW w AS (PARTITION BY uid ORDER BY ts, seq ROWS UNBOUNDED PRECEDING)
 )
 SELECT md5(uid || '|' || visit_start) AS session, wall::DATE AS date, url_host(http_referer) AS ref_host, *
-FROM steps JOIN hit ON hit.rowid = seq;
+FROM steps JOIN numbered USING (seq);
 
 CREATE TABLE visit AS
 SELECT a.session, a.remote_addr, a.wall AS intime, z.wall AS outtime, a.request AS inpage, z.request AS outpage,

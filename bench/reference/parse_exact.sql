@@ -1,20 +1,17 @@
 -- Reads combined or common access logs line by line, keeping each value as logged.
--- Needs the variable `input` (a list of files). Makes the view `fields`.
-SET threads = 1; -- or `hit` would not keep the order of the lines
-
+-- Standard input has each line after its number and \x01. Makes the view `fields`.
 CREATE VIEW fields AS
 WITH lines AS (
-    SELECT line
-    FROM read_csv(getvariable('input'), columns = {line: 'VARCHAR'}, delim = chr(1), quote = '', escape = '',
+    FROM read_csv('/dev/stdin', columns = {line_number: 'BIGINT', line: 'VARCHAR'}, delim = chr(1), quote = '', escape = '',
                   header = false, auto_detect = false, strict_mode = false)
 ), parsed AS (
-    SELECT regexp_extract(line,
+    SELECT line_number, regexp_extract(line,
         '^(\S+) \S+ (.+?) \[(\d\d/\w{3}/\d{4}:\d\d:\d\d:\d\d) ([+-]\d{4})\] "((?:[^"\\]|\\.)*)" (\d{3}) (\d+|-)(?: "((?:[^"\\]|\\.)*)" "((?:[^"\\]|\\.)*)"(?: .*)?)?\s*$',
         ['remote_addr', 'remote_user', 'clock', 'zone', 'request_line', 'status', 'bytes', 'referer', 'agent']) AS f,
         regexp_matches(line, '" \d{3} (\d+|-)\s*$') AS common
     FROM lines
 )
-SELECT f.remote_addr, f.remote_user, f.clock, f.zone, f.request_line, f.status::INT AS status, f.bytes,
+SELECT line_number, f.remote_addr, f.remote_user, f.clock, f.zone, f.request_line, f.status::INT AS status, f.bytes,
        CASE WHEN NOT common THEN f.referer END AS http_referer,
        CASE WHEN NOT common THEN f.agent END AS http_user_agent
 FROM parsed WHERE f.clock <> '';

@@ -47,8 +47,8 @@ type logFlags struct {
 // defaultSettings returns the ${variables} of the flags above.
 func defaultSettings() map[string]string {
 	variables := map[string]string{}
-	for _, flag := range new(model.DefaultSettings()).Flags() {
-		variables[strings.ReplaceAll(flag.Name[len("--"):], "-", "_")] = flag.Value
+	for name, value := range new(model.DefaultSettings()).ByName() {
+		variables[strings.ReplaceAll(name, "-", "_")] = value
 	}
 	return variables
 }

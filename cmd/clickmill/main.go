@@ -25,6 +25,7 @@ type commandLine struct {
 	Preview previewCommand `cmd:"" help:"Show the format of logs, and their first lines as parsed."`
 	DDL     ddlCommand     `cmd:"" name:"ddl" help:"Print the HiveQL for the tables and their partitions."`
 	Status  statusCommand  `cmd:"" help:"Show what a warehouse holds."`
+	Report  reportCommand  `cmd:"" help:"Report traffic, page flows, exits and funnels over a range of days."`
 	Prune   pruneCommand   `cmd:"" help:"Delete the days before a date."`
 	Worker  workerCommand  `cmd:"" help:"Run one index of one phase. The Kubernetes executor starts it."`
 }
@@ -64,7 +65,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) (exit
 		kong.Description("Turns raw web and app logs into Hive clickstream tables, in a folder or on S3.\n\n"+
 			"Every flag can also come from CLICKMILL_<FLAG> or from --config."),
 		kong.Writers(stdout, stderr),
-		kong.Vars(defaultSettings()), kong.Vars{"version": "clickmill " + worker.Version()},
+		kong.Vars(defaultSettings()), kong.Vars(reportDefaults), kong.Vars{"version": "clickmill " + worker.Version()},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 	)
 	if len(args) == 0 {

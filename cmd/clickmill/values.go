@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -42,6 +43,9 @@ func (s *share) UnmarshalText(text []byte) error {
 	*s = share(n)
 	return nil
 }
+
+// percent undoes the rounding of a binary fraction: 7% is 7.
+func (s share) percent() float64 { return math.Round(float64(s)*1e10) / 1e8 }
 
 // A date is a flag like 2024-03-05, today, yesterday or 3d. It needs a time zone to be a day.
 type date string

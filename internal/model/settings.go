@@ -177,6 +177,17 @@ func (s *Settings) Flags() []Flag {
 	return flags
 }
 
+// ByName returns the values of the flags that are set, by their names without dashes.
+func (s *Settings) ByName() map[string]string {
+	values := map[string]string{}
+	for _, flag := range s.Flags() {
+		if flag.Value != "" {
+			values[flag.Name[len("--"):]] = flag.Value
+		}
+	}
+	return values
+}
+
 func spell(value reflect.Value) string {
 	switch {
 	case value.IsZero(), value.Kind() == reflect.Slice && value.Len() == 0:

@@ -9,21 +9,25 @@ import "github.com/clickmill/clickmill/internal/model"
 type Figures struct {
 	Query     Query          `json:"query"`
 	Timezone  string         `json:"timezone"` // an IANA name, or "as logged"
-	Settings  model.Settings `json:"settings"`
+	Settings  model.Settings `json:"-"`
 	Notes     []string       `json:"notes"` // what a reader must know to read the figures right
 	Traffic   Traffic        `json:"traffic"`
 	Pages     []Page         `json:"pages"`     // by page views
 	Entries   []Page         `json:"entries"`   // by entries
 	Exits     []Page         `json:"exits"`     // by exit users
 	Referrers []Referrer     `json:"referrers"` // by visits entered
-	Flows     []Flow         `json:"flows"`     // by users
 	Sankey    Sankey         `json:"sankey"`
 	Paths     []Path         `json:"paths"`
 	Funnels   []Funnel       `json:"funnels"`
 	Lengths   Lengths        `json:"lengths"`
+
+	// TopFlows are the first ListedRows of the kept flows, by users.
+	TopFlows []Flow `json:"-"`
+	// EachFlow visits them all, which may be more than fit in memory. It can be called once.
+	EachFlow func(visit func(Flow)) error `json:"-"`
 }
 
-// Lengths are how many rows each list has before Query.Top cuts it.
+// Lengths are how many rows each list has before Query.Top cuts it. The flows are never cut.
 type Lengths struct {
 	Pages     int64 `json:"pages"`
 	Entries   int64 `json:"entries"`
@@ -61,6 +65,9 @@ type Hour struct {
 	Hour string `json:"hour"` // two digits
 	Volume
 }
+
+// NoPage is the name of a page that is NULL in the tables.
+const NoPage = `\N`
 
 // A Page is a row of dw_page, over the whole range.
 type Page struct {

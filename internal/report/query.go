@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/clickmill/clickmill/internal/model"
@@ -32,11 +33,6 @@ type Query struct {
 	Top          int        `json:"top"`
 }
 
-// DefaultQuery returns the query of a report with no flags, less its range.
-func DefaultQuery() Query {
-	return Query{Steps: DefaultSteps, Sample: 100, Top: DefaultTop}
-}
-
 // Check refuses a query that asks for something impossible.
 func (q *Query) Check() error {
 	switch {
@@ -59,3 +55,6 @@ func (q *Query) Check() error {
 
 // Covers reports whether day lies in the range.
 func (q *Query) Covers(day model.Day) bool { return q.From <= day && day <= q.To }
+
+// LeastUsers is how many users make a flow large enough to keep.
+func (q *Query) LeastUsers() int64 { return cmp.Or(q.MinUsers, DefaultMinUsers) }

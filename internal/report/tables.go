@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/dustin/go-humanize"
@@ -10,7 +9,7 @@ import (
 // The page shows a list's first rows, and unfolds more. The JSON has the rest.
 const (
 	shownRows  = 10
-	foldedRows = 90
+	ListedRows = 100
 )
 
 // A listing is a ranked list as the page shows it.
@@ -35,7 +34,7 @@ type row struct {
 func (l listing) Rows() int64 { return int64(len(l.Shown) + len(l.Folded)) }
 
 func fill[T any](l listing, items []T, length int64, spell func(T) row) listing {
-	rows := make([]row, min(len(items), shownRows+foldedRows))
+	rows := make([]row, min(len(items), ListedRows))
 	for i := range rows {
 		rows[i] = spell(items[i])
 		rows[i].Bar = coord(share(rows[i].Weight, rows[0].Weight))
@@ -83,16 +82,16 @@ func (v view) Listings() []listing {
 
 func (v view) flows() listing {
 	l := listing{ID: "flows", Title: "Flows", Wide: true, Name: "From → to", Columns: []string{"Visitors", "Share", "Times"}}
-	least := cmp.Or(v.Query.MinUsers, DefaultMinUsers)
+	least := v.Query.LeastUsers()
 	l.About = fmt.Sprintf("Steps from one page to the next that at least %s took.", counted(least, "visitor"))
-	if v.Query.MinUsers == 0 && len(v.Flows) > 0 && v.Flows[0].UserCount < least {
+	if v.Query.MinUsers == 0 && len(v.TopFlows) > 0 && v.TopFlows[0].UserCount < least {
 		l.About = fmt.Sprintf("No step from one page to the next has %s, so these are the top ones.", counted(least, "visitor"))
 	}
 	if v.Query.Goal != "" {
 		l.About += fmt.Sprintf(" Smaller ones are listed too if they mostly lead on to the goal, %s.", shorten(Readable(v.Query.Goal), 60))
 		l.Columns = []string{"Visitors", "To goal", "Share", "Times"}
 	}
-	return fill(l, v.Flows, v.Lengths.Flows, func(f Flow) row {
+	return fill(l, v.TopFlows, v.Lengths.Flows, func(f Flow) row {
 		cells := []string{humanize.Comma(f.UserCount)}
 		if f.GoalUsers != nil {
 			cells = append(cells, percent(share(*f.GoalUsers, f.UserCount)))

@@ -21,7 +21,7 @@ func Readable(name string) string {
 	if decoded, err := url.PathUnescape(strings.ReplaceAll(name, `\x`, "%")); err == nil && utf8.ValidString(decoded) {
 		name = decoded
 	}
-	if name == "" {
+	if name == "" || name == NoPage {
 		return "(empty)"
 	}
 	var text strings.Builder

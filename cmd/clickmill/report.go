@@ -1,0 +1,95 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/clickmill/clickmill/coordinator"
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/report"
+)
+
+type reportCommand struct {
+	warehouseArgument
+	From date `placeholder:"D" help:"The first day. Default: so that the range has the warehouse's last 30."`
+	To   date `placeholder:"D" help:"The last day. Default: the warehouse's."`
+
+	HTML string `name:"html" placeholder:"FILE" help:"Write the report as one page."`
+	SVG  string `name:"svg" placeholder:"FILE" help:"Write the Sankey diagram alone, as a picture."`
+	JSON bool   `name:"json" help:"Print the figures as JSON."`
+
+	Start        string   `group:"Paths" placeholder:"PAGE" help:"Follow visits from this page. Default: from their first."`
+	Steps        int      `group:"Paths" default:"${steps}" help:"The steps of the Sankey diagram, up to 10."`
+	Funnel       []string `group:"Paths" sep:"none" placeholder:"A,B,C" help:"Steps to reach in order within a visit: pages, or event:NAME. Repeats."`
+	MinUsers     int64    `group:"Paths" placeholder:"N" help:"Keep the flows of so many users or more. Default: 100, or failing that the top ones."`
+	Goal         string   `group:"Paths" placeholder:"PAGE" help:"Also keep flows of over 20 users, of whom over 60% went on to this page or event:NAME."`
+	Top          int      `group:"Paths" default:"${top}" help:"The most rows in the JSON's lists of pages and referrers."`
+	MinPageviews int64    `group:"Users" placeholder:"N" help:"Keep only users with so many page views in the range."`
+	Sample       share    `group:"Users" default:"100%" help:"Keep a stable share of the users."`
+	resourceFlags
+}
+
+var reportDefaults = map[string]string{"steps": fmt.Sprint(report.DefaultSteps), "top": fmt.Sprint(report.DefaultTop)}
+
+func (*reportCommand) Help() string {
+	return `Users are counted exactly over the whole range. It takes no lock, and only reads the warehouse. Example:
+
+    clickmill report warehouse --funnel /,/cart,/checkout,/pay/done --html report.html`
+}
+
+func (r *reportCommand) Run(c *console) error {
+	if r.HTML+r.SVG == "" && !r.JSON {
+		return model.Refusef("say what to make of the report: --html FILE or --json")
+	}
+	env, zone, err := r.open(c, r.resourceFlags)
+	if err != nil {
+		return err
+	}
+	query := report.Query{
+		MinUsers: r.MinUsers, Goal: r.Goal, Start: r.Start, Steps: r.Steps, Top: r.Top,
+		MinPageViews: r.MinPageviews, Sample: r.Sample.percent(),
+	}
+	if query.From, query.To, err = dayRange(r.From, r.To, zone); err != nil {
+		return err
+	}
+	for _, funnel := range r.Funnel {
+		query.Funnels = append(query.Funnels, funnelSteps(funnel))
+	}
+	return coordinator.Report(c.ctx, env, r.Warehouse, query, func(figures *report.Figures) error {
+		if err := r.write(c, "--html", r.HTML, figures.WriteHTML); err != nil {
+			return err
+		}
+		if err := r.write(c, "--svg", r.SVG, figures.WriteSVG); err != nil || !r.JSON {
+			return err
+		}
+		return figures.WriteJSON(c.stdout)
+	})
+}
+
+// funnelSteps cuts at commas. One in a page's name is typed as \,.
+func funnelSteps(funnel string) (steps []string) {
+	for step := range strings.SplitSeq(strings.ReplaceAll(funnel, `\,`, "\x00"), ",") {
+		steps = append(steps, strings.ReplaceAll(strings.TrimSpace(step), "\x00", ","))
+	}
+	return steps
+}
+
+func (r *reportCommand) write(c *console, flag, path string, draw func(io.Writer) error) error {
+	if path == "" {
+		return nil
+	}
+	var page bytes.Buffer
+	if err := draw(&page); err != nil {
+		return err
+	}
+	if err := os.WriteFile(path, page.Bytes(), 0o666); err != nil {
+		return model.Refusef("%s: %w", flag, err)
+	}
+	if !r.JSON {
+		fmt.Fprintf(plainText{c.stdout}, "Wrote %s.\n", path)
+	}
+	return nil
+}
