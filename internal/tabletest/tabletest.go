@@ -38,11 +38,7 @@ func Read(t testing.TB, s store.Store) map[string][]string {
 	tables := map[string][]string{}
 	for _, file := range files {
 		key, table, day := file[0], file[1], file[2]
-		data, _, err := s.Load(t.Context(), key)
-		if err != nil {
-			t.Fatal(err)
-		}
-		rows, err := ReadFile(key, data)
+		rows, err := ReadFile(key, load(t, s, key))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -88,15 +84,19 @@ func readText(data []byte) (rows []string, err error) {
 }
 
 func readGzip(data []byte) ([]string, error) {
-	stream, err := gzip.NewReader(bytes.NewReader(data))
-	if err != nil {
-		return nil, err
-	}
-	text, err := io.ReadAll(stream)
+	text, err := gunzip(data)
 	if err != nil {
 		return nil, err
 	}
 	return readText(text)
+}
+
+func gunzip(data []byte) ([]byte, error) {
+	stream, err := gzip.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(stream)
 }
 
 func readParquet(data []byte) (rows []string, err error) {

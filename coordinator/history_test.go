@@ -1,0 +1,223 @@
+package coordinator_test
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/clickmill/clickmill/coordinator"
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/store/storetest"
+	"github.com/clickmill/clickmill/internal/tabletest"
+)
+
+// A stretch is what a server writes between two rotations.
+type stretch struct {
+	text []byte
+	read int // the most of it that a run has seen
+}
+
+// A logFile holds the start of a stretch.
+type logFile struct {
+	*stretch
+	size int
+}
+
+// A history is a folder of logs that changes, and the warehouse that follows it.
+type history struct {
+	outer   *testing.T
+	world   world
+	options coordinator.RunOptions
+	dir     string
+
+	all     []*stretch
+	servers [][]*stretch // what each has yet to finish
+	late    []*stretch
+	files   map[string]logFile
+	names   int
+	ran     bool
+	pruned  model.Day
+}
+
+func newHistory(outer *testing.T, t *rapid.T) *history {
+	h := &history{outer: outer, world: drawWorld(t), dir: tempDir(t), files: map[string]logFile{}}
+	h.options = options(h.dir, tempDir(t))
+	h.world.apply(&h.options.Settings, &h.options.Reading.Fields)
+	h.options.SplitSize = rapid.SampledFrom([]int64{0, 900}).Draw(t, "split size")
+	r := rand.New(rand.NewPCG(h.world.Seed, 2))
+	for _, hits := range deal(r, h.world.hits(), 3) {
+		var stretches []*stretch
+		for start, end := 0, 1; end <= len(hits); end++ {
+			// A rotation parts earlier lines from later ones; otherwise it would look like an edit.
+			if end == len(hits) || r.IntN(12) == 0 && !hits[end].junk && latest(hits[:end])+1 < earliest(hits[end:]) {
+				stretches, start = append(stretches, &stretch{text: textOf(hits[start:end])}), end
+			}
+		}
+		if h.all = append(h.all, stretches...); len(h.servers) < 2 {
+			h.servers = append(h.servers, stretches)
+		} else {
+			h.late = stretches
+		}
+	}
+	return h
+}
+
+func byTime(a, b hit) int       { return a.at.Compare(b.at) }
+func latest(hits []hit) int64   { return slices.MaxFunc(hits, byTime).at.Unix() }
+func earliest(hits []hit) int64 { return slices.MinFunc(hits, byTime).at.Unix() }
+
+func (h *history) put(t *rapid.T, name string, file logFile) {
+	text := file.text[:file.size]
+	if strings.HasSuffix(name, ".gz") {
+		text = gzipped(text)
+	}
+	write(t, h.dir, name, text)
+	h.files[name] = file
+}
+
+func (h *history) remove(t *rapid.T, name string) {
+	must(t, os.Remove(filepath.Join(h.dir, name)))
+	delete(h.files, name)
+}
+
+func (h *history) rename(t *rapid.T, from, to string) {
+	if file, exists := h.files[from]; exists {
+		must(t, os.Rename(filepath.Join(h.dir, from), filepath.Join(h.dir, to)))
+		h.files[to] = file
+		delete(h.files, from)
+	}
+}
+
+func (h *history) newName(ending string) string {
+	h.names++
+	return fmt.Sprintf("file%d%s", h.names, ending)
+}
+
+func (h *history) drawServer(t *rapid.T) (number int, name string) {
+	number = rapid.IntRange(0, len(h.servers)-1).Draw(t, "server")
+	if len(h.servers[number]) == 0 {
+		t.Skip("it has written everything")
+	}
+	return number, fmt.Sprintf("web%d.log", number)
+}
+
+// drawFile passes over those that a server has open, unless any will do.
+func (h *history) drawFile(t *rapid.T, open bool) string {
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(h.files)), func(name string) bool { return !open && strings.HasSuffix(name, ".log") })
+	if len(names) == 0 {
+		t.Skip("there is no such file")
+	}
+	return rapid.SampledFrom(names).Draw(t, "file")
+}
+
+func (h *history) appendBytes(t *rapid.T) {
+	number, name := h.drawServer(t)
+	s := h.servers[number][0]
+	size := max(h.files[name].size, bytes.IndexByte(s.text, '\n')) + rapid.SampledFrom([]int{0, 1, 7, 64, 83, 500, 3000}).Draw(t, "bytes")
+	h.put(t, name, logFile{s, min(size, len(s.text))})
+}
+
+func (h *history) rotate(t *rapid.T) {
+	number, name := h.drawServer(t)
+	s := h.servers[number][0]
+	h.put(t, name, logFile{s, len(s.text)})
+	h.rename(t, name+".2", h.newName(""))
+	h.rename(t, name+".1", name+".2")
+	if rapid.Bool().Draw(t, "copytruncate") {
+		h.put(t, name+".1", h.files[name])
+	} else {
+		h.rename(t, name, name+".1")
+	}
+	h.put(t, name, logFile{s, 0})
+	h.servers[number] = h.servers[number][1:]
+}
+
+func (h *history) compress(t *rapid.T) {
+	name := h.drawFile(t, false)
+	h.put(t, h.newName(".gz"), h.files[name])
+	h.remove(t, name)
+}
+
+func (h *history) copy(t *rapid.T) {
+	h.put(t, h.newName(rapid.SampledFrom([]string{"", ".gz"}).Draw(t, "ending")), h.files[h.drawFile(t, true)])
+}
+
+func (h *history) arriveLate(t *rapid.T) {
+	if len(h.late) == 0 {
+		t.Skip("all have arrived")
+	}
+	i := rapid.IntRange(0, len(h.late)-1).Draw(t, "stretch")
+	h.put(t, h.newName(""), logFile{h.late[i], len(h.late[i].text)})
+	h.late = slices.Delete(h.late, i, i+1)
+}
+
+func (h *history) prune(t *rapid.T) {
+	if !h.ran {
+		t.Skip("there is no warehouse yet")
+	}
+	before := model.DayOf(firstDay.Unix()) + model.Day(rapid.IntRange(0, 4).Draw(t, "days"))
+	_, err := coordinator.Prune(t.Context(), environment(), h.options.Output, before, h.options.Lock)
+	must(t, err)
+	h.pruned = max(h.pruned, before)
+	h.check(t)
+}
+
+func (h *history) run(t *rapid.T) {
+	if len(h.files) == 0 {
+		t.Skip("there are no logs")
+	}
+	if s := run(t, environment(), h.options); len(s.FilesLeftOut) > 0 {
+		t.Fatalf("left out %v", s.FilesLeftOut)
+	}
+	for _, file := range h.files {
+		file.read = max(file.read, file.size)
+	}
+	h.ran = true
+	h.check(t)
+	if again := run(t, environment(), h.options); again.LinesRead > 0 || len(again.Days) > 0 {
+		t.Fatalf("running again did something: %+v", again)
+	}
+}
+
+// check compares the warehouse with one backfill of every line that a run has seen.
+func (h *history) check(t *rapid.T) {
+	logs, backfill := tempDir(t), h.options
+	for i, s := range h.all {
+		write(t, logs, fmt.Sprint(i), s.text[:s.read])
+	}
+	backfill.Inputs, backfill.Output, backfill.SplitSize = []string{logs}, tempDir(t), 0
+	run(t, environment(), backfill)
+	want := tablesOf(h.outer, backfill.Output)
+	for table, rows := range want {
+		want[table] = slices.DeleteFunc(rows, func(row string) bool { return row < h.pruned.String() })
+	}
+	if diff := tabletest.Diff(want, tablesOf(h.outer, h.options.Output)); diff != "" {
+		t.Fatal(diff)
+	}
+	tabletest.CheckDone(h.outer, storetest.Open(h.outer, h.options.Output), want)
+}
+
+func TestAnyHistoryEqualsOneBackfill(outer *testing.T) {
+	rapid.Check(outer, func(t *rapid.T) {
+		h := newHistory(outer, t)
+		actions := map[string]func(*rapid.T){
+			"append": h.appendBytes, "append more": h.appendBytes, "rotate": h.rotate, "compress": h.compress, "copy": h.copy,
+			"delete": func(t *rapid.T) { h.remove(t, h.drawFile(t, false)) }, "arrive late": h.arriveLate, "run": h.run, "run too": h.run,
+		}
+		if rapid.Bool().Draw(t, "pruning") {
+			actions["prune"] = h.prune
+		}
+		t.Repeat(actions)
+		if len(h.files) > 0 {
+			h.run(t)
+		}
+	})
+}

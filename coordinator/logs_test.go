@@ -1,0 +1,147 @@
+package coordinator_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/clickmill/clickmill/internal/model"
+)
+
+// A hit is a line of a made-up log: of an access log, or if it has an event, of an event log.
+type hit struct {
+	at                                 time.Time
+	serial                             int // makes every line differ
+	addr, user, request, method, agent string
+	status                             int
+	referer                            referer
+	event, session                     string
+	junk                               bool
+}
+
+type referer struct{ url, host, parts string }
+
+var referers = []referer{
+	{"-", null, `\N|\N|\N`},
+	{"https://www.example.com/", "www.example.com", `/|\N|\N`},
+	{"http://news.example.org:8080/read?uid=9&id=7#c", "news.example.org", "/read|uid=9&id=7|7"},
+}
+
+func (h hit) text() string {
+	switch {
+	case h.junk:
+		return fmt.Sprintf("junk %d\n", h.serial)
+	case h.event == "":
+		return fmt.Sprintf("%s - %s [%s] \"%s %s HTTP/1.1\" %d %d %q %q\n",
+			h.addr, h.user, h.at.Format("02/Jan/2006:15:04:05 -0700"), h.method, h.request, h.status, h.serial, h.referer.url, h.agent)
+	}
+	line, _ := json.Marshal(map[string]any{
+		"n": h.serial, "time": h.at.Format("2006-01-02T15:04:05.000Z07:00"), "user_id": h.user, "ip": h.addr, "url": h.request,
+		"event": h.event, "referrer": h.referer.url, "user_agent": h.agent, "client": h.session,
+	})
+	return string(line) + "\n"
+}
+
+func textOf(hits []hit) (text []byte) {
+	for _, h := range hits {
+		text = append(text, h.text()...)
+	}
+	return text
+}
+
+// A world is a kind of traffic, and the settings to read it with.
+type world struct {
+	Seed                           uint64
+	Events, Sessions, MixedOffsets bool
+	Gap                            time.Duration
+	Timezone                       string
+	KeepDuplicates, LastPageStay   bool
+	Visitors, Bursts               int
+}
+
+func drawWorld(t *rapid.T) world {
+	return world{
+		Seed: rapid.Uint64().Draw(t, "seed"), Events: rapid.Bool().Draw(t, "events"), Sessions: rapid.Bool().Draw(t, "sessions"),
+		MixedOffsets:   rapid.Bool().Draw(t, "mixed offsets"),
+		Gap:            rapid.SampledFrom([]time.Duration{30 * time.Minute, 6 * time.Hour, time.Minute}).Draw(t, "gap"),
+		Timezone:       rapid.SampledFrom([]string{"", "", "Europe/Berlin", "America/St_Johns"}).Draw(t, "zone"),
+		KeepDuplicates: rapid.Bool().Draw(t, "keep duplicates"), LastPageStay: rapid.Bool().Draw(t, "last page stay"),
+		Visitors: rapid.IntRange(1, 12).Draw(t, "visitors"), Bursts: rapid.IntRange(1, 40).Draw(t, "bursts"),
+	}
+}
+
+func (w world) apply(s *model.Settings, fields *map[string]string) {
+	s.VisitGap, s.Timezone, s.KeepDuplicates = w.Gap, w.Timezone, w.KeepDuplicates
+	if w.LastPageStay {
+		s.LastPageStay = new(time.Minute)
+	}
+	if w.Events && w.Sessions {
+		*fields = map[string]string{"session": "client"}
+	}
+}
+
+// firstDay is two days before Europe's clocks go back.
+var firstDay = time.Date(2024, 10, 25, 0, 0, 0, 0, time.UTC)
+
+func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
+
+// hits returns lines in the order of time. They crowd around midnight, pause
+// for about the gap, repeat within a second, and some never pause for days.
+func (w world) hits() (hits []hit) {
+	r := rand.New(rand.NewPCG(w.Seed, 0))
+	for range w.Bursts {
+		visitor := r.IntN(w.Visitors)
+		at := firstDay.AddDate(0, 0, r.IntN(5)).Add(time.Duration(pick(r, r.IntN(86400), r.IntN(7200)-9000, 36000+r.IntN(3)*3600)) * time.Second)
+		pauses := []time.Duration{0, 0, time.Second, 45 * time.Second, w.Gap / 2, w.Gap, w.Gap + time.Second}
+		length := 1 + r.IntN(8)
+		if r.IntN(8) == 0 {
+			pauses, length = []time.Duration{w.Gap, w.Gap - time.Second, 0}, 20+r.IntN(80)
+		}
+		steady := length >= 20 // its lines are all valid, or they would not keep it alive
+		for range length {
+			h := hit{
+				at: at.In(time.FixedZone("", 3600)), serial: len(hits), addr: fmt.Sprint("192.0.2.", visitor), user: "-",
+				request: pick(r, "/", "/", "/a", "/a?x=1", "/b", "/c#top", fmt.Sprint("/p", r.IntN(30))),
+				method:  "GET", status: pick(r, 200, 304), agent: "Demo/1.0", referer: pick(r, referers...),
+			}
+			if w.MixedOffsets && r.IntN(2) == 0 {
+				h.at = at.In(time.FixedZone("", 7200))
+			}
+			if visitor%3 == 2 {
+				h.user, h.addr = fmt.Sprint("user", visitor), pick(r, "192.0.2.200", "2001:db8::1")
+			}
+			switch odd := r.IntN(24); {
+			case w.Events:
+				h.event, h.session = pick(r, "page_view", "page_view", "pv", "cart", "buy"), pick(r, "s1", "s1", "s1", "s2")
+				h.at = h.at.Add(time.Duration(pick(r, 0, 0, 1, 999)) * time.Millisecond)
+				h.junk = odd == 0
+			case steady:
+			case odd < 5:
+				h.junk = odd == 0
+				*pick(r, &h.method, &h.request, &h.agent) = "bot-.css"
+			case odd == 5:
+				h.status = 404
+			}
+			hits, at = append(hits, h), at.Add(pick(r, pauses...))
+		}
+	}
+	slices.SortStableFunc(hits, func(a, b hit) int { return a.at.Compare(b.at) })
+	return hits
+}
+
+// deal spreads lines over files, a little out of order. Each file begins with a line that parses.
+func deal(r *rand.Rand, hits []hit, files int) [][]hit {
+	dealt := make([][]hit, files)
+	for _, h := range hits {
+		file := &dealt[r.IntN(files)]
+		h.junk = h.junk && len(*file) > 0
+		if *file = append(*file, h); len(*file) > 2 && r.IntN(4) == 0 {
+			slices.Reverse((*file)[len(*file)-2:])
+		}
+	}
+	return slices.DeleteFunc(dealt, func(file []hit) bool { return len(file) == 0 })
+}

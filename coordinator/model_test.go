@@ -1,0 +1,205 @@
+package coordinator_test
+
+import (
+	"cmp"
+	"crypto/md5"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/clickmill/clickmill/internal/tabletest"
+)
+
+// This file is the tables as plainly as they can be computed: all in memory, and sharing no code with the job.
+
+const null = `\N`
+
+// A line is a hit with all that the settings make of it.
+type line struct {
+	hit
+	uid, page, day, clock string
+	valid, view           bool
+}
+
+// A visit is its lines, in order.
+type visit []line
+
+func (v visit) views() []line {
+	return slices.DeleteFunc(slices.Clone(v), func(l line) bool { return !l.view })
+}
+
+func (v visit) seconds() int64 { return v[len(v)-1].at.Unix() - v[0].at.Unix() }
+
+// lines returns the parsed lines in their order.
+func (w world) lines(files [][]hit) (lines []line) {
+	files = slices.SortedFunc(slices.Values(files), func(a, b []hit) int {
+		return cmp.Or(a[0].at.Compare(b[0].at), cmp.Compare(a[0].text(), b[0].text()))
+	})
+	for _, h := range slices.Concat(files...) {
+		if h.junk {
+			continue
+		}
+		if w.Timezone != "" {
+			zone, _ := time.LoadLocation(w.Timezone)
+			h.at = h.at.In(zone)
+		}
+		if !w.Events || !w.Sessions {
+			h.session = ""
+		}
+		l := line{hit: h, uid: h.user, day: h.at.Format("20060102"), clock: h.at.Format(time.DateTime)}
+		if l.page = h.request[:strings.IndexAny(h.request+"?", "?#")]; h.user == "-" {
+			l.uid = h.addr
+		}
+		l.valid = w.Events || h.method == "GET" && h.status != 404 && !strings.HasSuffix(l.page, ".css") && !strings.Contains(h.agent, "bot-")
+		l.view = h.event != "cart" && h.event != "buy"
+		lines = append(lines, l)
+	}
+	slices.SortStableFunc(lines, func(a, b line) int { return a.at.Compare(b.at) })
+	return lines
+}
+
+func (w world) visits(lines []line) (visits []visit) {
+	byVisitor, seen := map[[2]string][]line{}, map[string]bool{}
+	for _, l := range lines {
+		sameness := fmt.Sprint(l.uid, "|", l.session, "|", l.at.Unix(), l.request, "|", l.event)
+		if l.valid && (w.KeepDuplicates || !seen[sameness]) {
+			visitor := [2]string{l.uid, l.session}
+			byVisitor[visitor], seen[sameness] = append(byVisitor[visitor], l), true
+		}
+	}
+	for _, lines := range byVisitor {
+		var began int64
+		var latestDay string
+		for i, l := range lines {
+			hour, minute, second := l.at.Clock()
+			midnight := l.at.Unix() - int64(hour*3600+minute*60+second)
+			if i == 0 || l.at.Unix()-lines[i-1].at.Unix() > int64(w.Gap.Seconds()) {
+				began, latestDay, visits = l.at.Unix(), l.day, append(visits, nil)
+			} else if l.day > latestDay && midnight-began >= 12*3600 {
+				visits = append(visits, nil)
+			}
+			latestDay, visits[len(visits)-1] = max(latestDay, l.day), append(visits[len(visits)-1], l)
+		}
+	}
+	return visits
+}
+
+// sums are the rows of an aggregate by key, and each row's columns by number.
+type sums map[string]map[int]int64
+
+func (s sums) add(key string, column int, n int64) {
+	if s[key] == nil {
+		s[key] = map[int]int64{}
+	}
+	s[key][column] += n
+}
+
+func (w world) tables(files [][]hit) tabletest.Tables {
+	tables, aggregates, counted := tabletest.Tables{}, map[string]sums{}, map[string]bool{}
+	row := func(table string, cells ...any) {
+		tables[table] = append(tables[table], strings.TrimSuffix(fmt.Sprintf(strings.Repeat("%v|", len(cells)), cells...), "|"))
+	}
+	add := func(table, key string, column int, n int64) {
+		if aggregates[table] == nil {
+			aggregates[table] = sums{}
+		}
+		aggregates[table].add(key, column, n)
+	}
+	addUser := func(table, key string, column int, uid string) {
+		if id := fmt.Sprint(table, key, column, " ", uid); !counted[id] {
+			counted[id] = true
+			add(table, key, column, 1)
+		}
+	}
+	logged := func(l line) (method, status, size, event any) {
+		if w.Events {
+			return null, null, null, l.event
+		}
+		return l.method, l.status, l.serial, null
+	}
+
+	lines := w.lines(files)
+	for _, l := range lines {
+		method, status, size, event := logged(l)
+		row("ods_weblog_origin", l.day, l.valid, l.addr, l.user, l.clock, l.request, status, size, l.referer.url, l.agent)
+		row("ods_weblog_detail", l.day, l.valid, l.addr, l.user, l.clock, l.at.Format("2006-01-02|15:04:05|01|02|15"), l.request, status, size,
+			l.referer.url, l.referer.host, l.referer.parts, l.agent, l.uid, l.page, method, null, event)
+	}
+	for _, v := range w.visits(lines) {
+		first, views := v[0], v.views()
+		id := fmt.Sprintf("%x", md5.Sum(fmt.Appendf(nil, "%s|%d", strings.TrimSuffix(first.uid+"|"+first.session, "|"), first.at.Unix())))
+		in, out := hit{addr: null, request: null, referer: referer{url: null}}, hit{request: null}
+		if len(views) > 0 {
+			in, out = views[0].hit, views[len(views)-1].hit
+		}
+		row("ods_click_stream_visit", first.day, id, in.addr, first.clock, v[len(v)-1].clock, in.request, out.request, in.referer.url, len(views), first.uid, v.seconds())
+		for column, n := range []int64{1, int64(len(views)), v.seconds()} {
+			add("dws_user_duration", first.day+"|"+first.uid, column, n)
+		}
+		add("dw_traffic_daily", first.day, 2, 1)
+		add("dw_traffic_daily", first.day, 4, v.seconds())
+		if len(v) == 1 && first.view {
+			add("dw_traffic_daily", first.day, 3, 1)
+		}
+		for _, l := range v {
+			if !l.view {
+				row("ods_click_events", l.day, id, l.uid, l.clock, l.event, l.request, l.page)
+			}
+		}
+		for i, l := range views {
+			page, host := l.day+"|"+l.page, l.day+"|"+l.referer.host
+			for table, key := range map[string]string{"dw_traffic_daily": l.day, "dw_traffic_hourly": l.day + l.at.Format("|15"), "dw_page": page, "dw_referer": host} {
+				add(table, key, 0, 1)
+				addUser(table, key, 1, l.uid)
+			}
+			if i == 0 {
+				add("dw_page", page, 3, 1)
+				add("dw_referer", host, 2, 1)
+			}
+			var stay any = null
+			if i+1 < len(views) {
+				seconds := views[i+1].at.Unix() - l.at.Unix()
+				add("dw_page", page, 2, seconds)
+				add("dws_user_page_duration", l.day+"|"+l.uid+"|"+l.page, 0, seconds)
+				if stay = seconds; seconds > 0 {
+					addUser("dw_page_flow", page+"|"+views[i+1].page, 0, l.uid)
+					add("dw_page_flow", page+"|"+views[i+1].page, 1, 1)
+				}
+			} else {
+				add("dw_page", page, 4, 1)
+				if addUser("dw_page", page, 5, l.uid); w.LastPageStay {
+					stay = 60
+				}
+			}
+			_, status, size, _ := logged(l)
+			row("ods_click_pageviews", l.day, id, l.addr, l.user, l.clock, l.request, i+1, stay, l.referer.url, l.agent, size, status, l.uid, l.page)
+		}
+	}
+
+	widths := map[string]int{
+		"dws_user_duration": 3, "dws_user_page_duration": 1, "dw_traffic_hourly": 2, "dw_traffic_daily": 5, "dw_page": 6, "dw_page_flow": 2, "dw_referer": 3,
+	}
+	for table, rows := range aggregates {
+		shareOf, hasShare := map[string]int{"dw_page": 5, "dw_page_flow": 0}[table]
+		totals := map[string]int64{}
+		for key, columns := range rows {
+			totals[key[:8]] += columns[shareOf]
+		}
+		for key, columns := range rows {
+			cells := []any{key}
+			for column := range widths[table] {
+				cells = append(cells, columns[column])
+			}
+			if hasShare {
+				hundredths := (columns[shareOf]*100000/max(totals[key[:8]], 1) + 5) / 10
+				cells = append(cells, fmt.Sprintf("%d.%02d", hundredths/100, hundredths%100))
+			}
+			row(table, cells...)
+		}
+	}
+	for _, rows := range tables {
+		slices.Sort(rows)
+	}
+	return tables
+}
