@@ -1,0 +1,231 @@
+package coordinator_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/clickmill/clickmill/coordinator"
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/store"
+	"github.com/clickmill/clickmill/internal/store/storetest"
+	"github.com/clickmill/clickmill/internal/tabletest"
+)
+
+// logLine is an access log's line for a page at a time like "05/Mar/2024:10:00:00".
+func logLine(page, at string) string {
+	return fmt.Sprintf("192.0.2.1 - - [%s +0000] \"GET %s HTTP/1.1\" 200 10 \"-\" \"Demo/1.0\"\n", at, page)
+}
+
+// A secondRun is a warehouse, and logs with news for it: a visit goes on past midnight, and a line is rejected.
+type secondRun struct {
+	logs, warehouse string
+	before, after   tabletest.Tables
+}
+
+func newSecondRun(t *testing.T) *secondRun {
+	r := &secondRun{logs: tempDir(t), warehouse: tempDir(t)}
+	first := logLine("/a", "05/Mar/2024:23:50:00") + logLine("/b", "05/Mar/2024:23:55:00")
+	write(t, r.logs, "access.log", []byte(first))
+	run(t, environment(), options(r.logs, r.warehouse))
+	r.before = tablesOf(t, r.warehouse)
+
+	write(t, r.logs, "access.log", []byte(first+"junk\n"+logLine("/c", "06/Mar/2024:00:05:00")))
+	backfill := tempDir(t)
+	run(t, environment(), options(r.logs, backfill))
+	r.after = tablesOf(t, backfill)
+	return r
+}
+
+// copyTo copies the warehouse whole, which must go on working.
+func (r *secondRun) copyTo(t *testing.T, location string) store.Store {
+	if !strings.HasPrefix(location, "s3://") {
+		must(t, os.CopyFS(location, os.DirFS(r.warehouse)))
+		return storetest.Open(t, location)
+	}
+	from, to := storetest.Open(t, r.warehouse), storetest.Open(t, location)
+	for _, key := range storetest.Keys(t, from, "") {
+		data, _, err := from.Load(t.Context(), key)
+		must(t, err)
+		must(t, store.Put(t.Context(), to, key, data))
+	}
+	return to
+}
+
+// failEach fails every step'th operation of the second run in turn, and then runs again.
+func failEach(t *testing.T, step int, location func() string) {
+	r := newSecondRun(t)
+	for n, reached := 1, true; reached && !t.Failed(); n++ {
+		for _, kill := range []bool{false, true} {
+			o := options(r.logs, location())
+			o.Lock.Lease, o.Shards = 300*time.Millisecond, 2
+			s := r.copyTo(t, o.Output)
+			faults := &storetest.Faults{N: n * step, Kill: kill, TakesEffect: kill == (n%2 == 0)}
+			_, err := coordinator.Run(t.Context(), environment(faults.Wrap), o)
+			var op storetest.Op
+			if op, reached = faults.Failed(); !reached {
+				must(t, err)
+			}
+			tabletest.CheckBetween(t, s, r.before, r.after)
+			run(t, environment(), o)
+			if tabletest.CheckDone(t, s, r.after); t.Failed() {
+				t.Logf("after operation %d, %v, failed (kill: %v, takes effect: %v): %v", faults.N, op, kill, faults.TakesEffect, err)
+			}
+		}
+		if !reached && n*step < 100 {
+			t.Fatalf("the run had only %d operations", n*step)
+		}
+	}
+}
+
+func TestFailingAnyOperationLosesNothing(t *testing.T) {
+	t.Run("folder", func(t *testing.T) { failEach(t, 1, func() string { return tempDir(t) }) })
+	t.Run("S3", func(t *testing.T) { // each kill waits for the lease
+		fake := storetest.FakeS3(t)
+		failEach(t, 13, func() string { return fake.Bucket(t) + "/clicks" })
+	})
+}
+
+func TestReadersNeverSeeADoubledRow(t *testing.T) {
+	r := newSecondRun(t)
+	for _, location := range []string{tempDir(t), storetest.FakeS3(t).Bucket(t)} {
+		s := r.copyTo(t, location)
+		watch := &storetest.Faults{After: func(op storetest.Op) {
+			if strings.Contains(op.Key, "/datestr=") {
+				tabletest.CheckBetween(t, s, r.before, r.after)
+			}
+		}}
+		run(t, environment(watch.Wrap), options(r.logs, location))
+		tabletest.CheckDone(t, s, r.after)
+	}
+}
+
+// around returns a wrapper of stores.
+func around(intercept storetest.Interceptor) func(store.Store) store.Store {
+	return func(s store.Store) store.Store { return storetest.Intercept(s, intercept) }
+}
+
+func TestARunResumesFinishedTasks(t *testing.T) {
+	r := newSecondRun(t)
+	o := options(r.logs, r.warehouse)
+	_, err := coordinator.Run(t.Context(), environment(around(func(op storetest.Op, do func() error) error {
+		if op.Name == "Create" && strings.HasPrefix(op.Key, "_clickmill/manifest/") {
+			return storetest.ErrInjected
+		}
+		return do()
+	})), o)
+	if err == nil {
+		t.Fatal("the commit did not fail")
+	}
+	status, err := coordinator.ReadStatus(t.Context(), environment(), o.Output, false)
+	if must(t, err); !status.Unfinished {
+		t.Error("status shows no unfinished run")
+	}
+	var recorder storetest.Recorder
+	run(t, environment(recorder.Wrap), o)
+	if redone := append(recorder.Ops("Stage", ""), recorder.Ops("Create", "_clickmill/shards/")...); len(redone) > 0 {
+		t.Errorf("it did again: %v", redone)
+	}
+	tabletest.CheckDone(t, storetest.Open(t, o.Output), r.after)
+}
+
+func TestExpiredUploadsAreRedone(t *testing.T) {
+	r, location := newSecondRun(t), storetest.FakeS3(t).Bucket(t)
+	s, expired := r.copyTo(t, location), false
+	run(t, environment((&storetest.Faults{}).Wrap, func(inner store.Store) store.Store {
+		return expiring{inner, &expired}
+	}), options(r.logs, location))
+	if tabletest.CheckDone(t, s, r.after); !expired {
+		t.Error("no upload expired")
+	}
+}
+
+// expiring loses the first upload of the visits just before it is published.
+type expiring struct {
+	store.Store
+	expired *bool
+}
+
+func (e expiring) Publish(ctx context.Context, staged store.Staged) error {
+	if strings.HasPrefix(staged.Key, "ods_click_stream_visit/datestr=20240305") && !*e.expired {
+		*e.expired = true
+		if err := e.Discard(ctx, staged); err != nil {
+			return err
+		}
+	}
+	return e.Store.Publish(ctx, staged)
+}
+
+func TestALogThatIsRotatedWhileItIsReadIsListedAgain(t *testing.T) {
+	logs, warehouse := tempDir(t), tempDir(t)
+	write(t, logs, "access.log", []byte(logLine("/a", "05/Mar/2024:10:00:00")))
+	var rotate sync.Once
+	run(t, environment(around(func(op storetest.Op, do func() error) error {
+		if op.Name == "Read" && strings.HasSuffix(op.Key, "access.log") {
+			rotate.Do(func() {
+				must(t, os.Rename(logs+"/access.log", logs+"/access.log.1"))
+				write(t, logs, "access.log", []byte(logLine("/b", "05/Mar/2024:10:05:00")))
+			})
+		}
+		return do()
+	})), options(logs, warehouse))
+	if visits := tablesOf(t, warehouse)["dws_user_duration"]; !slices.Equal(visits, []string{"20240305|192.0.2.1|1|2|300"}) {
+		t.Errorf("got %q", visits)
+	}
+}
+
+func TestAFullDiskLeavesTheWarehouseAsItWas(t *testing.T) {
+	r := newSecondRun(t)
+	_, err := coordinator.Run(t.Context(), environment(around(func(op storetest.Op, do func() error) error {
+		if op.Name == "Write" && strings.HasPrefix(op.Key, "ods_weblog_detail/") {
+			return syscall.ENOSPC
+		}
+		return do()
+	})), options(r.logs, r.warehouse))
+	if !errors.Is(err, syscall.ENOSPC) {
+		t.Errorf("got %v", err)
+	}
+	if diff := tabletest.Diff(r.before, tablesOf(t, r.warehouse)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAnyDamagedByteOfTheStateIsRefusedOrHarmless(t *testing.T) {
+	r, random := newSecondRun(t), rand.New(rand.NewPCG(1, 1))
+	for _, key := range storetest.Keys(t, storetest.Open(t, r.warehouse), "_clickmill/") {
+		data, err := os.ReadFile(r.warehouse + "/" + key)
+		if must(t, err); len(data) == 0 {
+			continue
+		}
+		damages := [][]byte{nil, data[:len(data)/2]}
+		for range 8 {
+			flipped := slices.Clone(data)
+			flipped[random.IntN(len(data))] ^= 1 << random.IntN(8)
+			damages = append(damages, flipped)
+		}
+		for _, damaged := range damages {
+			o := options(r.logs, tempDir(t))
+			r.copyTo(t, o.Output)
+			if write(t, o.Output, key, damaged); damaged == nil {
+				must(t, os.Remove(o.Output+"/"+key))
+			}
+			want := r.after
+			if _, err := coordinator.Run(t.Context(), environment(), o); err != nil {
+				if want = r.before; !model.IsRefusal(err) || !strings.Contains(err.Error(), key) {
+					t.Errorf("with %s damaged: %v", key, err)
+				}
+			}
+			if diff := tabletest.Diff(want, tablesOf(t, o.Output)); diff != "" {
+				t.Errorf("with %s damaged: %s", key, diff)
+			}
+		}
+	}
+}
