@@ -8,7 +8,7 @@ VERSION ?= $(shell git describe --tags --always --dirty)
 RELEASE_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X github.com/clickmill/clickmill/worker.release=$(VERSION)'
 PLATFORMS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 
-.PHONY: build test test-integration lint dist clean
+.PHONY: build test test-integration test-kubernetes bench lint dist clean
 
 build:
 	$(RELEASE_BUILD) -o bin/clickmill ./cmd/clickmill
@@ -20,6 +20,14 @@ test:
 test-integration:
 	go test -tags integration -count 1 -p 1 -timeout 30m \
 		$$(grep -rlE --include '*_test.go' --exclude-dir '.?*' '^//go:build .*integration' . | xargs -n 1 dirname | sort -u)
+
+test-kubernetes:
+	go test -tags integration -count 1 -run Kubernetes ./internal/integration
+
+# BENCH picks some, as in `make bench BENCH=Peers/main`. See docs/performance.md.
+BENCH ?= .
+bench:
+	go test -tags integration -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 ./bench
 
 lint: $(GOLANGCI)
 	$(GOLANGCI) run

@@ -47,17 +47,8 @@ func newSecondRun(t *testing.T) *secondRun {
 
 // copyTo copies the warehouse whole, which must go on working.
 func (r *secondRun) copyTo(t *testing.T, location string) store.Store {
-	if !strings.HasPrefix(location, "s3://") {
-		must(t, os.CopyFS(location, os.DirFS(r.warehouse)))
-		return storetest.Open(t, location)
-	}
-	from, to := storetest.Open(t, r.warehouse), storetest.Open(t, location)
-	for _, key := range storetest.Keys(t, from, "") {
-		data, _, err := from.Load(t.Context(), key)
-		must(t, err)
-		must(t, store.Put(t.Context(), to, key, data))
-	}
-	return to
+	storetest.Upload(t, r.warehouse, location)
+	return storetest.Open(t, location)
 }
 
 // failEach fails every step'th operation of the second run in turn, and then runs again.

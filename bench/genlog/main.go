@@ -1,4 +1,4 @@
-// Genlog writes a seeded, synthetic set of combined-format access logs: one file
+// Genlog writes a seeded, synthetic set of logs: one file
 // per server and day, rotated at 06:25 so that no file lines up with midnight.
 //
 //	go run ./bench/genlog -out "$PWD/logs" -lines 10000000
@@ -28,6 +28,7 @@ var (
 	hot     = flag.Float64("hot", 0.03, "share of the lines sent by three crawlers that never pause")
 	seed    = flag.Uint64("seed", 1, "random seed")
 	zip     = flag.Bool("gzip", false, "compress the files")
+	format  = flag.String("format", "combined", "combined, alb, custom, csv, json or app")
 	shop    = flag.Bool("shop", false, "visitors come mostly by day, and follow a shop's links toward /pay/done")
 )
 
@@ -46,10 +47,15 @@ type hit struct {
 	asset                            bool
 }
 
+func (h hit) time() time.Time { return start.Add(time.Duration(h.at) * time.Second) }
+
 func main() {
 	flag.Parse()
 	if !filepath.IsAbs(*out) {
 		log.Fatal("-out needs an absolute path")
+	}
+	if formats[*format].write == nil {
+		log.Fatalf("there is no -format %s", *format)
 	}
 	if err := os.MkdirAll(*out, 0o755); err != nil {
 		log.Fatal(err)
@@ -123,9 +129,10 @@ func writeDay(r *rand.Rand, n int, hits []hit) {
 		w, done := create(filepath.Join(*out, name))
 		defer done()
 		files[s] = w
+		printf(w, "%s", formats[*format].header)
 	}
 	for _, h := range hits {
-		writeLine(files[r.IntN(len(files))], r, h)
+		formats[*format].write(files[r.IntN(len(files))], r, h)
 	}
 }
 

@@ -9,10 +9,10 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 
 	"github.com/gofrs/flock"
@@ -30,7 +30,6 @@ var condaPackages = map[string]struct {
 	"kubernetes-server": {version: "1.34.3"},
 	"minio-server":      {version: "2025.01.20.14.49.07"},
 	"pyspark":           {version: "4.1.2", alone: true},
-	"trino-server":      {version: "434", alone: true},
 }
 
 // Conda returns the folder that holds a conda-forge package. Its programs are in bin below it.
@@ -89,20 +88,40 @@ func aptGet(args ...string) error {
 	return run(exec.Command(args[0], args[1:]...))
 }
 
-var clickmillBuilt atomic.Bool
+var built sync.Map
 
-// Clickmill returns the path of the clickmill binary, which it builds once for all tests.
-func Clickmill(t testing.TB) string {
+// Program returns the path of one of the project's programs, such as bench/genlog. It builds each once for all tests.
+func Program(t testing.TB, folder string) string {
 	t.Helper()
-	binary := filepath.Join(Root(t), "bin", "test", "clickmill")
+	binary := filepath.Join(Root(t), "bin", "test", path.Base(folder))
 	defer lock(t, binary)()
-	if !clickmillBuilt.Load() {
-		build := exec.Command("go", "build", "-o", binary, "./cmd/clickmill")
-		build.Dir = Root(t)
+	if _, done := built.Load(folder); !done {
+		build := exec.Command("go", "build", "-o", binary, "./"+folder)
+		build.Dir, build.Env = Root(t), append(os.Environ(), "CGO_ENABLED=0")
 		must(t, run(build))
-		clickmillBuilt.Store(true)
+		built.Store(folder, nil)
 	}
 	return binary
+}
+
+// Clickmill returns the path of the clickmill binary.
+func Clickmill(t testing.TB) string { return Program(t, "cmd/clickmill") }
+
+// Genlog writes made-up logs into dir, and returns that. See bench/genlog for the flags.
+func Genlog(t testing.TB, dir, flags string) string {
+	t.Helper()
+	must(t, run(exec.Command(Program(t, "bench/genlog"), append([]string{"-out", dir}, strings.Fields(flags)...)...)))
+	return dir
+}
+
+// DuckDB returns the path of DuckDB's command.
+func DuckDB(t testing.TB) string { return filepath.Join(Conda(t, "duckdb-cli"), "bin", "duckdb") }
+
+// Reference returns a command of bench/reference, with DuckDB at hand.
+func Reference(t testing.TB, args ...string) *exec.Cmd {
+	cmd := exec.Command(Program(t, "bench/reference"), args...)
+	cmd.Env = append(os.Environ(), "DUCKDB="+DuckDB(t))
+	return cmd
 }
 
 var goMod = sync.OnceValues(func() ([]byte, error) { return exec.Command("go", "env", "GOMOD").Output() })

@@ -21,10 +21,15 @@ type MinIOServer struct {
 
 // MinIO starts a server with no buckets. Settings are more of its environment, as NAME=value.
 func MinIO(t testing.TB, settings ...string) *MinIOServer {
+	return MinIOIn(t, t.TempDir(), settings...)
+}
+
+// MinIOIn is MinIO with its objects in dir.
+func MinIOIn(t testing.TB, dir string, settings ...string) *MinIOServer {
 	t.Helper()
 	program, addr := filepath.Join(Conda(t, "minio-server"), "bin", "minio"), FreeAddr(t)
 	m := &MinIOServer{URL: "http://" + addr, AccessKey: "clickmill-test", SecretKey: rand.Text()}
-	cmd := exec.Command(program, "server", "--quiet", "--address", addr, "--certs-dir", t.TempDir(), t.TempDir())
+	cmd := exec.Command(program, "server", "--quiet", "--address", addr, "--certs-dir", t.TempDir(), dir)
 	cmd.Env = append(os.Environ(), "MINIO_ROOT_USER="+m.AccessKey, "MINIO_ROOT_PASSWORD="+m.SecretKey,
 		"MINIO_UPDATE=off", "MINIO_BROWSER=off", "MINIO_CALLHOME_ENABLE=off")
 	cmd.Env = append(cmd.Env, settings...)

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/clickmill/clickmill/internal/store"
 )
 
@@ -117,5 +119,34 @@ func wantContent(t *testing.T, s store.Store, key string, want []byte) {
 	must(t, err)
 	if !bytes.Equal(got, want) {
 		t.Errorf("the %d bytes of %s differ from the %d written", len(got), key, len(want))
+	}
+}
+
+// Upload copies the files of a folder to location.
+func Upload(t testing.TB, folder, location string) {
+	t.Helper()
+	from, to := Open(t, folder), Open(t, location)
+	group, ctx := errgroup.WithContext(t.Context())
+	group.SetLimit(4)
+	for _, object := range List(t, from, "") {
+		group.Go(func() error {
+			body, err := from.Read(ctx, object.Key, "", 0, object.Size)
+			if err != nil {
+				return err
+			}
+			defer body.Close()
+			w, err := to.Create(ctx, object.Key)
+			if err != nil {
+				return err
+			}
+			defer w.Abandon()
+			if _, err = io.Copy(w, body); err == nil {
+				_, err = w.Finish()
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		t.Fatal(err)
 	}
 }
