@@ -99,26 +99,6 @@ func TestOtherLogsHaveNoAppRows(t *testing.T) {
 	}
 }
 
-func TestAppRowsOfRealLogs(t *testing.T) {
-	folder := filepath.Join("..", "..", "shared", "data", "app")
-	if _, err := os.Stat(folder); err != nil {
-		t.Skip("no real logs:", err)
-	}
-	for name, want := range map[string][]int{
-		"pageLog.txt": {0, 70, 21, 264, 1}, "startlog.txt": {6, 0, 0, 0, 0}, "mixed-2022.jsonl": {5, 36, 9, 111, 2},
-	} {
-		log, err := os.ReadFile(filepath.Join(folder, name))
-		if err != nil {
-			t.Fatal(err)
-		}
-		for i, rows := range appRowsOf(t, log) {
-			if len(rows) != want[i] {
-				t.Errorf("%s: %d rows in %s, want %d", name, len(rows), jobs.AppTables[i].Name, want[i])
-			}
-		}
-	}
-}
-
 // BenchmarkAppRows takes a line from its text to the text of its rows.
 func BenchmarkAppRows(b *testing.B) {
 	log, err := os.ReadFile(filepath.Join("..", "examples", "app", "app.jsonl"))

@@ -45,7 +45,7 @@ func (s *Shard) Walk(ctx context.Context, warehouse store.Store, rules *jobs.Rul
 	walker := jobs.NewWalker(rules, visitor)
 	lines := newDeduper(ctx, rules.Settings().KeepDuplicates, memory/4, walker.Add)
 	defer lines.close()
-	batches := s.batches(warehouse, memory/2)
+	batches := s.Batches(warehouse, memory/2)
 	for batch := range batches {
 		buckets := shuffle.Query{First: s.First + (s.End-s.First)*batch/batches, End: s.First + (s.End-s.First)*(batch+1)/batches}
 		err := s.load(ctx, reader, buckets, rules.Settings().VisitGap, sorter)
@@ -60,7 +60,8 @@ func (s *Shard) Walk(ctx context.Context, warehouse store.Store, rules *jobs.Rul
 	return nil
 }
 
-func (s *Shard) batches(warehouse store.Store, memory int) int {
+// Batches returns how often Walk reads each input, given the memory to sort in.
+func (s *Shard) Batches(warehouse store.Store, memory int) int {
 	var size int64
 	for i := range s.Own {
 		size += (s.Own[i].BucketedBytes + s.Own[i].Bucketed*shuffle.ItemOverhead) * int64(s.End-s.First) / shuffle.Buckets
@@ -69,7 +70,10 @@ func (s *Shard) batches(warehouse store.Store, memory int) int {
 	if store.IsFolder(warehouse) {
 		perInput = batchPerFile
 	}
-	batch := min(max(minBatch, perInput*(len(s.Own)+len(s.Before.Inputs)+len(s.After.Inputs))), memory/3*2)
+	batch := max(minBatch, perInput*(len(s.Own)+len(s.Before.Inputs)+len(s.After.Inputs)))
+	if fits := memory / 3 * 2; batch < 4*fits { // else sorting on disk costs less than so many small reads
+		batch = min(batch, fits)
+	}
 	return int(min(size/int64(batch)+1, int64(s.End-s.First)))
 }
 

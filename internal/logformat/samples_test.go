@@ -8,17 +8,14 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/clickmill/clickmill/internal/rig"
 )
 
-// sample returns a real log from the shared data beside the checkout. Those are
-// other people's files, so the tests that need them run only where they are.
+// sample returns the text of a real log.
 func sample(t *testing.T, name string) string {
 	t.Helper()
-	folder := filepath.Join("..", "..", "..", "shared", "data")
-	if _, err := os.Stat(folder); err != nil {
-		t.Skip("no real logs:", err)
-	}
-	data, err := os.ReadFile(filepath.Join(folder, name))
+	data, err := os.ReadFile(rig.RealLogs(t, name))
 	var from io.Reader = bytes.NewReader(data)
 	switch ext := filepath.Ext(name); {
 	case err == nil && ext == ".bz2":

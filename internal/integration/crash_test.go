@@ -1,0 +1,129 @@
+//go:build integration && unix
+
+package integration
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/clickmill/clickmill/internal/rig"
+	"github.com/clickmill/clickmill/internal/store/storetest"
+	"github.com/clickmill/clickmill/internal/tabletest"
+)
+
+// A nightlyRun is a warehouse of one server's logs, to which the other's are added.
+type nightlyRun struct {
+	logs, held    string
+	before, after tabletest.Tables
+}
+
+func newNightlyRun(t *testing.T, lines int) *nightlyRun {
+	r := &nightlyRun{logs: rig.Genlog(t, t.TempDir(), fmt.Sprint("-days 2 -lines ", lines))}
+	r.held = load(t, filepath.Join(r.logs, "web01*"))
+	r.before, r.after = tablesOf(t, r.held), tablesOf(t, load(t, r.logs))
+	return r
+}
+
+// on copies the warehouse to a place, and returns the arguments of the run.
+func (r *nightlyRun) on(t *testing.T, warehouse string) []string {
+	storetest.Upload(t, r.held, warehouse)
+	return runArgs(r.logs, warehouse, "--lease", "600ms", "--shards", "2")
+}
+
+func onEachStore(t *testing.T, test func(t *testing.T, newWarehouse func() string)) {
+	t.Run("folder", func(t *testing.T) { test(t, t.TempDir) })
+	t.Run("MinIO", func(t *testing.T) {
+		minio := startMinIO(t)
+		test(t, func() string { return minio.Bucket(t) + "/clicks" })
+	})
+}
+
+func awaitPhase(p *rig.Process, phase string) {
+	p.Await(func() bool { return strings.Contains(p.Log(), "phase="+phase) })
+}
+
+func TestFiftyKills(t *testing.T) {
+	r := newNightlyRun(t, 6000)
+	onEachStore(t, func(t *testing.T, newWarehouse func() string) {
+		args, began := r.on(t, newWarehouse()), time.Now()
+		clickmill(t, args...)
+		took, random := time.Since(began), rand.New(rand.NewPCG(1, 1))
+		kills, whilePublishing := 0, 0
+		for kills < 50 && !t.Failed() {
+			warehouse := newWarehouse()
+			args := r.on(t, warehouse)
+			for range 2 { // the second dies while it recovers
+				p := start(t, args...)
+				time.Sleep(time.Duration(random.Int64N(int64(took))))
+				if p.Kill(); p.Wait() == 0 {
+					break
+				}
+				if kills++; tabletest.Diff(r.before, tablesOf(t, warehouse)) != "" {
+					whilePublishing++
+				}
+				tabletest.CheckBetween(t, storetest.Open(t, warehouse), r.before, r.after)
+				if strings.HasPrefix(warehouse, "s3://") {
+					time.Sleep(600 * time.Millisecond) // or the next would die waiting for the lease
+				}
+			}
+			clickmill(t, args...)
+			checkDone(t, warehouse, r.after)
+		}
+		t.Logf("%d of %d kills came after publishing had begun", whilePublishing, kills)
+	})
+}
+
+func TestTwoRunsAndSignals(t *testing.T) {
+	r := newNightlyRun(t, 60000)
+	onEachStore(t, func(t *testing.T, newWarehouse func() string) {
+		t.Run("at once", func(t *testing.T) {
+			warehouse := newWarehouse()
+			args := r.on(t, warehouse)
+			first, second := start(t, args...), start(t, args...)
+			if first.Wait() != 0 || second.Wait() != 0 || strings.Count(first.Log()+second.Log(), "No table in") != 1 {
+				t.Error("one should do the work, and the other find it done")
+			}
+			checkDone(t, warehouse, r.after)
+		})
+		for signal, phase := range map[syscall.Signal]string{syscall.SIGINT: "shard", syscall.SIGTERM: "sessionize"} {
+			t.Run(signal.String(), func(t *testing.T) {
+				warehouse := newWarehouse()
+				args := append(r.on(t, warehouse), "--lease", "1m")
+				p := start(t, args...)
+				awaitPhase(p, phase)
+				p.Signal(signal)
+				fails(t, p, 128+int(signal), "stopped by a signal")
+				clickmill(t, append(args, "--lock-wait", "0s")...) // the lease was given back
+				checkDone(t, warehouse, r.after)
+			})
+		}
+		for _, phase := range []string{"shard", "sessionize", "reduce"} {
+			t.Run("paused in "+phase, func(t *testing.T) {
+				warehouse := newWarehouse()
+				args := r.on(t, warehouse)
+				paused := start(t, args...)
+				awaitPhase(paused, phase)
+				paused.Signal(syscall.SIGSTOP)
+				second, first := start(t, append(args, "--lock-wait", "2s")...), 0
+				if strings.HasPrefix(warehouse, "s3://") { // the lease lapses
+					fails(t, second, 0)
+					first = 1
+				} else { // a lock lasts as long as its process
+					fails(t, second, 3, "another run holds the warehouse")
+				}
+				paused.Signal(syscall.SIGCONT)
+				fails(t, paused, first)
+				if diff := tabletest.Diff(r.after, tablesOf(t, warehouse)); diff != "" {
+					t.Error(diff)
+				}
+				clickmill(t, args...)
+				checkDone(t, warehouse, r.after)
+			})
+		}
+	})
+}

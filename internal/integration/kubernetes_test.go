@@ -1,0 +1,250 @@
+//go:build integration && unix
+
+package integration
+
+import (
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/clickmill/clickmill/internal/rig"
+	"github.com/clickmill/clickmill/internal/store/storetest"
+	"github.com/clickmill/clickmill/internal/tabletest"
+)
+
+type cluster struct {
+	*rig.Kubernetes
+	minio *rig.MinIOServer
+	logs  string
+	want  tabletest.Tables
+}
+
+// A release is the chart in a namespace of its own.
+type release struct {
+	*cluster
+	t                    *testing.T
+	namespace, warehouse string
+
+	mu   sync.Mutex
+	seen map[string]bool
+	said string // by every pod, and in every plan
+}
+
+func (c *cluster) install(t *testing.T, values ...string) *release {
+	r := &release{cluster: c, t: t, namespace: c.Namespace(t), warehouse: c.minio.Bucket(t) + "/clicks", seen: map[string]bool{}}
+	r.kubectl("create", "secret", "generic", "s3", "--from-literal=AWS_ACCESS_KEY_ID="+c.minio.AccessKey, "--from-literal=AWS_SECRET_ACCESS_KEY="+c.minio.SecretKey)
+	values = append(values, "input="+c.logs, "output="+r.warehouse, "s3.existingSecret=s3", "s3.region=us-east-1", "s3.endpoint="+c.minio.URL,
+		"cron.suspend=true", "worker.count=3", "settings.shards=3", "settings.lease=3s")
+	if said, err := c.Helm(t, "install", "clickmill", chart(t), "--namespace", r.namespace, "--set", strings.Join(values, ",")); err != nil {
+		t.Fatal(err, said)
+	}
+	return r
+}
+
+func chart(t *testing.T) string { return filepath.Join(rig.Root(t), "deploy", "helm", "clickmill") }
+
+func (r *release) kubectl(args ...string) string {
+	return r.Kubectl(r.t, append([]string{"--namespace", r.namespace}, args...)...)
+}
+
+// first reports whether this is the first time that something happens.
+func (r *release) first(what string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	seen := r.seen[what]
+	r.seen[what] = true
+	return !seen
+}
+
+func (r *release) note(text string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.said += text
+}
+
+// run starts a Job from the CronJob, and plays its pods. It yields each coordinator as it starts, and as it ends.
+func (r *release) run(worker func(*rig.Pod)) (started chan *rig.Container, ended chan rig.Exit) {
+	started, ended = make(chan *rig.Container, 10), make(chan rig.Exit, 10)
+	r.PlayNode(r.t, r.namespace, func(pod *rig.Pod) {
+		if pod.Metadata.Labels["app.kubernetes.io/component"] == "worker" {
+			worker(pod)
+			return
+		}
+		coordinator := pod.Start()
+		started <- coordinator
+		exit := coordinator.Wait()
+		pod.Report(exit)
+		r.note(exit.Log)
+		ended <- exit
+	})
+	r.kubectl("create", "job", "now", "--from=cronjob/clickmill")
+	return started, ended
+}
+
+func (r *release) expect(exit rig.Exit, code int, says ...string) {
+	r.t.Helper()
+	for _, text := range append(says, "") {
+		if exit.Code != code || !strings.Contains(exit.Log, text) {
+			r.t.Fatalf("want exit code %d and %q, got %d:\n%s", code, text, exit.Code, exit.Log)
+		}
+	}
+}
+
+// succeeds checks the rows, and that nothing is left behind.
+func (r *release) succeeds(exit rig.Exit) {
+	r.t.Helper()
+	r.expect(exit, 0, "Published")
+	checkDone(r.t, r.warehouse, r.want)
+	r.awaitNoWorkers()
+}
+
+func (r *release) awaitNoWorkers() {
+	rig.Await(r.t, "the workers' Jobs and pods to go", func() bool {
+		return r.kubectl("get", "jobs,pods", "--selector=app.kubernetes.io/component=worker", "--output=name") == ""
+	})
+}
+
+func phaseOf(pod *rig.Pod) string { return pod.Metadata.Labels["clickmill/phase"] }
+
+func TestKubernetes(t *testing.T) {
+	c := &cluster{Kubernetes: rig.StartKubernetes(t), minio: startMinIO(t)}
+	logs := rig.Genlog(t, t.TempDir(), "-lines 100000")
+	c.Image, c.logs, c.want = filepath.Dir(rig.Clickmill(t)), c.minio.Bucket(t)+"/logs", tablesOf(t, load(t, logs))
+	storetest.Upload(t, logs, c.logs)
+
+	t.Run("the rows of a local run, and no secret shows", func(t *testing.T) {
+		r := c.install(t)
+		_, ended := r.run(func(pod *rig.Pod) {
+			if r.first(phaseOf(pod)) {
+				r.note(r.kubectl("get", "pods,jobs,cronjobs,configmaps", "--output=yaml"))
+				s := storetest.Open(t, r.warehouse)
+				for _, key := range storetest.Keys(t, s, "_clickmill/work/") {
+					if data, _, err := s.Load(t.Context(), key); err == nil && strings.Contains(key, ".json") {
+						r.note(string(data))
+					}
+				}
+			}
+			r.first(phaseOf(pod) + pod.Index())
+			r.note(pod.Run().Log)
+		})
+		r.succeeds(<-ended)
+		for _, text := range []string{`"phase":"shard"`, "backoffLimitPerIndex", "kind: Pod\n      name: now-", "done: index="} {
+			if !strings.Contains(r.said, text) {
+				t.Errorf("the plans, specs and logs lack %q", text)
+			}
+		}
+		if strings.Contains(r.said, c.minio.SecretKey) || strings.Contains(r.said, c.minio.AccessKey) {
+			t.Error("a credential is in a spec, a plan or a log")
+		}
+		if r.first("shard2") || r.first("sessionize2") || r.first("reduce2") {
+			t.Errorf("not every phase had three workers: %v", r.seen)
+		}
+	})
+
+	t.Run("workers are killed, evicted and run twice", func(t *testing.T) {
+		r := c.install(t)
+		_, ended := r.run(func(pod *rig.Pod) {
+			worker := pod.Start()
+			switch phase := phaseOf(pod); {
+			case pod.Index() == "0" && r.first("kill "+phase):
+				r.awaitNewObject()
+				worker.Signal(syscall.SIGKILL)
+				worker.Wait()
+				pod.Report(rig.Exit{Code: 137})
+			case pod.Index() == "1":
+				twin := pod.Start()
+				exit := worker.Wait()
+				if second := twin.Wait(); exit.Code+second.Code != 0 {
+					t.Errorf("an index that ran twice: %v, %v", exit, second)
+				}
+				pod.Report(exit)
+			case pod.Index() == "2" && phase == "shard" && (r.first("1") || r.first("2") || r.first("3") || r.first("4")): // more than its retries
+				worker.Signal(syscall.SIGKILL)
+				worker.Wait()
+				pod.Report(rig.Exit{Code: 137, Evicted: true})
+			default:
+				pod.Report(worker.Wait())
+			}
+		})
+		if r.succeeds(<-ended); r.first("kill shard") || r.first("kill sessionize") || r.first("kill reduce") || r.first("4") {
+			t.Errorf("not every fault happened: %v", r.seen)
+		}
+	})
+
+	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
+		t.Run("the coordinator is "+signal.String(), func(t *testing.T) {
+			r, midway := c.install(t), make(chan string, 1)
+			started, ended := r.run(func(pod *rig.Pod) {
+				if phaseOf(pod) == "sessionize" && pod.Index() == "0" && r.first("stop") {
+					midway <- pod.Metadata.Labels["batch.kubernetes.io/job-name"] // and this pod never starts
+				} else {
+					pod.Run()
+				}
+			})
+			job := <-midway
+			(<-started).Signal(signal)
+			r.expect(<-ended, 128+int(signal))
+			if left := strings.Contains(r.kubectl("get", "jobs"), job); left && signal == syscall.SIGTERM {
+				t.Errorf("%s is left behind", job)
+			}
+			exit := <-ended // of the pod that the Job starts in its place
+			if r.succeeds(exit); strings.Contains(exit.Log, "job=clickmill-shard") {
+				t.Errorf("it did the first phase again:\n%s", exit.Log)
+			}
+		})
+	}
+
+	t.Run("a task that can't succeed", func(t *testing.T) {
+		r := c.install(t)
+		_, ended := r.run(func(pod *rig.Pod) { pod.Run("AWS_SECRET_ACCESS_KEY=wrong") })
+		r.expect(<-ended, 2, "failed in pod clickmill-shard-", "AWS_SECRET_ACCESS_KEY")
+		r.kubectl("wait", "--for=condition=Failed", "job/now") // and is not tried again
+	})
+
+	t.Run("a missing permission", func(t *testing.T) {
+		r := c.install(t, "rbac.create=false")
+		_, ended := r.run(func(*rig.Pod) { t.Error("a worker was made") })
+		r.expect(<-ended, 2, "lacks permission to create jobs")
+	})
+
+	t.Run("an image that can't be pulled", func(t *testing.T) {
+		r := c.install(t, "settings.k8s-stuck-timeout=4s")
+		_, ended := r.run(func(pod *rig.Pod) { pod.Stall("ErrImagePull", "pull access denied for clickmill") })
+		r.expect(<-ended, 1, "workers can't start", "ErrImagePull: pull access denied")
+	})
+
+	t.Run("a quota, from outside the cluster", func(t *testing.T) {
+		r := c.install(t)
+		r.kubectl("create", "quota", "none", "--hard=pods=0")
+		template := write(t, t.TempDir()+"/pod.yaml", r.kubectl("get", "configmap", "clickmill", `--output=jsonpath={.data.worker-pod\.yaml}`))
+		cmd := exec.Command(rig.Clickmill(t), runArgs(c.logs, r.warehouse, "--executor=kubernetes", "--k8s-namespace", r.namespace,
+			"--k8s-pod-template", template, "--k8s-stuck-timeout=4s")...)
+		cmd.Env = append(cmd.Environ(), "KUBECONFIG="+c.Kubeconfig)
+		fails(t, rig.Start(t, cmd), 1, "quota")
+		r.awaitNoWorkers()
+	})
+
+	t.Run("the chart's values", func(t *testing.T) {
+		for values, says := range map[string]string{
+			"input=s3://a/b,output=s3://a/c": "concurrencyPolicy: Forbid", "input=s3://a/b": "output",
+			"input=s3://a/b,output=s3://a/c,worker.cuont=3": "cuont", "input=s3://a/b,output=s3://a/c,backfill.enabled=true": "clickmill-backfill-",
+		} {
+			said, err := c.Helm(t, "install", "clickmill", chart(t), "--dry-run=server", "--set", values)
+			if wrong := says == "output" || says == "cuont"; wrong != (err != nil) || !strings.Contains(said, says) {
+				t.Errorf("with %s: %v\n%s", values, err, said)
+			}
+		}
+	})
+}
+
+// awaitNewObject returns once some worker is in the middle of its work.
+func (r *release) awaitNewObject() {
+	s := storetest.Open(r.t, r.warehouse)
+	for before := len(storetest.Keys(r.t, s, "_clickmill/")); len(storetest.Keys(r.t, s, "_clickmill/")) == before; {
+		time.Sleep(5 * time.Millisecond)
+	}
+}

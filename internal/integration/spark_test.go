@@ -1,0 +1,116 @@
+//go:build integration
+
+package integration
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/rig"
+	"github.com/clickmill/clickmill/internal/table"
+	"github.com/clickmill/clickmill/internal/tabletest"
+	"github.com/clickmill/clickmill/jobs"
+)
+
+// classicTables are the widely used DDL: these columns, all strings but pagevisits.
+var classicTables = map[string]string{
+	"ods_weblog_origin": "valid remote_addr remote_user time_local request status body_bytes_sent http_referer http_user_agent",
+	"ods_weblog_detail": "valid remote_addr remote_user time_local daystr timestr month day hour request status body_bytes_sent " +
+		"http_referer ref_host ref_path ref_query ref_query_id http_user_agent",
+	"ods_click_pageviews":    "session remote_addr remote_user time_local request visit_step page_staylong http_referer http_user_agent body_bytes_sent status",
+	"ods_click_stream_visit": "session remote_addr intime outtime inpage outpage referal pagevisits",
+}
+
+const oddEvents = `{"time":"2026-06-20T10:00:00Z","user":"odd","url":"a\r\nb"}
+{"time":"2026-06-20T10:00:01Z","user":"odd","url":"\u0001"}
+{"time":"2026-06-20T10:00:02Z","user":"odd","url":"\\N"}
+`
+
+// selectRows has Spark spell each row as tabletest does, from typed values, after its table's name.
+func selectRows(database, name string, columns []table.Column) string {
+	cells := []string{fmt.Sprintf("'%s.%s'", database, name), "datestr"}
+	for _, c := range columns {
+		value := "`" + c.Name + "`"
+		switch c.Type {
+		case table.Percent:
+			value = "CAST(" + value + " AS DECIMAL(9, 2))"
+		case table.Int, table.BigInt:
+			value += " + 0"
+		}
+		cells = append(cells, "coalesce(CAST("+value+" AS STRING), '<null>')")
+	}
+	return fmt.Sprintf("SELECT concat_ws('|', %s) FROM %s.%s", strings.Join(cells, ", "), database, name)
+}
+
+func TestSparkReadsEveryRow(t *testing.T) {
+	dir, want := t.TempDir(), tabletest.Tables{}
+	inputs := []string{"--timezone", "UTC", "--input", example(t, "app"), "--input", example(t, "events/shop.csv"), "--input", write(t, dir+"/odd.jsonl", oddEvents)}
+	logs := rig.Genlog(t, t.TempDir(), "-lines 3000 -days 1")
+	expect := func(database, name string, rows []string, columns int) {
+		for _, row := range rows {
+			cells := strings.Split(row, "|")[:1+columns]
+			for i := range cells {
+				if cells[i] == `\N` {
+					cells[i] = "<null>"
+				}
+			}
+			want[database+"."+name] = append(want[database+"."+name], strings.Join(cells, "|"))
+		}
+		if slices.Sort(want[database+"."+name]); len(rows) == 0 {
+			t.Errorf("%s has no rows to read", name)
+		}
+	}
+
+	sql := "SET spark.sql.hive.convertMetastoreParquet=false;\n" // Hive's own reader; the last database has Spark's
+	for _, flags := range [][2]string{{"text", "none"}, {"text", "gzip"}, {"parquet", "snappy"}, {"parquet", "zstd"}} {
+		database, warehouse := flags[1]+"_db", filepath.Join(dir, "it's "+flags[1])
+		clickmill(t, runArgs(logs, warehouse, append(inputs, "--format", flags[0], "--compression", flags[1])...)...)
+		if sql += clickmill(t, "ddl", warehouse, "--database", database); flags[1] == "zstd" {
+			sql += "SET spark.sql.hive.convertMetastoreParquet=true;\n"
+		}
+		tables := tablesOf(t, warehouse)
+		var selects []string
+		for _, schema := range jobs.Tables(model.AllKinds) {
+			selects = append(selects, selectRows(database, schema.Name, schema.Columns))
+			expect(database, schema.Name, tables[schema.Name], len(schema.Columns))
+		}
+		if flags[1] == "none" {
+			sql += clickmill(t, "ddl", warehouse, "--database", database) + "CREATE DATABASE classic;\n" // running it again is safe
+			for name, names := range classicTables {
+				var columns []table.Column
+				for column := range strings.FieldsSeq(names) {
+					columns = append(columns, table.Column{Name: column})
+				}
+				declared := strings.Replace(strings.ReplaceAll(names, " ", " string, ")+" string", "pagevisits string", "pagevisits int", 1)
+				sql += fmt.Sprintf("CREATE EXTERNAL TABLE classic.%s (%s) PARTITIONED BY (datestr string) ROW FORMAT DELIMITED FIELDS TERMINATED BY '\\001' "+
+					"LOCATION \"file://%s/%[1]s\";\nMSCK REPAIR TABLE classic.%[1]s;\n", name, declared, warehouse)
+				selects = append(selects, selectRows("classic", name, columns))
+				expect("classic", name, tables[name], len(columns))
+			}
+		}
+		sql += strings.Join(selects, "\nUNION ALL ") + ";\n"
+	}
+
+	rig.Debian(t, "java", "default-jre-headless")
+	home := filepath.Join(rig.Conda(t, "pyspark"), "pyspark")
+	spark := exec.Command(home+"/bin/spark-sql", "--master", "local[2]", "-S", "--conf", "spark.ui.enabled=false", "-f", write(t, dir+"/all.sql", sql))
+	spark.Dir, spark.Env = dir, append(os.Environ(), "SPARK_HOME="+home, "SPARK_LOCAL_IP=127.0.0.1", "SPARK_LOCAL_HOSTNAME=localhost", "LC_ALL=C.UTF-8")
+	got := tabletest.Tables{}
+	for line := range strings.Lines(output(t, spark)) {
+		if name, row, isRow := strings.Cut(strings.TrimSuffix(line, "\n"), "|"); isRow {
+			got[name] = append(got[name], row)
+		}
+	}
+	for _, rows := range got {
+		slices.Sort(rows)
+	}
+	if diff := tabletest.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
