@@ -70,7 +70,7 @@ func TestReportInChromium(t *testing.T) {
 			defer stop()
 			var mu sync.Mutex
 			var events []string
-			chromedp.ListenTarget(browser, func(event any) {
+			must(t, chromedp.Listen(browser, func(event any) {
 				mu.Lock()
 				defer mu.Unlock()
 				switch event := event.(type) {
@@ -81,12 +81,14 @@ func TestReportInChromium(t *testing.T) {
 				case *runtime.EventExceptionThrown, *page.EventJavascriptDialogOpening:
 					events = append(events, fmt.Sprintf("%+v", event))
 				}
-			})
-			must(t, chromedp.Run(browser, chromedp.Navigate("file://"+file)))
+			}))
+			must(t, chromedp.Do(browser, chromedp.Navigate("file://"+file)))
 			for _, width := range []int64{1280, 820, 360} {
-				var faults []string
-				var text string
-				must(t, chromedp.Run(browser, chromedp.EmulateViewport(width, 800), chromedp.Evaluate(layoutFaults, &faults), chromedp.Evaluate("document.body.innerText", &text)))
+				must(t, chromedp.Do(browser, chromedp.EmulateViewport(width, 800)))
+				faults, err := chromedp.Run(browser, chromedp.Evaluate[[]string](layoutFaults))
+				must(t, err)
+				text, err := chromedp.Run(browser, chromedp.Evaluate[string]("document.body.innerText"))
+				must(t, err)
 				if len(faults) > 0 || !strings.Contains(text, c.text) {
 					t.Errorf("%d wide: %q; it shows %q: %v", width, faults, c.text, strings.Contains(text, c.text))
 				}
