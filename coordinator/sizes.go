@@ -82,7 +82,7 @@ func (s *sizer) linesTasks(day model.Day) (tasks []worker.Task) {
 
 // reduceTasks leaves a day's leftovers as one task, unless its fragments are many.
 func (s *sizer) reduceTasks(all *worker.ReduceTask) []worker.Task {
-	tasks := []worker.Task{{Reduce: &worker.ReduceTask{Day: all.Day, Partials: all.Partials, Totals: all.Totals}}}
+	tasks := []worker.Task{{Reduce: &worker.ReduceTask{Day: all.Day, Partials: all.Partials, Shards: all.Shards, Totals: all.Totals}}}
 	for _, partial := range all.Partials {
 		tasks[0].Cost += partial.Entries * partialCost
 	}

@@ -141,6 +141,7 @@ func addLeftovers(leftovers map[model.Day]*worker.ReduceTask, day model.Day, res
 		leftovers[day] = &worker.ReduceTask{Day: day, Totals: make([]int64, len(result.Totals))}
 	}
 	task := leftovers[day]
+	task.Shards++
 	task.Fragments, task.Partials = append(task.Fragments, result.Fragments...), append(task.Partials, inputsOf(result.Partials)...)
 	for i, total := range result.Totals {
 		task.Totals[i] += total

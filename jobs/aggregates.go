@@ -119,10 +119,10 @@ func (a Aggregate) Counters() (n int) {
 	return n
 }
 
-// Write drains a tally of the whole day into rows. Total is the sum of its Share counter.
-func (a Aggregate) Write(t Tally, total int64, to table.Rows) {
+// Rows returns what writes a row of the whole day. Total is the sum of the day's Share counter.
+func (a Aggregate) Rows(total int64, to table.Rows) func(key []byte, counts model.Counts) {
 	row := make([]table.Value, len(a.Columns))
-	t.Drain(func(key []byte, counts model.Counts) {
+	return func(key []byte, counts model.Counts) {
 		counter := 0
 		for i := range row {
 			switch a.Columns[i].Type {
@@ -137,7 +137,7 @@ func (a Aggregate) Write(t Tally, total int64, to table.Rows) {
 			}
 		}
 		to.Write(row)
-	})
+	}
 }
 
 // Hundredths returns n as hundredths of a percent of total, rounded half up; of nothing, 0.

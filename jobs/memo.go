@@ -8,26 +8,26 @@ const memoSize = 2 << 20
 // A memo works something out once for each distinct text.
 type memo[T any] struct {
 	compute func(text []byte) (value T, size int)
-	known   map[model.TextID]T
+	places  model.IDMap // in values
+	values  []T
 	size    int
 }
 
 func newMemo[T any](compute func(text []byte) (value T, size int)) memo[T] {
-	return memo[T]{compute: compute, known: map[model.TextID]T{}}
+	return memo[T]{compute: compute}
 }
 
 func (m *memo[T]) of(text []byte) T {
 	id := model.IDOf(text)
-	value, known := m.known[id]
-	if !known {
-		if m.size > memoSize {
-			clear(m.known)
-			m.size = 0
-		}
-		var size int
-		value, size = m.compute(text)
-		m.known[id] = value
-		m.size += size + 64
+	if place, known := m.places.Get(id); known {
+		return m.values[place]
 	}
+	if m.size > memoSize {
+		m.places.Clear()
+		m.values, m.size = m.values[:0], 0
+	}
+	value, size := m.compute(text)
+	m.places.Add(id, uint32(len(m.values)))
+	m.values, m.size = append(m.values, value), m.size+size+64
 	return value
 }

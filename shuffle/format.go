@@ -17,12 +17,18 @@ import (
 //	entry  see cursor.append
 const formatVersion = 1
 
-// Codes of an entry's Shared. Higher ones number the spill's shared texts.
+// Codes of an entry's Shared. Higher ones say where it is in the spill's shared texts.
 const (
 	sharedNil = iota
 	sharedInline
 	firstSharedText
 )
+
+const sharedLengthBits = 10
+
+func sharedCodeOf(offset, length int) uint32 {
+	return firstSharedText + uint32(offset<<sharedLengthBits|length)
+}
 
 // A cursor is the last entry of a block, from which the next is stored as a difference.
 type cursor struct{ second, position int64 }
@@ -33,7 +39,7 @@ func (c *cursor) append(b []byte, e *Entry, label, shared uint32) []byte {
 	b = binary.AppendVarint(b, e.Position-c.position)
 	b = binary.LittleEndian.AppendUint32(b, e.Digest)
 	b = binary.AppendUvarint(b, uint64(len(e.Body)))
-	b = binary.AppendUvarint(b, uint64(shared))
+	b = binary.LittleEndian.AppendUint32(b, shared)
 	b = append(binary.AppendUvarint(b, uint64(len(e.Key))), e.Key...)
 	b = append(binary.AppendUvarint(b, nullableLength(e.Subkey)), e.Subkey...)
 	b = binary.AppendUvarint(b, uint64(e.Time-second*1e9))
@@ -47,16 +53,16 @@ func (c *cursor) append(b []byte, e *Entry, label, shared uint32) []byte {
 }
 
 // cut is the reverse of append. It trusts b, which has passed its checksum.
-func (c *cursor) cut(b []byte, e *Entry, labels []int64, sharedTexts [][]byte) (rest []byte) {
-	var n, body, shared uint64
+func (c *cursor) cut(b []byte, e *Entry, labels []int64, sharedTexts []byte) (rest []byte) {
+	var n, body uint64
 	n, b = cutNumber(b)
 	c.second += signed(n)
 	n, b = cutNumber(b)
 	c.position += signed(n)
 	e.Position, e.Digest = c.position, binary.LittleEndian.Uint32(b)
 	body, b = cutNumber(b[4:])
-	shared, b = cutNumber(b)
-	n, b = cutNumber(b)
+	shared := binary.LittleEndian.Uint32(b)
+	n, b = cutNumber(b[4:])
 	e.Key = b[:n:n]
 	n, b = cutNumber(b[n:])
 	e.Subkey, b = cutNullable(b, n)
@@ -64,12 +70,16 @@ func (c *cursor) cut(b []byte, e *Entry, labels []int64, sharedTexts [][]byte) (
 	e.Time = c.second*1e9 + int64(n)
 	n, b = cutNumber(b)
 	e.Label, e.Body, b = labels[n], b[:body:body], b[body:]
-	if shared == sharedInline {
+	switch shared {
+	case sharedNil:
+		e.Shared = nil
+	case sharedInline:
 		n, b = cutNumber(b)
-		e.Shared = b[:n:n]
-		return b[n:]
+		e.Shared, b = b[:n:n], b[n:]
+	default:
+		offset, length := (shared-firstSharedText)>>sharedLengthBits, (shared-firstSharedText)%(1<<sharedLengthBits)
+		e.Shared = sharedTexts[offset : offset+length : offset+length]
 	}
-	e.Shared = sharedTexts[shared]
 	return b
 }
 
@@ -96,7 +106,7 @@ type block struct {
 // An index says what a spill holds.
 type index struct {
 	blocks []block
-	shared [][]byte // by code
+	shared []byte // the texts, end to end
 	memory int
 }
 
@@ -108,9 +118,7 @@ func (x *index) encode() []byte {
 		}
 		b = binary.LittleEndian.AppendUint64(b, k.checksum)
 	}
-	for _, text := range x.shared[firstSharedText:] {
-		b = append(binary.AppendUvarint(b, uint64(len(text))), text...)
-	}
+	b = append(b, x.shared...)
 	return append([]byte{formatVersion}, s2.Encode(nil, b)...)
 }
 
@@ -132,7 +140,7 @@ func decodeIndex(stored []byte, checksum uint64) (*index, error) {
 		b = rest
 		return int64(n)
 	}
-	x := &index{memory: len(b), blocks: make([]block, next()), shared: make([][]byte, firstSharedText)}
+	x := &index{memory: len(b), blocks: make([]block, next())}
 	var offset int64
 	for i := range x.blocks {
 		k := block{cell: int(next()), offset: offset, size: next(), earliest: next(), latest: next()}
@@ -140,10 +148,6 @@ func decodeIndex(stored []byte, checksum uint64) (*index, error) {
 		k.checksum, b = binary.LittleEndian.Uint64(b), b[8:]
 		x.blocks[i], offset = k, offset+k.size
 	}
-	for len(b) > 0 {
-		n := next()
-		x.shared, b = append(x.shared, b[:n:n]), b[n:]
-	}
-	x.memory += 48 * (len(x.blocks) + len(x.shared))
+	x.shared, x.memory = b, x.memory+48*len(x.blocks)
 	return x, nil
 }

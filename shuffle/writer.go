@@ -20,11 +20,11 @@ const (
 	blockSize = 24 << 10
 	// Beyond these, shared texts are stored with their entries: a reader holds all of a spill's.
 	maxSharedBytes = 1 << 20
-	maxSharedText  = 1 << 10
+	maxSharedText  = 1<<sharedLengthBits - 1
 	// What the structures around the bytes take.
 	draftOverhead = 24 << 10
 	blockOverhead = 128
-	textOverhead  = 64
+	textOverhead  = 48
 )
 
 // A Writer files entries in cells. When its memory is full, and on Close, it
@@ -46,12 +46,11 @@ type Writer struct {
 // A draft is a spill in memory.
 type draft struct {
 	model.Spill
-	cells       [Cells]cell
-	labels      map[int64]uint32
-	lastLabel   uint32
-	codes       map[model.TextID]uint32
-	shared      [][]byte // by code
-	sharedBytes int
+	cells     [Cells]cell
+	labels    map[int64]uint32
+	lastLabel uint32
+	codes     model.IDMap // of the shared texts
+	shared    []byte
 }
 
 type cell struct {
@@ -100,8 +99,7 @@ func (w *Writer) Add(day model.Day, cellNumber int, e *Entry) {
 
 func (w *Writer) draftOf(day model.Day) *draft {
 	if w.last = w.drafts[day]; w.last == nil {
-		w.last = &draft{Spill: model.Spill{Day: day}, labels: map[int64]uint32{}, codes: map[model.TextID]uint32{}}
-		w.last.shared = make([][]byte, firstSharedText)
+		w.last = &draft{Spill: model.Spill{Day: day}, labels: map[int64]uint32{}}
 		w.drafts[day] = w.last
 		w.used += draftOverhead
 	}
@@ -126,16 +124,16 @@ func (w *Writer) sharedCode(d *draft, text []byte) uint32 {
 		return sharedNil
 	}
 	id := model.IDOf(text)
-	if code, known := d.codes[id]; known {
+	if code, known := d.codes.Get(id); known {
 		return code
 	}
-	if len(text) > maxSharedText || d.sharedBytes > maxSharedBytes {
+	if len(text) > maxSharedText || len(d.shared)+d.codes.Len()*textOverhead > maxSharedBytes {
 		return sharedInline
 	}
-	code := uint32(len(d.shared))
-	d.codes[id], d.shared = code, append(d.shared, bytes.Clone(text))
-	d.sharedBytes += len(text) + textOverhead
-	w.used += len(text) + textOverhead
+	code := sharedCodeOf(len(d.shared), len(text))
+	d.codes.Add(id, code)
+	d.shared = append(d.shared, text...)
+	w.used += 2*len(text) + textOverhead
 	return code
 }
 

@@ -41,6 +41,7 @@ type ReduceTask struct {
 	Day       model.Day       `json:"day"`
 	Fragments []Fragment      `json:"fragments,omitempty"`
 	Partials  []shuffle.Input `json:"partials,omitempty"`
+	Shards    int             `json:"shards,omitempty"` // that the partials come from
 	Totals    []int64         `json:"totals,omitempty"`
 }
 
@@ -53,13 +54,8 @@ func (a *attempt) reduce(task *ReduceTask) error {
 		}
 		reader := shuffle.NewReader(a.store, a.memory/4)
 		for i, total := range task.Totals {
-			aggregate := jobs.Aggregates[i]
-			tally, out := shuffle.NewTally(ctx, aggregate.Counters(), a.memory/2), o.open(a.memory/4, aggregate.Schema)
-			err := reader.Scan(ctx, task.Partials, shuffle.Query{First: i, End: i + 1}, func(e *shuffle.Entry) { addPartial(tally, e) })
-			if err == nil {
-				aggregate.Write(tally, total, out)
-			}
-			if err := cmp.Or(err, tally.Close()); err != nil {
+			out := o.open(a.memory/4, jobs.Aggregates[i].Schema)
+			if err := a.addUp(ctx, reader, task, i, jobs.Aggregates[i].Rows(total, out)); err != nil {
 				return err
 			}
 			if err := out.finish(); err != nil {
@@ -68,6 +64,25 @@ func (a *attempt) reduce(task *ReduceTask) error {
 		}
 		return nil
 	})
+}
+
+// addUp visits each key of an aggregate with the sums of its partial counters.
+func (a *attempt) addUp(ctx context.Context, reader *shuffle.Reader, task *ReduceTask, aggregate int, visit func([]byte, model.Counts)) error {
+	cell, counters := shuffle.Query{First: aggregate, End: aggregate + 1}, jobs.Aggregates[aggregate].Counters()
+	if task.Shards == 1 { // no key comes twice
+		counts := make(model.Counts, counters*model.CountSize)
+		return reader.Scan(ctx, task.Partials, cell, func(e *shuffle.Entry) {
+			clear(counts)
+			addPartial(counts, e)
+			visit(e.Key, counts)
+		})
+	}
+	tally := shuffle.NewTally(ctx, counters, a.memory/2)
+	err := reader.Scan(ctx, task.Partials, cell, func(e *shuffle.Entry) { addPartial(tally.At(e.Key), e) })
+	if err == nil {
+		tally.Drain(visit)
+	}
+	return cmp.Or(err, tally.Close())
 }
 
 func (a *attempt) pack(ctx context.Context, fragments []Fragment, schema *table.Schema, out *output) error {

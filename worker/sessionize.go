@@ -73,8 +73,7 @@ func (a *attempt) writePartials(day model.Day, tallies map[*table.Schema]*shuffl
 }
 
 // addPartial is the reverse of what writePartials does to one row.
-func addPartial(tally *shuffle.Tally, e *shuffle.Entry) {
-	counts := tally.At(e.Key)
+func addPartial(counts model.Counts, e *shuffle.Entry) {
 	for counter, rest := 0, e.Body; len(rest) > 0; counter++ {
 		n, size := binary.Uvarint(rest)
 		counts.Add(counter, int64(n))

@@ -3,6 +3,7 @@ package worker
 import (
 	"cmp"
 	"context"
+	"math"
 	"time"
 
 	"github.com/clickmill/clickmill/internal/model"
@@ -40,12 +41,12 @@ const (
 // Walk tells visitor of every visit that has a line in the shard, whole. Of a
 // visitor at the edge of its days it may also tell visits that lie outside, and those may be cut short.
 func (s *Shard) Walk(ctx context.Context, warehouse store.Store, rules *jobs.Rules, memory int, visitor jobs.Visitor) error {
-	reader, sorter := shuffle.NewReader(warehouse, memory/4), shuffle.NewSorter(memory/2)
+	reader, sorter := shuffle.NewReader(warehouse, memory/2), shuffle.NewSorter(memory/8*3)
 	defer sorter.Close()
 	walker := jobs.NewWalker(rules, visitor)
-	lines := newDeduper(ctx, rules.Settings().KeepDuplicates, memory/4, walker.Add)
+	lines := newDeduper(ctx, rules.Settings().KeepDuplicates, memory/8, walker.Add)
 	defer lines.close()
-	batches := s.Batches(warehouse, memory/2)
+	batches := s.Batches(warehouse, memory/8*3)
 	for batch := range batches {
 		buckets := shuffle.Query{First: s.First + (s.End-s.First)*batch/batches, End: s.First + (s.End-s.First)*(batch+1)/batches}
 		err := s.load(ctx, reader, buckets, rules.Settings().VisitGap, sorter)
@@ -80,30 +81,40 @@ func (s *Shard) Batches(warehouse store.Store, memory int) int {
 // load sorts the lines of some buckets, with the neighbouring lines of those visitors who come near them.
 func (s *Shard) load(ctx context.Context, reader *shuffle.Reader, buckets shuffle.Query, gap time.Duration, sorter *shuffle.Sorter) error {
 	var early, late edgeSet
-	reach := int64(gap / time.Second)
+	reach, first, last := int64(gap/time.Second), s.Before.Edge, s.After.Edge
 	err := reader.Scan(ctx, s.Own, buckets, func(e *shuffle.Entry) {
 		hash, second := shuffle.Hash(e.Key), e.Time/1e9
 		sorter.AddEntry(hash, e)
 		if len(s.Before.Inputs) > 0 && second <= s.Before.Edge+reach {
 			early.add(hash)
+			first = min(first, second)
 		}
 		if len(s.After.Inputs) > 0 && second >= s.After.Edge-reach {
 			late.add(hash)
+			last = max(last, second)
 		}
 	})
-	addNear := func(inputs []shuffle.Input, q shuffle.Query, near *edgeSet) {
-		if err == nil && near.any {
-			err = reader.Scan(ctx, inputs, q, func(e *shuffle.Entry) {
-				if hash := shuffle.Hash(e.Key); near.mayHave(hash) {
-					sorter.AddEntry(hash, e)
+	// add takes the lines of some visitors from one second up to another, and returns those who come near a third.
+	add := func(inputs []shuffle.Input, visitors *edgeSet, from, end, boundary int64) (near *edgeSet) {
+		near, buckets.Earliest, buckets.Latest = new(edgeSet), from*1e9, end*1e9-1
+		if err == nil && visitors.any {
+			err = reader.Scan(ctx, inputs, buckets, func(e *shuffle.Entry) {
+				if hash, second := shuffle.Hash(e.Key), e.Time/1e9; visitors.mayHave(hash) {
+					if sorter.AddEntry(hash, e); max(second-boundary, boundary-second) <= reach {
+						near.add(hash)
+					}
 				}
 			})
 		}
+		return near
 	}
-	addNear(s.After.Inputs, buckets, &late)
+	// Few visits reach far from the edge, so the rest of a day is read only for those that do.
+	const endOfTime = math.MaxInt64 / int64(time.Second)
+	earlier, later := first-4*reach, last+4*reach
+	add(s.After.Inputs, add(s.After.Inputs, &late, 0, later, later), later, endOfTime, 0)
 	// A stretch that began before this is cut at midnight, however much before.
-	buckets.Earliest = s.Before.Edge*1e9 - int64(jobs.LongStretch+2*gap+2*model.MaxOffsetSpread)
-	addNear(s.Before.Inputs, buckets, &early)
+	start := s.Before.Edge - int64((jobs.LongStretch+2*gap+2*model.MaxOffsetSpread)/time.Second)
+	add(s.Before.Inputs, add(s.Before.Inputs, &early, earlier, endOfTime, earlier), start, earlier, 0)
 	return err
 }
 

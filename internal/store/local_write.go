@@ -116,7 +116,9 @@ func (w *fileWriter) Write(p []byte) (int, error) {
 	if w.written += int64(n); w.written-w.flushed >= writebackStep {
 		end := w.written - w.written%writebackStep // a page that is still filling would go out twice
 		startWriteback(w.file, w.flushed, end-w.flushed)
-		w.flushed = end
+		if w.flushed = end; w.target != w.store.URL(w.key) { // staged tables would only push logs and shards out
+			forgetWritten(w.file)
+		}
 	}
 	return n, nil
 }

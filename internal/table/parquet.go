@@ -14,7 +14,7 @@ const (
 	// The pages being gathered take this part of memory, and stay near the core's cache.
 	pagesShare, maxPagesSize = 16, 512 << 10
 	// One dictionary takes at most this part, and as much again while it is compressed.
-	dictionaryShare = 8
+	dictionaryShare, maxDictionarySize = 8, 8 << 20
 )
 
 // A parquetWriter encodes and compresses each column once, and writes the

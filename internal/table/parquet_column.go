@@ -65,7 +65,7 @@ func (c *parquetColumn) endPage(e *pageEncoder) {
 func (c *parquetColumn) dictionaryPays() bool {
 	const fairTrial = 4096 // values
 	d := &c.dictionary
-	unique := d.lookups >= fairTrial && d.entries > d.lookups-d.lookups/16
+	unique := d.lookups >= fairTrial && d.entries() > d.lookups-d.lookups/16
 	return !unique && len(d.values)+len(c.values) <= c.dictionarySize
 }
 

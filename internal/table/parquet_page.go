@@ -39,7 +39,7 @@ func newPageEncoder(compression string) pageEncoder {
 func (e *pageEncoder) indexes(d *dictionary, kind Type, values []byte, n int) []byte {
 	e.numbers = slices.Grow(e.numbers[:0], n)[:n]
 	d.lookUp(e.numbers, kind, values)
-	width := bits.Len(uint(max(d.entries-1, 0)))
+	width := bits.Len(uint(max(d.entries()-1, 0)))
 	e.packed = must((&rle.Encoding{BitWidth: width}).EncodeInt32(e.packed, e.numbers))
 	e.packed = slices.Insert(e.packed, 0, byte(width))
 	return e.packed
@@ -61,7 +61,7 @@ func (e *pageEncoder) dataPage(present []byte, nulls int, values []byte, encodin
 // dictionaryPage makes a page in the place of d's values, so it holds until d has new ones.
 func (e *pageEncoder) dictionaryPage(d *dictionary) (page []byte, uncompressed int) {
 	return e.page(d.values[:0], d.values, &format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{
-		NumValues: int32(d.entries),
+		NumValues: int32(d.entries()),
 		Encoding:  dictionaryEncoding,
 	})})
 }

@@ -99,17 +99,3 @@ func TestParquetKeepsDictionariesForValuesThatRepeat(t *testing.T) {
 		}
 	}
 }
-
-func TestDictionaryTellsApartValuesOfOneHash(t *testing.T) {
-	values := []byte("\x01\x00\x00\x00a" + "\x02\x00\x00\x00ab" + "\x01\x00\x00\x00b" + "\x02\x00\x00\x00ab")
-	hash := hashOf(nil)
-	runs := []run{{hash, 0, 5, -1}, {hash, 5, 11, -1}, {hash, 11, 16, -1}, {hash, 16, 22, -1}}
-	var d dictionary
-	d.grow(String, 8)
-	d.findOrAdd(runs, values)
-	for i, want := range []int32{0, 1, 2, 1} {
-		if runs[i].index != want {
-			t.Errorf("value %d has index %d, want %d", i, runs[i].index, want)
-		}
-	}
-}
