@@ -43,7 +43,7 @@ func newSizer(p *pass, view *shardsView, days []model.Day, withLines map[model.D
 	}
 	for _, day := range days {
 		if s.share += view.total(day).Bucketed * sessionizeCost; withLines[day] {
-			s.share += view.total(day).Entries * linesCost
+			s.share += s.lines(day) * linesCost
 		}
 	}
 	s.share = max(s.share/int64(p.Executor.Slots()), 1)
@@ -68,8 +68,16 @@ func (s *sizer) sessionizeTasks(day model.Day) (tasks []worker.Task) {
 	return tasks
 }
 
+// lines counts an app's line as two, for its rows in the dwd_ tables.
+func (s *sizer) lines(day model.Day) int64 {
+	if s.view.spans[day].Kinds.Has(model.AppLog) {
+		return 2 * s.view.total(day).Entries
+	}
+	return s.view.total(day).Entries
+}
+
 func (s *sizer) linesTasks(day model.Day) (tasks []worker.Task) {
-	lines := s.view.total(day).Entries
+	lines := s.lines(day)
 	if lines == 0 {
 		return nil
 	}

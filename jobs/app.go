@@ -147,15 +147,16 @@ func (a *AppRows) writeEach(to int, list model.AppList, element [][]byte) {
 // write writes a row whose first kept cells are those of the row before it.
 func (a *AppRows) write(to, kept int) {
 	columns := appDeclarations[to].columns
-	a.row = a.row[:kept]
+	a.row = slices.Grow(a.row, max(len(columns)-len(a.row), 0))[:len(columns)]
+	a.row[0].Same = kept
 	for i := kept; i < len(columns); i++ {
-		switch column := &columns[i]; {
+		switch column, cell := &columns[i], &a.row[i]; {
 		case column.field == appLineTime:
-			a.row = append(a.row, table.Value{Number: a.millis})
+			cell.Number = a.millis
 		case column.Type == table.BigInt:
-			a.row = append(a.row, table.Value{Number: appBigInt(a.app.Fields[column.field])})
+			cell.Number = appBigInt(a.app.Fields[column.field])
 		default:
-			a.row = append(a.row, table.Value{Text: a.app.Fields[column.field]})
+			cell.Text = a.app.Fields[column.field]
 		}
 	}
 	a.tables[to].Write(a.row)

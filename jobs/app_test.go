@@ -52,7 +52,7 @@ func appRowsOf(t *testing.T, log []byte) (rows [][]string) {
 			t.Fatalf("%s: %v", line, err)
 		}
 		parsed.Time = parsed.Stamp.Nanos
-		stored := model.Record{Time: parsed.Time}
+		stored := model.Record{Payload: parsed.Payload, Time: parsed.Time}
 		stored.SetBody(parsed.AppendBody(nil))
 		job.Add(&stored)
 	}

@@ -38,7 +38,9 @@ type Entry struct {
 	Body     []byte
 	Shared   []byte // a text that many entries have in common, stored once; may be nil
 
-	Digest uint32 // stored in spills, but lost in sorting
+	// These are stored in spills, but lost in sorting.
+	Digest uint32
+	Annex  []byte // bulk that most readers have no use for: see Query
 }
 
 // sortedOverhead is the most that the sortable form adds to an entry's texts.

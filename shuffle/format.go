@@ -14,6 +14,7 @@ import (
 //
 //	index  version byte, then S2 of: block count, blocks, shared texts
 //	block  cell, size, earliest time, time range, checksum
+//	data   the size of S2 of the entries, that, and S2 of their annexes if any has one
 //	entry  see cursor.append
 const formatVersion = 1
 
@@ -31,7 +32,10 @@ func sharedCodeOf(offset, length int) uint32 {
 }
 
 // A cursor is the last entry of a block, from which the next is stored as a difference.
-type cursor struct{ second, position int64 }
+type cursor struct {
+	second, position int64
+	annexes          []byte // in reading, those yet to come; nil if they are not wanted
+}
 
 func (c *cursor) append(b []byte, e *Entry, label, shared uint32) []byte {
 	second := e.Time / 1e9
@@ -44,6 +48,7 @@ func (c *cursor) append(b []byte, e *Entry, label, shared uint32) []byte {
 	b = append(binary.AppendUvarint(b, nullableLength(e.Subkey)), e.Subkey...)
 	b = binary.AppendUvarint(b, uint64(e.Time-second*1e9))
 	b = binary.AppendUvarint(b, uint64(label))
+	b = binary.AppendUvarint(b, uint64(len(e.Annex)))
 	b = append(b, e.Body...)
 	if shared == sharedInline {
 		b = append(binary.AppendUvarint(b, uint64(len(e.Shared))), e.Shared...)
@@ -69,7 +74,11 @@ func (c *cursor) cut(b []byte, e *Entry, labels []int64, sharedTexts []byte) (re
 	n, b = cutNumber(b)
 	e.Time = c.second*1e9 + int64(n)
 	n, b = cutNumber(b)
-	e.Label, e.Body, b = labels[n], b[:body:body], b[body:]
+	e.Label = labels[n]
+	if n, b = cutNumber(b); c.annexes != nil {
+		e.Annex, c.annexes = c.annexes[:n:n], c.annexes[n:]
+	}
+	e.Body, b = b[:body:body], b[body:]
 	switch shared {
 	case sharedNil:
 		e.Shared = nil

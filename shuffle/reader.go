@@ -35,10 +35,11 @@ type Input struct {
 type Query struct {
 	First, End       int
 	Earliest, Latest int64
+	Annexes          bool // whether to unpack them
 }
 
 // Everything selects all entries.
-var Everything = Query{End: Cells}
+var Everything = Query{End: Cells, Annexes: true}
 
 func (q Query) overlaps(earliest, latest int64) bool {
 	return latest >= q.Earliest && (q.Latest == 0 || earliest <= q.Latest)
@@ -47,9 +48,9 @@ func (q Query) overlaps(earliest, latest int64) bool {
 // A Reader reads spills, fetching several ahead. It keeps as many of their
 // indexes as its memory allows, for the next Scan.
 type Reader struct {
-	store   store.Store
-	fetches int
-	block   []byte
+	store          store.Store
+	fetches        int
+	block, annexes []byte
 
 	mu      sync.Mutex
 	indexes map[string]*index
@@ -102,7 +103,6 @@ func (r *Reader) Scan(ctx context.Context, inputs []Input, q Query, visit func(*
 
 func (r *Reader) decode(c chunk, labels []int64, q Query, visit func(*Entry)) (err error) {
 	defer chunkBuffers.Put(c.data)
-	var e Entry
 	for _, k := range c.blocks {
 		if !q.overlaps(k.earliest, k.latest) {
 			continue
@@ -111,10 +111,16 @@ func (r *Reader) decode(c chunk, labels []int64, q Query, visit func(*Entry)) (e
 		if xxh3.Hash(data) != k.checksum {
 			return damage{errChecksum}
 		}
-		if r.block, err = s2.Decode(r.block, data); err != nil {
+		size, data := cutNumber(data)
+		var at cursor
+		if r.block, err = s2.Decode(r.block, data[:size]); err == nil && q.Annexes && len(data[size:]) > 0 {
+			r.annexes, err = s2.Decode(r.annexes, data[size:])
+			at.annexes = r.annexes
+		}
+		if err != nil {
 			return damage{err}
 		}
-		var at cursor
+		var e Entry
 		for rest := r.block; len(rest) > 0; {
 			rest = at.cut(rest, &e, labels, c.index.shared)
 			if e.Label != model.Dropped && q.overlaps(e.Time, e.Time) {

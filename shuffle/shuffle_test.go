@@ -82,7 +82,7 @@ func FuzzSpill(f *testing.F) {
 		spell := func(e *Entry) string { return fmt.Sprintf("%#v", *e) }
 		for i := range int64(n % 4096) {
 			e := Entry{Key: append([]byte{}, key...), Subkey: subkey, Body: append([]byte{}, body...), Shared: shared,
-				Time: int64(time>>2) + i*i%77*1e8, Label: 1 + i%3, Position: i * 9, Digest: uint32(i)}
+				Time: int64(time>>2) + i*i%77*1e8, Label: 1 + i%3, Position: i * 9, Digest: uint32(i), Annex: fmt.Append(nil, i)}
 			if w.Add(1, int(cell)+int(i%2), &e); i%2 == 0 && e.Label != 2 {
 				want = append(want, spell(&e))
 			}
@@ -94,7 +94,7 @@ func FuzzSpill(f *testing.F) {
 			half := spill.IndexAt/2 + 1
 			inputs = append(inputs, Input{Spill: spill, To: half}, Input{Spill: spill, From: half})
 		}
-		err = cmp.Or(err, NewReader(s, 1<<20).Scan(t.Context(), inputs, Query{First: int(cell), End: int(cell) + 1}, func(e *Entry) { got = append(got, spell(e)) }))
+		err = cmp.Or(err, NewReader(s, 1<<20).Scan(t.Context(), inputs, Query{First: int(cell), End: int(cell) + 1, Annexes: true}, func(e *Entry) { got = append(got, spell(e)) }))
 		if err != nil || !slices.Equal(want, got) {
 			t.Errorf("%v %.1000s", err, gocmp.Diff(want, got))
 		}

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"encoding/binary"
 	"maps"
 	"slices"
 
@@ -35,12 +36,12 @@ type Writer struct {
 	newKey func(model.Day) string
 	memory int
 
-	drafts  map[model.Day]*draft
-	last    *draft
-	used    int
-	scratch []byte
-	spills  []model.Spill
-	err     error
+	drafts                map[model.Day]*draft
+	last                  *draft
+	used                  int
+	scratch, annexScratch []byte
+	spills                []model.Spill
+	err                   error
 }
 
 // A draft is a spill in memory.
@@ -54,7 +55,7 @@ type draft struct {
 }
 
 type cell struct {
-	open             []byte
+	open, annexes    []byte
 	cursor           cursor
 	earliest, latest int64
 	sealed           []sealedBlock
@@ -86,10 +87,11 @@ func (w *Writer) Add(day model.Day, cellNumber int, e *Entry) {
 		c.cursor, c.earliest, c.latest = cursor{}, e.Time, e.Time
 	}
 	c.earliest, c.latest = min(c.earliest, e.Time), max(c.latest, e.Time)
-	room := cap(c.open)
+	room := cap(c.open) + cap(c.annexes)
 	c.open = c.cursor.append(c.open, e, d.labelNumber(e.Label), w.sharedCode(d, e.Shared))
-	w.used += cap(c.open) - room
-	if len(c.open) >= blockSize {
+	c.annexes = append(c.annexes, e.Annex...)
+	w.used += cap(c.open) + cap(c.annexes) - room
+	if len(c.open)+len(c.annexes) >= blockSize {
 		w.seal(c, cellNumber)
 	}
 	if w.used > w.memory {
@@ -140,10 +142,13 @@ func (w *Writer) sharedCode(d *draft, text []byte) uint32 {
 // seal compresses a cell's open block.
 func (w *Writer) seal(c *cell, number int) {
 	w.scratch = s2.Encode(w.scratch[:cap(w.scratch)], c.open)
-	data := bytes.Clone(w.scratch)
+	if w.annexScratch = w.annexScratch[:0]; len(c.annexes) > 0 {
+		w.annexScratch = s2.Encode(w.annexScratch[:cap(w.annexScratch)], c.annexes)
+	}
+	data := bytes.Join([][]byte{binary.AppendUvarint(nil, uint64(len(w.scratch))), w.scratch, w.annexScratch}, nil)
 	k := block{cell: number, size: int64(len(data)), earliest: c.earliest, latest: c.latest, checksum: xxh3.Hash(data)}
 	c.sealed = append(c.sealed, sealedBlock{k, data})
-	c.open = c.open[:0]
+	c.open, c.annexes = c.open[:0], c.annexes[:0]
 	w.used += cap(data) + blockOverhead
 }
 

@@ -9,7 +9,7 @@ import (
 
 // SetRecord fills a record from its entry in the shards.
 func SetRecord(r *model.Record, e *shuffle.Entry) {
-	r.UID, r.Session, r.Time, r.Agent = e.Key, e.Subkey, e.Time, e.Shared
+	r.UID, r.Session, r.Time, r.Agent, r.Payload = e.Key, e.Subkey, e.Time, e.Shared, e.Annex
 	r.SetBody(e.Body)
 }
 
@@ -36,7 +36,7 @@ func (f *filer) file(r *model.Record, label, offset int64, digest uint32, spans 
 	}
 	e := &f.entry
 	e.Key, e.Subkey, e.Time, e.Shared, e.Body = r.UID, r.Session, r.Time, r.Agent, r.AppendBody(e.Body[:0])
-	e.Label, e.Position, e.Digest = label, offset, digest
+	e.Label, e.Position, e.Digest, e.Annex = label, offset, digest, r.Payload
 	f.Add(span.Day, cell, e)
 	source.AddSpan(spans, span)
 }

@@ -18,8 +18,8 @@ const (
 	hasNoUID    = 1 << 12
 )
 
-// AppendBody appends the stored form of r, less Time, UID, Session and Agent,
-// which the shards keep apart: to sort by, and because agents repeat.
+// AppendBody appends the stored form of r, less what the shards keep apart:
+// Time, UID and Session to sort by, Agent because it repeats, and Payload.
 // Changing it changes the warehouse's format.
 func (r *Record) AppendBody(dst []byte) []byte {
 	flags := uint16(r.Kind) | uint16(r.Stamp.Zoning)<<zoningShift |
@@ -54,7 +54,6 @@ func (r *Record) AppendBody(dst []byte) []byte {
 		dst = append(dst, byte(r.Received.Zoning))
 		dst = binary.AppendVarint(dst, r.Received.Nanos)
 		dst = binary.AppendVarint(dst, int64(r.Received.Offset))
-		dst = appendText(dst, r.Payload)
 	}
 	return dst
 }
@@ -74,7 +73,7 @@ func (r *Record) SetBody(body []byte) {
 	r.Referer, body = cutText(body)
 	sent, size := binary.Uvarint(body)
 	r.Status, r.Bytes, body = int64(status)+Dash, int64(sent)+Dash, body[size:]
-	r.Addr, r.Host, r.Extra, r.Event, r.Payload, r.Received = r.UID, nil, nil, nil, nil, Stamp{}
+	r.Addr, r.Host, r.Extra, r.Event, r.Received = r.UID, nil, nil, nil, Stamp{}
 	if flags&hasNoUID != 0 {
 		r.UID = nil
 	}
@@ -94,8 +93,7 @@ func (r *Record) SetBody(body []byte) {
 	if flags&hasEvent != 0 {
 		r.Event, body = cutText(body)
 		r.Received.Zoning = Zoning(body[0])
-		r.Received.Nanos, r.Received.Offset, body = cutTime(body[1:])
-		r.Payload, _ = cutText(body)
+		r.Received.Nanos, r.Received.Offset, _ = cutTime(body[1:])
 	}
 }
 

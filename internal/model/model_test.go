@@ -14,7 +14,7 @@ func FuzzRecordBody(f *testing.F) {
 		want := Record{Kind: Kind(number % 3), Status: int64(number) + Dash, Bytes: Absent, Time: 1e18, Stamp: Stamp{nanos, int32(number), Epoch}, Valid: nulls&1 == 0}
 		texts := []*[]byte{&want.UID, &want.Addr, &want.User, &want.Method, &want.Request, &want.Referer, &want.Host}
 		if want.Kind != AccessLog {
-			texts, want.Received = append(texts, &want.Event, &want.Payload), want.Stamp
+			texts, want.Received = append(texts, &want.Event), want.Stamp
 		}
 		for i, text := range texts {
 			if nulls>>i&1 == 0 {

@@ -33,6 +33,8 @@ type Schema struct {
 type Value struct {
 	Text   []byte // nil is NULL
 	Number int64  // Null is NULL
+	// Same, in a row's first cell, is a hint that so many cells are as in the table's last row.
+	Same int
 }
 
 // Null is the Number of a cell that is NULL.

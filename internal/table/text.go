@@ -71,7 +71,16 @@ func spansOf(positions []int) []span {
 func (w *textWriter) Write(row []Value) {
 	first := w.files[0].text
 	buf, columns, starts := first.buf, w.columns[:len(row)], w.starts[:len(row)+1]
-	for i := range row {
+	same := 0
+	if row[0].Same > 0 && len(buf) > 0 && len(buf) == starts[len(row)] { // the last row is still there
+		same = min(row[0].Same, len(row)-1)
+		shift := len(buf) - starts[0]
+		buf = append(buf, buf[starts[0]:starts[same]]...)
+		for i := range starts[:same] {
+			starts[i] += shift
+		}
+	}
+	for i := same; i < len(row); i++ {
 		starts[i] = len(buf)
 		switch cell, kind := &row[i], columns[i].Type; {
 		case kind == String && cell.Text != nil:

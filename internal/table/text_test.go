@@ -37,3 +37,21 @@ func manyRows(n int) [][]Value {
 	}
 	return rows
 }
+
+func TestTheHintOfSameCellsChangesNoByte(t *testing.T) {
+	whole := &Schema{Columns: []Column{{Name: "a"}, {Name: "b", Type: BigInt}, {Name: "c", Type: BigInt}}}
+	write := func(same int) (files [2]bytes.Buffer) {
+		w := NewWriter(Format{Name: "text"}, 2<<20, Output{whole, &files[0]}, Output{&Schema{Columns: whole.Columns[1:]}, &files[1]})
+		for i := range int64(100_000) { // several writes
+			w.Write([]Value{{Text: []byte("text"), Same: same * int(min(i%5, 1))}, {Number: i / 5}, {Number: i}})
+		}
+		_, _ = w.Close()
+		return files
+	}
+	want, got := write(0), write(2)
+	for i := range want {
+		if want[i].String() != got[i].String() {
+			t.Errorf("file %d differs", i)
+		}
+	}
+}
