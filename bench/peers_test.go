@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"testing"
 
 	"github.com/clickmill/clickmill/internal/rig"
@@ -42,11 +43,15 @@ func race(b *testing.B, logs, out string, peers ...string) {
 			return c
 		}}
 		for i, name := range peers {
-			contenders = append(contenders, func() cost {
+			contender := func() cost {
 				c := peer(b, name, logs, out, format)
 				written[i+1] = sizeOf(b, out)
 				return c
-			})
+			}
+			if i > 0 { // the slower ones run once
+				contender = sync.OnceValue(contender)
+			}
+			contenders = append(contenders, contender)
 		}
 		costs := turnAbout(contenders...)
 		for i, name := range append([]string{"clickmill"}, peers...) {

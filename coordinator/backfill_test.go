@@ -7,7 +7,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"math/rand/v2"
+	"path"
 	"runtime"
 	"slices"
 	"strconv"
@@ -39,6 +41,12 @@ const (
 	viewsPercent, smallRowsPercent, partialsPercent                              = 44, 45, 14
 )
 
+// A task takes the longer of its time on a core, as measured, and its time on the network, as assumed.
+const (
+	shardSeconds, sessionizeSeconds, linesSeconds, packSeconds = 1e-6, 0.9e-6, 0.7e-6, 0.3e-6 // for a line, or a row
+	coreBytesASecond                                           = 5e9 / 8 / podCores
+)
+
 // A ledger is a store that only lists and counts, and a cluster whose workers
 // only say what they would have read and written. The coordinator is real.
 type ledger struct {
@@ -51,14 +59,21 @@ type ledger struct {
 	phases     []*phaseCount
 	root       []byte
 	peakMemory uint64
-	loads      int
+	committing sync.Once
 }
 
 type phaseCount struct {
 	name                          string
 	tasks, objects, reads, writes int64
-	lineSeconds                   float64 // the tasks' own estimate of their work
-	readsByPrefix                 map[string]int64
+	seconds                       float64
+	mostReads, mostWrites         float64 // in a second, on one prefix
+}
+
+// A usage is the most that one task could take.
+type usage struct {
+	reads, writes  map[string]int64 // by prefix
+	objects, bytes int64
+	cpu            float64
 }
 
 func (l *ledger) count(objects, reads, writes int64) {
@@ -72,7 +87,7 @@ func (l *ledger) begin(name string) *phaseCount {
 	l.noteMemory()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.phases = append(l.phases, &phaseCount{name: name, readsByPrefix: map[string]int64{}})
+	l.phases = append(l.phases, &phaseCount{name: name})
 	return l.phases[len(l.phases)-1]
 }
 
@@ -88,10 +103,12 @@ func (*ledger) URL(key string) string { return "s3://lake/" + key }
 func (l *ledger) List(_ context.Context, prefix string, visit func(store.Object) error) error {
 	var keys []string
 	if prefix == l.keys.Results() {
+		l.mu.Lock()
 		keys = slices.Collect(maps.Keys(l.tasks))
+		l.mu.Unlock()
 	}
 	for i := 0; prefix == "logs/" && i < objects; i++ {
-		_ = visit(store.Object{Key: fmt.Sprintf("logs/web/access-log-%07d", i), Size: objectSize, Version: fmt.Sprintf("%032x", i)})
+		_ = visit(store.Object{Key: fmt.Sprintf("logs/web/day-%03d/access-log-%07d", i*backfillDays/objects, i), Size: objectSize, Version: fmt.Sprintf("%032x", i)})
 		if i%1000 == 0 {
 			l.count(0, 0, 1) // a listing is priced as a write
 		}
@@ -113,7 +130,7 @@ func (l *ledger) Load(_ context.Context, key string) ([]byte, string, error) {
 	if l.tasks[key] == nil {
 		return nil, "", store.ErrNotFound
 	}
-	data, err := json.Marshal(l.pretend(l.tasks[key]))
+	data, err := json.Marshal(l.pretend(l.tasks[key], newUsage()))
 	return data, "1", err
 }
 
@@ -137,17 +154,11 @@ func (discarded) Finish() (store.Staged, error) { return store.Staged{}, nil }
 func (discarded) Abandon()                      {}
 
 func (l *ledger) Create(_ context.Context, key string) (store.Writer, error) {
-	if strings.Contains(key, "manifest/") && l.lastPhase() == "reduce" {
-		l.begin("commit and publish")
+	if strings.Contains(key, "manifest/") {
+		l.committing.Do(func() { l.begin("publish") })
 	}
 	l.count(1, 0, 1)
 	return discarded{}, nil
-}
-
-func (l *ledger) lastPhase() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.phases[len(l.phases)-1].name
 }
 
 func (l *ledger) Publish(context.Context, store.Staged) error { l.count(0, 0, 1); return nil }
@@ -167,87 +178,134 @@ func (c *ledgerCluster) Run(context.Context, kubernetes.Job) error { c.run(); re
 func (l *ledger) Slots() int { return l.remote.Slots() }
 
 func (l *ledger) Execute(ctx context.Context, plan *worker.Plan, progress func(int)) error {
-	l.begin(plan.Phase).tasks = int64(len(plan.Tasks))
-	l.keys, l.tasks = plan.Keys(), map[string]*worker.Task{}
+	phase := l.begin(plan.Phase)
+	l.keys, l.tasks, phase.tasks = plan.Keys(), map[string]*worker.Task{}, int64(len(plan.Tasks))
 	l.remote.Cluster = &ledgerCluster{func() {
+		l.play(phase, plan)
+		tasks := map[string]*worker.Task{}
 		for i := range plan.Tasks {
-			l.tasks[plan.ResultKey(&plan.Tasks[i])] = &plan.Tasks[i]
+			tasks[plan.ResultKey(&plan.Tasks[i])] = &plan.Tasks[i]
 		}
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.tasks = tasks
 	}}
+	defer l.noteMemory()
 	return l.remote.Execute(ctx, plan, progress)
+}
+
+// play has each pod's cores take its tasks in turn, and adds up their requests second by second.
+func (l *ledger) play(phase *phaseCount, plan *worker.Plan) {
+	type moment struct {
+		prefix string
+		second int
+	}
+	reads, writes := map[moment]float64{}, map[moment]float64{}
+	for _, share := range plan.Split(pods) {
+		free := make([]float64, podCores)
+		for i := range share.Tasks {
+			u, core := newUsage(), slices.Index(free, slices.Min(free))
+			l.pretend(&share.Tasks[i], u)
+			start, took := free[core], max(u.cpu, float64(u.bytes)/coreBytesASecond, 0.1)
+			spread := func(requests map[string]int64, over map[moment]float64, most *float64) (sum int64) {
+				for prefix, n := range requests {
+					for second := math.Floor(start); second < start+took; second++ {
+						at := moment{prefix, int(second)}
+						over[at] += float64(n) * (min(second+1, start+took) - max(second, start)) / took
+						*most = max(*most, over[at])
+					}
+					sum += n
+				}
+				return sum
+			}
+			l.count(u.objects, spread(u.reads, reads, &phase.mostReads), spread(u.writes, writes, &phase.mostWrites))
+			free[core], phase.seconds = start+took, max(phase.seconds, start+took)
+		}
+	}
 }
 
 const partSize = 5 << 20
 
-// upload counts an object, and the requests that write it.
-func (l *ledger) upload(size int64) (parts []store.Part) {
-	l.count(1, 0, 3+size/partSize)
+// newUsage begins with a task's looking for its result, and writing it.
+func newUsage() *usage {
+	work := path.Dir(warehouse.WorkPrefix)
+	return &usage{reads: map[string]int64{work: 1}, writes: map[string]int64{work: 1}, objects: 1}
+}
+
+func (u *usage) upload(key string, size int64) []store.Part {
+	u.writes[path.Dir(key)] += 3 + size/partSize
+	u.objects, u.bytes = u.objects+1, u.bytes+size
 	return slices.Repeat([]store.Part{{ETag: strings.Repeat("e", 32), CRC32C: "AAAAAA=="}}, int(1+size/partSize))
 }
 
-func (l *ledger) read(day model.Day, requests int64) {
-	l.count(0, requests, 0)
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.phases[len(l.phases)-1].readsByPrefix[day.String()] += requests
+func (u *usage) read(key string, ranges, size int64) {
+	u.reads[path.Dir(key)] += ranges + size/partSize
+	u.bytes += size
 }
 
-// pretend returns a task's result, and counts the most requests that it could take.
-func (l *ledger) pretend(task *worker.Task) (r worker.Result) {
-	l.count(1, 1, 1) // it looks for its result, and writes it
+// pretend returns a task's result.
+func (l *ledger) pretend(task *worker.Task, u *usage) (r worker.Result) {
 	file := func(table string, day model.Day, size int64) {
-		staged := store.Staged{Key: l.keys.File(table, day, ".txt"), Upload: strings.Repeat("u", 100), Parts: l.upload(size)}
+		key := l.keys.File(table, day, ".txt")
+		staged := store.Staged{Key: key, Upload: strings.Repeat("u", 100), Parts: u.upload(key, size)}
 		r.Files = append(r.Files, worker.File{File: warehouse.File{Staged: staged, Bytes: size}, Table: table, Day: day})
 	}
 	switch {
 	case task.Shard != nil:
-		return l.pretendToShard(task.Shard)
+		return l.pretendToShard(task.Shard, u)
 	case task.Sessionize != nil:
 		s, lines := task.Sessionize, int64(0)
 		_, memory := worker.Resources{Workers: podCores, Memory: podMemory}.Share(l)
-		for _, in := range slices.Concat(s.Own, s.Before.Inputs, s.After.Inputs) {
-			l.read(in.Day, 2*int64(s.Batches(l, memory/6))) // the index, and the cells
+		batches, buckets := int64(s.Batches(l, memory/8)), int64(s.End-s.First)
+		for _, in := range s.Own { // in each batch, the index and the cells
+			u.read(in.Key, 2*batches, in.Bucketed*shardBytes*buckets/256)
+			lines += in.Entries * buckets / 256
 		}
-		for _, in := range s.Own {
-			lines += in.Entries * int64(s.End-s.First) / 256
+		for _, in := range slices.Concat(s.Before.Inputs, s.After.Inputs) { // and for the far lines, the index again
+			u.read(in.Key, 3*batches, in.Bucketed*shardBytes*buckets/256)
 		}
+		u.cpu = float64(lines) * sessionizeSeconds
 		file(jobs.PageViews.Name, s.Day, lines*viewsPercent/100*viewBytes)
 		for _, schema := range jobs.UserTables(0)[1:] {
 			rows := lines * smallRowsPercent / 300
-			l.upload(rows * smallRowBytes)
-			r.Fragments = append(r.Fragments, worker.Fragment{Table: schema.Name, Key: l.keys.Scratch(), Size: rows * smallRowBytes, Rows: rows})
+			u.upload(l.keys.Scratch(s.Day), rows*smallRowBytes)
+			r.Fragments = append(r.Fragments, worker.Fragment{Table: schema.Name, Key: l.keys.Scratch(s.Day), Size: rows * smallRowBytes, Rows: rows})
 		}
-		partial := model.Spill{Key: l.keys.Scratch(), Entries: lines * partialsPercent / 100, Labels: []int64{1}}
-		l.upload(partial.Entries * smallRowBytes)
+		partial := model.Spill{Key: l.keys.Scratch(s.Day), Entries: lines * partialsPercent / 100, Labels: []int64{1}}
+		u.upload(partial.Key, partial.Entries*smallRowBytes)
 		r.Partials, r.Totals = []model.Spill{partial}, make([]int64, len(jobs.Aggregates))
 	case task.Lines != nil:
-		var size int64
 		for _, in := range task.Lines.Inputs {
-			size += in.To - in.From
-			l.read(in.Day, 2+(in.To-in.From)/partSize)
+			u.read(in.Key, 2, in.To-in.From)
 		}
-		file(jobs.Detail.Name, task.Lines.Day, size/shardBytes*lineTableBytes*6/10)
-		file(jobs.Origin.Name, task.Lines.Day, size/shardBytes*lineTableBytes*4/10)
+		lines := u.bytes / shardBytes
+		u.cpu = float64(lines) * linesSeconds
+		file(jobs.Detail.Name, task.Lines.Day, lines*lineTableBytes*6/10)
+		file(jobs.Origin.Name, task.Lines.Day, lines*lineTableBytes*4/10)
 	default:
-		var size int64
 		for _, fragment := range task.Reduce.Fragments {
-			size += fragment.Size
+			u.read(fragment.Key, 1, fragment.Size)
 		}
-		if l.count(0, size/partSize+int64(len(task.Reduce.Fragments)+2*len(jobs.Aggregates)*len(task.Reduce.Partials)), 0); size > 0 {
+		for _, partial := range task.Reduce.Partials {
+			u.read(partial.Key, 1+int64(len(jobs.Aggregates)), partial.Entries*smallRowBytes)
+		}
+		size := u.bytes
+		if u.cpu = float64(size) / smallRowBytes * packSeconds; len(task.Reduce.Fragments) > 0 {
 			file(task.Reduce.Fragments[0].Table, task.Reduce.Day, size)
 		}
 		for i := range task.Reduce.Totals {
-			file(jobs.Aggregates[i].Name, task.Reduce.Day, task.Reduce.Partials[0].Entries*smallRowBytes)
+			file(jobs.Aggregates[i].Name, task.Reduce.Day, size/int64(len(jobs.Aggregates)))
 		}
 	}
 	return r
 }
 
-func (l *ledger) pretendToShard(task *worker.ShardTask) (r worker.Result) {
+func (l *ledger) pretendToShard(task *worker.ShardTask, u *usage) (r worker.Result) {
 	const lines, seconds = objectSize / lineBytes, backfillDays * model.SecondsPerDay
 	spills := map[model.Day]*model.Spill{}
 	for i, split := range task.Splits {
-		l.count(0, 1+objectSize/partSize, 0)
+		u.read(split.URL, 1, objectSize)
+		u.cpu += lines * shardSeconds
 		number, _ := strconv.ParseInt(split.URL[len(split.URL)-7:], 10, 64)
 		second, label := march5.Unix()+number*seconds/objects, int64(i+1)
 		span := source.Span{Day: model.DayOf(second), Lines: lines, Kinds: 1 << model.AccessLog, Earliest: second, Latest: second + seconds/objects, Sum: rand.Uint64()}
@@ -264,7 +322,7 @@ func (l *ledger) pretendToShard(task *worker.ShardTask) (r worker.Result) {
 		s.Size, s.Bucketed, s.BucketedBytes = s.IndexAt, s.Bucketed+views, s.BucketedBytes+views*sortedBytes
 	}
 	for _, spill := range spills {
-		l.upload(spill.Size)
+		u.upload(spill.Key, spill.Size)
 		r.Spills = append(r.Spills, *spill)
 	}
 	return r
@@ -282,22 +340,16 @@ func TestPlanningTenTerabytes(t *testing.T) {
 		t.Fatalf("it read %d files, and published %d days", s.FilesRead, len(s.Days))
 	}
 
-	// The seconds that a core spends on a million lines, in a benchmark. Waiting for S3 only lowers the rates.
-	coreSeconds := map[string]float64{"shard": 0.6, "sessionize": 0.7, "reduce": 0.7}
 	const maxWrites, maxReads = 3500, 5500 // a second, on one prefix
 	for _, p := range l.phases {
-		seconds := coreSeconds[p.name] * objects * objectSize / lineBytes / 1e6 / (pods * podCores)
-		t.Logf("| %s | %s | %s | %s | %s | %.0f s |", p.name, humanize.Comma(p.tasks), humanize.Comma(p.objects), humanize.Comma(p.reads), humanize.Comma(p.writes), seconds)
-		if p.tasks == 0 {
-			continue
-		}
-		// As if all went to one prefix, though shards and tables have one for each day.
-		if reads, writes := float64(p.reads)/seconds, float64(p.writes)/seconds; writes > maxWrites || reads > maxReads {
-			t.Errorf("%s makes %.0f reads and %.0f writes a second", p.name, reads, writes)
+		t.Logf("| %s | %s | %s | %s | %s | %.0f, %.0f | %.0f s |", p.name,
+			humanize.Comma(p.tasks), humanize.Comma(p.objects), humanize.Comma(p.reads), humanize.Comma(p.writes), p.mostReads, p.mostWrites, p.seconds)
+		if p.mostReads > maxReads || p.mostWrites > maxWrites {
+			t.Errorf("%s is over S3's limits", p.name)
 		}
 	}
 	t.Logf("the coordinator holds %s", humanize.IBytes(l.peakMemory))
-	if l.peakMemory > objects*1200 {
+	if l.peakMemory > objects*1600 {
 		t.Errorf("that is %d bytes for each file", l.peakMemory/objects)
 	}
 }

@@ -22,6 +22,16 @@ type Environment struct {
 	Store     store.Options // what Open was made with, for workers elsewhere
 	Resources worker.Resources
 	Log       hclog.Logger
+	// LimitHeap sets the limit of Go's collector. It may be nil.
+	LimitHeap func(bytes int64)
+}
+
+// allowFor adds to the memory what the records of so many source files take, or the collector would never rest.
+func (e Environment) allowFor(files int) {
+	const perFile = 2 << 10 // 1 KiB for its record, and room to collect in
+	if e.LimitHeap != nil {
+		e.LimitHeap(e.Resources.HeapLimit() + int64(files)*perFile)
+	}
 }
 
 // Logs says which logs to read, and how.

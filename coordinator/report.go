@@ -33,6 +33,7 @@ func Report(ctx context.Context, env Environment, location string, query report.
 	var figures *report.Figures
 	err = read(ctx, s, func(v warehouse.Snapshot) error {
 		flows.Close() // of an earlier try
+		env.allowFor(len(v.Sources))
 		q := query
 		notes, err := settleRange(&q, v.Manifest)
 		if err != nil {

@@ -95,6 +95,7 @@ func (r *run) passes(ctx context.Context, w *warehouse.Warehouse, m *warehouse.M
 		return err
 	}
 	for number := 1; ; number++ {
+		r.env.allowFor(len(files) + len(m.Sources))
 		p := &pass{run: r, warehouse: w, m: m, rules: rules, last: number == maxPasses, touched: source.Spans{}}
 		if err := p.carryOut(ctx, files); err != nil && (p.last || !errors.Is(err, store.ErrChanged)) {
 			return err
@@ -143,6 +144,8 @@ func (p *pass) carryOut(ctx context.Context, files []source.File) error {
 	if err := p.settle(ctx, arrivals, len(files)); err != nil {
 		return err
 	}
+	summary := *p.summary // counted now, so that the arrivals' memory is free for the tables' files
+	summary.countFiles(arrivals, len(files), p.m.LeftOut)
 	if err := p.buildTables(ctx); err != nil {
 		return err
 	}
@@ -155,7 +158,7 @@ func (p *pass) carryOut(ctx context.Context, files []source.File) error {
 			return err
 		}
 	}
-	p.summary.countFiles(arrivals, len(files), p.m.LeftOut)
+	*p.summary = summary
 	p.Rebuild, p.again = false, p.again || len(lostDays(p.m)) > 0
 	return nil
 }

@@ -35,7 +35,7 @@ func newSummary(url string) *Summary {
 	return &Summary{Warehouse: url, Parsed: map[string]int64{}, Days: []model.Day{}, Rows: map[string]int64{}}
 }
 
-// countFiles takes in a pass that has been committed.
+// countFiles takes in what a pass has read.
 func (s *Summary) countFiles(arrivals []*arrival, files int, leftOut []warehouse.LeftOut) {
 	for _, a := range arrivals {
 		if a.leftOut != "" || a.notes == nil || !a.source.Live && len(a.source.Spans()) > 0 {

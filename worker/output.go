@@ -78,7 +78,7 @@ func (o *output) start() {
 	for _, schema := range o.schemas {
 		file := &outputFile{stop: o.stop}
 		if o.format == table.Fragment {
-			file.key = o.Keys().Scratch()
+			file.key = o.Keys().Scratch(o.day)
 			file.object, file.err = o.store.Create(o.ctx, file.key)
 		} else {
 			file.key = o.Keys().File(schema.Name, o.day, o.format.Extension())

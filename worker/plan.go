@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -101,12 +102,10 @@ func (p *Plan) Split(n int) []Plan {
 	return plans
 }
 
-// longestFirst returns the order of tasks that leaves workers idle least at the end.
+// longestFirst returns the order of tasks that leaves workers idle least at the
+// end. Equal ones are shuffled, or all workers would be at one day's prefix on S3 together.
 func (p *Plan) longestFirst() []int {
-	order := make([]int, len(p.Tasks))
-	for i := range order {
-		order[i] = i
-	}
+	order := rand.New(rand.NewPCG(1, 1)).Perm(len(p.Tasks))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(p.Tasks[b].Cost, p.Tasks[a].Cost) })
 	return order
 }

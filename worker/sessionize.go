@@ -54,7 +54,7 @@ func (a *attempt) sessionize(task *SessionizeTask) error {
 
 // writePartials files the shard's counters like lines, each aggregate in the cell of its number.
 func (a *attempt) writePartials(day model.Day, tallies map[*table.Schema]*shuffle.Tally, memory int) (err error) {
-	partials := shuffle.NewWriter(a.ctx, a.store, memory, func(model.Day) string { return a.Keys().Scratch() })
+	partials := shuffle.NewWriter(a.ctx, a.store, memory, a.Keys().Scratch)
 	a.result.Totals = make([]int64, len(jobs.Aggregates))
 	e := shuffle.Entry{Label: 1}
 	for i, aggregate := range jobs.Aggregates {

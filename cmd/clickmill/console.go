@@ -60,7 +60,8 @@ func (c *console) environment(flags resourceFlags) (coordinator.Environment, err
 	} else if flags.Memory < worker.MinMemory {
 		env.Log.Warn("--memory is below 256MiB, the least that it can be kept to")
 	}
-	debug.SetMemoryLimit(env.Resources.HeapLimit())
+	env.LimitHeap = func(bytes int64) { debug.SetMemoryLimit(bytes) }
+	env.LimitHeap(env.Resources.HeapLimit())
 	return env, nil
 }
 

@@ -58,9 +58,8 @@ func main() {
 	os.Exit(execute(ctx, os.Args[1:], os.Stdout, os.Stderr))
 }
 
-func execute(ctx context.Context, args []string, stdout, stderr io.Writer) (exitCode int) {
-	var line commandLine
-	parser := kong.Must(&line,
+func newParser(line *commandLine, stdout, stderr io.Writer) *kong.Kong {
+	return kong.Must(line,
 		kong.Name("clickmill"),
 		kong.Description("Turns raw web and app logs into Hive clickstream tables, in a folder or on S3.\n\n"+
 			"Every flag can also come from CLICKMILL_<FLAG> or from --config."),
@@ -68,11 +67,15 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) (exit
 		kong.Vars(defaultSettings()), kong.Vars(reportDefaults), kong.Vars{"version": "clickmill " + worker.Version()},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 	)
+}
+
+func execute(ctx context.Context, args []string, stdout, stderr io.Writer) (exitCode int) {
+	var line commandLine
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
 	c := &console{ctx: ctx, flags: &line.globalFlags, stdout: stdout, stderr: stderr}
-	command, err := parser.Parse(args)
+	command, err := newParser(&line, stdout, stderr).Parse(args)
 	if err != nil {
 		err = model.Refusef("%w (see clickmill --help)", err)
 	} else {

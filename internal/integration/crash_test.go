@@ -63,13 +63,13 @@ func TestFiftyKills(t *testing.T) {
 				if p.Kill(); p.Wait() == 0 {
 					break
 				}
+				if strings.HasPrefix(warehouse, "s3://") {
+					time.Sleep(600 * time.Millisecond) // for the lease to lapse, and the server to finish its requests
+				}
 				if kills++; tabletest.Diff(r.before, tablesOf(t, warehouse)) != "" {
 					whilePublishing++
 				}
 				tabletest.CheckBetween(t, storetest.Open(t, warehouse), r.before, r.after)
-				if strings.HasPrefix(warehouse, "s3://") {
-					time.Sleep(600 * time.Millisecond) // or the next would die waiting for the lease
-				}
 			}
 			clickmill(t, args...)
 			checkDone(t, warehouse, r.after)

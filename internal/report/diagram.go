@@ -40,7 +40,7 @@ type ribbon struct {
 type geometry struct{ block, between, stub coord }
 
 var (
-	wide   = geometry{block: 158, between: 74, stub: 18}
+	wide   = geometry{block: 146, between: 89, stub: 18}
 	narrow = geometry{block: 136, between: 46, stub: 12}
 )
 

@@ -49,7 +49,7 @@ func (v view) Listings() []listing {
 	comma := humanize.Comma
 	pages := listing{ID: "pages", Title: "Top pages", Name: "Page", Columns: []string{"Views", "Visitors", "Avg. stay"},
 		About: "The stay is the time until the visit’s next page."}
-	entries := listing{ID: "entries", Title: "Entry pages", Name: "Page", Columns: []string{"Entries", "Bounce rate"},
+	entries := listing{ID: "entries", Title: "Entry pages", Name: "Page", Columns: []string{"Entries", "Bounced"},
 		About: "Where visits begin, and how many end there at once."}
 	exits := listing{ID: "exits", Title: "Exit pages", Name: "Page", Columns: []string{"Visitors", "Exit rate", "Per view"},
 		About: "Exit rate is the page’s share of all who leave. Per view is how often a view of it is the last."}

@@ -39,8 +39,8 @@ func (k Keys) Spill(day model.Day) string { return shardsPrefix + day.String() +
 // Rejects returns a new key for rejected lines.
 func (k Keys) Rejects() string { return RejectedPrefix + k.fresh() + ".jsonl" }
 
-// Scratch returns a new key for what is needed only until the commit.
-func (k Keys) Scratch() string { return WorkPrefix + k.fresh() }
+// Scratch returns a new key for what is needed only until the commit. S3 limits the requests to a prefix, so each day has its own.
+func (k Keys) Scratch(day model.Day) string { return WorkPrefix + day.String() + "/" + k.fresh() }
 
 // Work returns the key of a plan or the like, by its name.
 func (k Keys) Work(name string) string { return WorkPrefix + k.named(name) }

@@ -45,7 +45,7 @@ rbac:
   create: true
 
 coordinator:
-  # It needs about 1 KiB more for each source file.
+  # It needs 1 to 2 KiB more for each source file: for a million, give it 4Gi.
   resources:
     requests: {cpu: 500m, memory: 2Gi}
     limits: {memory: 2Gi}
