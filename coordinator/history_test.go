@@ -206,6 +206,7 @@ func (h *history) check(t *rapid.T) {
 }
 
 func TestAnyHistoryEqualsOneBackfill(outer *testing.T) {
+	outer.Parallel()
 	rapid.Check(outer, func(t *rapid.T) {
 		h := newHistory(outer, t)
 		actions := map[string]func(*rapid.T){

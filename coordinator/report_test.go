@@ -58,6 +58,7 @@ func load(t *rapid.T) (w world, files [][]hit, warehouse string) {
 }
 
 func TestAOneDayReportEqualsTheDaysRows(t *testing.T) {
+	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		w, files, warehouse := load(t)
 		tables := w.tables(files)
@@ -101,6 +102,7 @@ func TestAOneDayReportEqualsTheDaysRows(t *testing.T) {
 }
 
 func TestEverySankeyNodeAddsUp(t *testing.T) {
+	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		w, files, warehouse := load(t)
 		q, tight := query(), environment()

@@ -13,6 +13,7 @@ import (
 )
 
 func TestRowsEqualTheModelUnderAnyTuning(outer *testing.T) {
+	outer.Parallel()
 	rapid.Check(outer, func(t *rapid.T) {
 		w := drawWorld(t)
 		r := rand.New(rand.NewPCG(w.Seed, 1))
@@ -42,6 +43,7 @@ func TestRowsEqualTheModelUnderAnyTuning(outer *testing.T) {
 }
 
 func TestRebuildEqualsTheModelOfTheNewSettings(outer *testing.T) {
+	outer.Parallel()
 	rapid.Check(outer, func(t *rapid.T) {
 		before, after, logs := drawWorld(t), drawWorld(t), tempDir(t)
 		after.Events, after.Sessions = before.Events, before.Sessions

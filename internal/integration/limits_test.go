@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/clickmill/clickmill/internal/rig"
+	"github.com/clickmill/clickmill/internal/store/storetest"
 )
 
 const plain = `192.0.2.1 - - [05/Mar/2024:10:00:00 +0000] "GET /a HTTP/1.1" 200 10 "-" "Demo/1.0"` + "\n"
@@ -71,4 +72,8 @@ func TestSkewStaysWithinMemory(t *testing.T) {
 	logs, warehouse := rig.Genlog(t, t.TempDir(), "-lines 2000000 -days 1 -hot 0.7 -pages 3000000"), t.TempDir()
 	within256MiB(t, runArgs(logs, warehouse, "--format", "parquet", "--workers", "16")...)
 	within256MiB(t, "report", warehouse, "--html", warehouse+"/report.html", "--min-users", "1", "--goal", "/")
+
+	bucket := startMinIO(t).Bucket(t)
+	storetest.Upload(t, logs, bucket+"/logs")
+	within256MiB(t, runArgs(bucket+"/logs", bucket+"/clicks", "--compression", "gzip")...)
 }
