@@ -35,7 +35,7 @@ func (p *pass) reshard(ctx context.Context) error {
 		addSpills(p.m, result.Spills)
 		for id, spans := range result.Spans {
 			for _, span := range spans {
-				source.AddSpan(&pieces[id].Spans, span)
+				source.AddSpan(&pieces[id].Spans, &span)
 			}
 		}
 	})

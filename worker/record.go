@@ -26,7 +26,8 @@ func (a *attempt) newFiler(memory int) *filer {
 
 // file adds a record that the rules have been applied to, and its span to spans.
 func (f *filer) file(r *model.Record, label, offset int64, digest uint32, spans *[]source.Span) {
-	span := source.SpanOf(r, source.Fingerprint(digest, offset))
+	var span source.Span
+	span.SetLine(r, source.Fingerprint(digest, offset))
 	if span.Day < f.horizon {
 		return
 	}
@@ -38,7 +39,7 @@ func (f *filer) file(r *model.Record, label, offset int64, digest uint32, spans 
 	e.Key, e.Subkey, e.Time, e.Shared, e.Body = r.UID, r.Session, r.Time, r.Agent, r.AppendBody(e.Body[:0])
 	e.Label, e.Position, e.Digest, e.Annex = label, offset, digest, r.Payload
 	f.Add(span.Day, cell, e)
-	source.AddSpan(spans, span)
+	source.AddSpan(spans, &span)
 }
 
 // A ReshardTask files the entries of spills afresh: to apply other settings, or

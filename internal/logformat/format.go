@@ -46,7 +46,7 @@ type Parser interface {
 	// data is longer than MaxLine.
 	End(data []byte, final bool) int
 
-	// Parse fills in r's fields as logged, from a line that is not blank and has no
+	// Parse resets r and fills in its fields as logged, from a line that is not blank and has no
 	// line ending, BOM or NUL padding. It leaves line unchanged. It returns nil,
 	// ErrSkip, a *Reject, or a model.Refusef that stops the run.
 	Parse(line []byte, r *model.Record) error

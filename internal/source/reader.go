@@ -165,7 +165,6 @@ func (r *Reader) advance(c *content, parser logformat.Parser, split *Split) {
 				break
 			}
 			if !record.tooLong && !isBlank(record.text) {
-				r.record.Reset()
 				_ = parser.Parse(record.text, &r.record) // an earlier run has dealt with the outcome
 			}
 		}
@@ -183,7 +182,7 @@ func (r *Reader) visitLines(parser logformat.Parser, split *Split, visit func(*L
 		if s.err != nil || !found {
 			return hasTail, s.err
 		}
-		line = Line{Text: record.text, Offset: offset, Number: number, InTail: s.inTail}
+		line.Text, line.Offset, line.Number, line.InTail, line.Record, line.Reject = record.text, offset, number, s.inTail, nil, nil
 		if hasTail = s.inTail; split.Lines != UnknownLines {
 			if number++; !info.Splittable {
 				number += int64(bytes.Count(record.text, []byte{'\n'}))
@@ -205,7 +204,6 @@ func (r *Reader) parse(parser logformat.Parser, verbatim bool, line *Line) error
 	if isBlank(line.Text) {
 		return nil
 	}
-	r.record.Reset()
 	err := parser.Parse(line.Text, &r.record)
 	if err == nil {
 		if line.Record = &r.record; !verbatim || !model.Printable(line.Text) {

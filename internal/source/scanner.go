@@ -42,7 +42,6 @@ type scanner struct {
 // A record is a line, or in CSV several. It holds until the scanner's next call.
 type record struct {
 	text    []byte // without padding or line ending
-	offset  int64
 	tooLong bool // text is then its start
 }
 
@@ -167,32 +166,32 @@ func (s *scanner) next(parser logformat.Parser, offset int64) (r record, found b
 		}
 		s.inTail = s.inTail || len(text) < longestRecord
 		if n = parser.End(text, true); n < 0 {
-			return s.unended(text, offset)
+			return s.unended(text)
 		}
 	}
 	s.start += n + 1
-	return newRecord(text[:n], offset), true
+	return newRecord(text[:n]), true
 }
 
 // unended returns a record whose newline is missing, or is not within longestRecord.
-func (s *scanner) unended(text []byte, offset int64) (r record, found bool) {
+func (s *scanner) unended(text []byte) (r record, found bool) {
 	s.long = append(s.long[:0], text...)
 	s.start += len(text)
 	ended, blank := s.skipLine(1 << 62)
 	s.inTail = s.inTail || !ended
 	if !blank {
-		return record{s.long[:excerptSize], offset, true}, true
+		return record{s.long[:excerptSize], true}, true
 	}
-	r = newRecord(s.long, offset)
+	r = newRecord(s.long)
 	return r, ended || len(r.text) > 0
 }
 
-func newRecord(text []byte, offset int64) record {
+func newRecord(text []byte) record {
 	for len(text) > 0 && (text[len(text)-1] == '\r' || text[len(text)-1] == 0) {
 		text = text[:len(text)-1]
 	}
 	if len(text) > logformat.MaxLine {
-		return record{text[:excerptSize], offset, true}
+		return record{text[:excerptSize], true}
 	}
-	return record{text: text, offset: offset}
+	return record{text: text}
 }

@@ -25,16 +25,17 @@ func Fingerprint(digest uint32, offset int64) uint64 {
 	return high ^ low
 }
 
-// SpanOf returns the span of one line.
-func SpanOf(r *model.Record, fingerprint uint64) Span {
+// SetLine makes it the span of one line.
+func (s *Span) SetLine(r *model.Record, fingerprint uint64) {
 	second, clock := r.Second(), r.Clock()
-	return Span{model.DayOf(clock), 1, 1 << r.Kind, second, second, int32(clock % model.SecondsPerDay), fingerprint}
+	s.Day, s.Lines, s.Kinds, s.Sum = model.DayOf(clock), 1, 1<<r.Kind, fingerprint
+	s.Earliest, s.Latest, s.Clock = second, second, int32(clock%model.SecondsPerDay)
 }
 
 // Add takes in more lines of the day.
-func (s *Span) Add(more Span) {
+func (s *Span) Add(more *Span) {
 	if s.Lines == 0 {
-		*s = more
+		*s = *more
 		return
 	}
 	s.Lines, s.Kinds, s.Sum = s.Lines+more.Lines, s.Kinds|more.Kinds, s.Sum+more.Sum
@@ -42,7 +43,7 @@ func (s *Span) Add(more Span) {
 }
 
 // AddSpan takes a span into a list that has one for each day, in order.
-func AddSpan(list *[]Span, more Span) {
+func AddSpan(list *[]Span, more *Span) {
 	at := len(*list) - 1
 	if at < 0 || (*list)[at].Day != more.Day {
 		var found bool
@@ -59,7 +60,7 @@ type Spans map[model.Day]Span
 // Add takes in a span.
 func (s Spans) Add(more Span) {
 	span := s[more.Day]
-	span.Add(more)
+	span.Add(&more)
 	s[more.Day] = span
 }
 
@@ -76,7 +77,7 @@ func (s Spans) AddPieces(pieces []Piece) {
 func (s Spans) Range() (earliest, latest int64) {
 	var all Span
 	for _, span := range s {
-		all.Add(span)
+		all.Add(&span)
 	}
 	return all.Earliest, all.Latest
 }
