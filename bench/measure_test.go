@@ -6,7 +6,7 @@
 //	BENCH_LINES   the size of a large input; 10000000
 //	BENCH_ROUNDS  how often each command runs, turn about; 3. The median is shown.
 //	BENCH_DIR     where logs and tables go; /dev/shm
-//	BENCH_COLD    if set, memory is not warmed before a run
+//	BENCH_COLD    if set, a virtual machine's free memory may go back to its host: see keepMemory
 package bench
 
 import (
@@ -23,7 +23,6 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"golang.org/x/sys/unix"
 
 	"github.com/clickmill/clickmill/internal/rig"
 )
@@ -45,6 +44,7 @@ func must(b *testing.B, err error) {
 func scratch(b *testing.B) string { return folderIn(b, cmp.Or(os.Getenv("BENCH_DIR"), "/dev/shm")) }
 
 func folderIn(b *testing.B, parent string) string {
+	must(b, keepMemory())
 	dir, err := os.MkdirTemp(parent, "clickmill-bench-")
 	must(b, err)
 	b.Cleanup(func() { _ = os.RemoveAll(dir) })
@@ -90,31 +90,10 @@ func clickmill(b *testing.B, args ...string) cost {
 	return measure(b, exec.Command(rig.Clickmill(b), args...))
 }
 
-// warmMemory uses and frees several times the size of the logs. A virtual
-// machine may hand free memory back to its host, and then takes three times as
-// long to write to it, by how long it has lain idle. Every contender starts so.
-func warmMemory(b *testing.B, logs string) {
-	if os.Getenv("BENCH_COLD") != "" {
-		return
-	}
-	file, err := os.CreateTemp("/dev/shm", "clickmill-bench-")
-	must(b, err)
-	defer file.Close()
-	must(b, os.Remove(file.Name()))
-	var room unix.Statfs_t
-	must(b, unix.Statfs("/dev/shm", &room))
-	size, block := min(6*sizeOf(b, logs), int64(room.Bavail)*room.Bsize/3*2), make([]byte, 1<<20)
-	for ; size > 0; size -= int64(len(block)) {
-		_, err := file.Write(block)
-		must(b, err)
-	}
-}
-
 // load runs logs into an emptied folder.
 func load(b *testing.B, logs, warehouse string, flags ...string) cost {
 	b.Helper()
 	must(b, os.RemoveAll(warehouse))
-	warmMemory(b, logs)
 	return clickmill(b, append([]string{"run", "--input", logs, "--output", warehouse}, flags...)...)
 }
 

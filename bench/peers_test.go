@@ -19,7 +19,6 @@ const chdbVersion = "3.4.0"
 // peer writes the tables with a command of bench/reference.
 func peer(b *testing.B, name, logs, out, format string) cost {
 	must(b, os.RemoveAll(out))
-	warmMemory(b, logs)
 	cmd := rig.Reference(b, name, logs+"/*", out, format)
 	if name == "clickhouse" {
 		dir := filepath.Join(rig.Tools(b), "chdb-"+chdbVersion)
