@@ -34,6 +34,8 @@ linters:
   settings:
     errorlint:
       errorf: false # %v hides a cause from errors.Is on purpose
+    misspell:
+      ignore-rules: [referal] # a column of the classic tables
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -6,7 +6,7 @@
 //	BENCH_LINES   the size of a large input; 10000000
 //	BENCH_ROUNDS  how often each command runs, turn about; 3. The median is shown.
 //	BENCH_DIR     where logs and tables go; /dev/shm
-//	BENCH_COLD    if set, a virtual machine's free memory may go back to its host: see keepMemory
+//	BENCH_WARM    if set, a virtual machine's free memory stays mapped: see keepMemory
 package bench
 
 import (

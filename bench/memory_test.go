@@ -4,9 +4,7 @@ package bench
 
 import (
 	"cmp"
-	"fmt"
 	"os"
-	"path/filepath"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -19,12 +17,11 @@ var pins *os.File
 // contender alike. With a balloon device, each free 2 MiB goes back to the host
 // within seconds, and its next use takes several times as long as any program's
 // work on it. So this uses the free memory once, and keeps a page in every 128.
+// It is off unless asked for: the host goes without that memory meanwhile.
 var keepMemory = sync.OnceValue(func() (err error) {
-	balloons, _ := filepath.Glob("/sys/bus/virtio/drivers/virtio_balloon/virtio*")
-	if len(balloons) == 0 || os.Getenv("BENCH_COLD") != "" {
+	if os.Getenv("BENCH_WARM") == "" {
 		return nil
 	}
-	fmt.Println("Keeping this virtual machine's free memory from its host; BENCH_COLD=1 doesn't.")
 	fd, err := unix.MemfdCreate("pins", unix.MFD_CLOEXEC)
 	var info unix.Sysinfo_t
 	if err = cmp.Or(err, unix.Sysinfo(&info)); err != nil {

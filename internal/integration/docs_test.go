@@ -41,9 +41,10 @@ func TestTheManual(t *testing.T) {
 			in("sh", "-c", `cd "$0" && cp -R go.* bench cmd coordinator deploy examples internal jobs shuffle worker "$1"`, root, dir)
 			blocks := regexp.MustCompile("(?s)```(\\w+)\n(.*?)```").FindAllStringSubmatch(string(text), -1)
 			for i, block := range blocks {
-				if block[1] == "sh" {
+				switch block[1] {
+				case "sh":
 					in("sh", "-e", "-c", block[2])
-				} else if block[1] == "sql" {
+				case "sql":
 					if got := in("duckdb", "-markdown", "clicks.db", block[2]); got != blocks[i+1][2] {
 						t.Errorf("%sgives\n%s", block[2], got)
 					}

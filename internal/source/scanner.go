@@ -42,7 +42,7 @@ type scanner struct {
 // A record is a line, or in CSV several. It holds until the scanner's next call.
 type record struct {
 	text    []byte // without padding or line ending
-	tooLong bool // text is then its start
+	tooLong bool   // text is then its start
 }
 
 func (s *scanner) reset(in io.Reader, offset int64) {
