@@ -40,7 +40,7 @@ func (m *zonedMinute) place(s model.Stamp, zone *time.Location) (nanos int64, of
 // A clockText spells times as the tables do: 2013-09-18 06:49:18.
 type clockText struct {
 	day  model.Day
-	text [len(time.DateTime)]byte
+	text [len(time.DateTime) + model.Slack]byte
 }
 
 // of holds until the next call.
@@ -53,7 +53,7 @@ func (c *clockText) of(clock int64) []byte {
 	putTwoDigits(c.text[11:], second/3600)
 	putTwoDigits(c.text[14:], second/60%60)
 	putTwoDigits(c.text[17:], second%60)
-	return c.text[:]
+	return c.text[:len(time.DateTime)]
 }
 
 func putTwoDigits(text []byte, n uint32) { text[0], text[1] = byte('0'+n/10), byte('0'+n%10) }

@@ -1,6 +1,8 @@
 package jobs
 
 import (
+	"slices"
+
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/table"
 )
@@ -43,7 +45,7 @@ type DetailRows struct {
 // NewDetailRows returns DetailRows that write to a table.
 func NewDetailRows(rules *Rules, to table.Rows) *DetailRows { return &DetailRows{rules: rules, to: to} }
 
-var trueText, falseText = []byte("true"), []byte("false")
+var trueText, falseText = slices.Grow([]byte("true"), model.Slack), slices.Grow([]byte("false"), model.Slack)
 
 // Add writes the row of a line.
 func (d *DetailRows) Add(r *model.Record) {

@@ -1,15 +1,18 @@
 package jobs
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/clickmill/clickmill/internal/model"
+)
 
 // pathOf returns a request up to its query or fragment.
-func pathOf(request []byte) []byte { return before(before(request, '?'), '#') }
+func pathOf(request []byte) []byte { return request[:model.Span(request, '?', '#')] }
 
 // queryOf returns what lies between a URL's ? and its #, or nil.
 func queryOf(url []byte) []byte {
-	url = before(url, '#')
-	if mark := bytes.IndexByte(url, '?'); mark >= 0 {
-		return url[mark+1:]
+	if rest := url[len(pathOf(url)):]; len(rest) > 0 && rest[0] == '?' {
+		return before(rest[1:], '#')
 	}
 	return nil
 }

@@ -174,6 +174,6 @@ func (k *kept) copy(text []byte) []byte {
 		return nil
 	}
 	start := len(*k)
-	*k = append(*k, text...)
+	*k = model.Append(*k, text)
 	return (*k)[start:]
 }

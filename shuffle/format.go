@@ -5,16 +5,17 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/klauspost/compress/s2"
 	"github.com/zeebo/xxh3"
+
+	"github.com/clickmill/clickmill/internal/model"
 )
 
 // A spill is its blocks, in the order of their cells, and then its index.
 // Each is compressed by itself, so that a ranged read can fetch any cells.
 //
-//	index  version byte, then S2 of: block count, blocks, shared texts
+//	index  version byte, then packed: block count, blocks, shared texts
 //	block  cell, size, earliest time, time range, checksum
-//	data   the size of S2 of the entries, that, and S2 of their annexes if any has one
+//	data   the entries packed, then their annexes packed
 //	entry  see cursor.append
 const formatVersion = 1
 
@@ -44,7 +45,7 @@ func (c *cursor) append(b []byte, e *Entry, label, shared uint32) []byte {
 	b = binary.LittleEndian.AppendUint32(b, e.Digest)
 	b = binary.AppendUvarint(b, uint64(len(e.Body)))
 	b = binary.LittleEndian.AppendUint32(b, shared)
-	b = append(binary.AppendUvarint(b, uint64(len(e.Key))), e.Key...)
+	b = model.Append(binary.AppendUvarint(b, uint64(len(e.Key))), e.Key)
 	b = append(binary.AppendUvarint(b, nullableLength(e.Subkey)), e.Subkey...)
 	b = binary.AppendUvarint(b, uint64(e.Time-second*1e9))
 	b = binary.AppendUvarint(b, uint64(label))
@@ -68,7 +69,7 @@ func (c *cursor) cut(b []byte, e *Entry, labels []int64, sharedTexts []byte) (re
 	body, b = cutNumber(b[4:])
 	shared := binary.LittleEndian.Uint32(b)
 	n, b = cutNumber(b[4:])
-	e.Key = b[:n:n]
+	e.Key = b[:n]
 	n, b = cutNumber(b[n:])
 	e.Subkey, b = cutNullable(b, n)
 	n, b = cutNumber(b)
@@ -76,15 +77,15 @@ func (c *cursor) cut(b []byte, e *Entry, labels []int64, sharedTexts []byte) (re
 	n, b = cutNumber(b)
 	e.Label = labels[n]
 	if n, b = cutNumber(b); c.annexes != nil {
-		e.Annex, c.annexes = c.annexes[:n:n], c.annexes[n:]
+		e.Annex, c.annexes = c.annexes[:n], c.annexes[n:]
 	}
-	e.Body, b = b[:body:body], b[body:]
+	e.Body, b = b[:body], b[body:]
 	switch shared {
 	case sharedNil:
 		e.Shared = nil
 	case sharedInline:
 		n, b = cutNumber(b)
-		e.Shared, b = b[:n:n], b[n:]
+		e.Shared, b = b[:n], b[n:]
 	default:
 		offset, length := (shared-firstSharedText)>>sharedLengthBits, (shared-firstSharedText)%(1<<sharedLengthBits)
 		e.Shared = sharedTexts[offset : offset+length : offset+length]
@@ -128,7 +129,7 @@ func (x *index) encode() []byte {
 		b = binary.LittleEndian.AppendUint64(b, k.checksum)
 	}
 	b = append(b, x.shared...)
-	return append([]byte{formatVersion}, s2.Encode(nil, b)...)
+	return appendPacked([]byte{formatVersion}, b)
 }
 
 var errChecksum = errors.New("a checksum does not match")
@@ -140,7 +141,7 @@ func decodeIndex(stored []byte, checksum uint64) (*index, error) {
 	if stored[0] != formatVersion {
 		return nil, fmt.Errorf("it has format %d, which takes a newer clickmill", stored[0])
 	}
-	b, err := s2.Decode(nil, stored[1:])
+	b, _, err := cutPacked(nil, stored[1:])
 	if err != nil {
 		return nil, err
 	}

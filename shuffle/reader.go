@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/klauspost/compress/s2"
 	"github.com/zeebo/xxh3"
 
 	"github.com/clickmill/clickmill/internal/model"
@@ -51,6 +50,8 @@ type Reader struct {
 	store          store.Store
 	fetches        int
 	block, annexes []byte
+	entries        [fetchedTogether]Entry
+	prefetcher
 
 	mu      sync.Mutex
 	indexes map[string]*index
@@ -111,20 +112,27 @@ func (r *Reader) decode(c chunk, labels []int64, q Query, visit func(*Entry)) (e
 		if xxh3.Hash(data) != k.checksum {
 			return damage{errChecksum}
 		}
-		size, data := cutNumber(data)
 		var at cursor
-		if r.block, err = s2.Decode(r.block, data[:size]); err == nil && q.Annexes && len(data[size:]) > 0 {
-			r.annexes, err = s2.Decode(r.annexes, data[size:])
+		if r.block, data, err = cutPacked(r.block, data); err == nil && q.Annexes {
+			r.annexes, _, err = cutPacked(r.annexes, data)
 			at.annexes = r.annexes
 		}
 		if err != nil {
 			return damage{err}
 		}
-		var e Entry
 		for rest := r.block; len(rest) > 0; {
-			rest = at.cut(rest, &e, labels, c.index.shared)
-			if e.Label != model.Dropped && q.overlaps(e.Time, e.Time) {
-				visit(&e)
+			some := r.entries[:0]
+			for len(rest) > 0 && len(some) < fetchedTogether {
+				e := &r.entries[len(some)]
+				if rest = at.cut(rest, e, labels, c.index.shared); e.Label != model.Dropped && q.overlaps(e.Time, e.Time) {
+					some = some[:len(some)+1]
+				}
+			}
+			for i := range some {
+				r.touch(some[i].Shared)
+			}
+			for i := range some {
+				visit(&some[i])
 			}
 		}
 	}

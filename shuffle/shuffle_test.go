@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	gocmp "github.com/google/go-cmp/cmp"
+	"github.com/minio/minlz"
 
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/store/storetest"
@@ -99,4 +100,14 @@ func FuzzSpill(f *testing.F) {
 			t.Errorf("%v %.1000s", err, gocmp.Diff(want, got))
 		}
 	})
+}
+
+func TestPackingTakesAnySize(t *testing.T) {
+	for _, size := range []int{0, 1, 1000, minlz.MaxBlockSize, 2*minlz.MaxBlockSize + 1} {
+		want := bytes.Repeat([]byte("seven b"), size/7+1)[:size]
+		got, rest, err := cutPacked(make([]byte, 9), append(appendPacked(nil, want), "rest"...))
+		if err != nil || !bytes.Equal(got, want) || string(rest) != "rest" {
+			t.Errorf("%d bytes came back as %d, before %q: %v", size, len(got), rest, err)
+		}
+	}
 }

@@ -16,22 +16,20 @@ const (
 	maxSorterMemory = 1 << 30
 	// ItemOverhead covers an item, its copy in sorting, and a Tally's slots.
 	ItemOverhead = 72
-	// fetchedTogether is how many records are touched before any is used.
-	fetchedTogether = 32
 )
 
 // A Sorter sorts records by a hash and then by their bytes. What exceeds its
 // memory goes through sorted runs on local disk.
 type Sorter struct {
-	memory  int
-	used    int
-	pages   [][]byte // the records, in pieces so that growing copies nothing
-	items   []item
-	spare   []item
-	starts  []uint32
-	runs    runs
-	touched byte // keeps the compiler from dropping the loads
-	err     error
+	memory int
+	used   int
+	pages  [][]byte // the records, in pieces so that growing copies nothing
+	items  []item
+	spare  []item
+	starts []uint32
+	runs   runs
+	err    error
+	prefetcher
 }
 
 // An item stands for a record, so that sorting moves 16 bytes.
@@ -79,15 +77,6 @@ func (s *Sorter) addPage(size int) (number int) {
 func (s *Sorter) from(address uint32) []byte { return s.pages[address>>pageBits][address%pageSize:] }
 
 func (s *Sorter) record(it item) []byte { return s.from(it.address)[:it.size] }
-
-// touch has the processor fetch some bytes. Go has no prefetch, but loads that
-// don't depend on each other wait for memory side by side.
-func (s *Sorter) touch(b []byte) {
-	const cacheLine, most = 64, 512
-	for i := 0; i < min(len(b), most); i += cacheLine {
-		s.touched += b[i]
-	}
-}
 
 // sort deals the items by the first bits of their hashes, which leaves piles of
 // about one key each, and then sorts the piles.

@@ -4,11 +4,9 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"encoding/binary"
 	"maps"
 	"slices"
 
-	"github.com/klauspost/compress/s2"
 	"github.com/zeebo/xxh3"
 
 	"github.com/clickmill/clickmill/internal/model"
@@ -36,12 +34,12 @@ type Writer struct {
 	newKey func(model.Day) string
 	memory int
 
-	drafts                map[model.Day]*draft
-	last                  *draft
-	used                  int
-	scratch, annexScratch []byte
-	spills                []model.Spill
-	err                   error
+	drafts  map[model.Day]*draft
+	last    *draft
+	used    int
+	scratch []byte
+	spills  []model.Spill
+	err     error
 }
 
 // A draft is a spill in memory.
@@ -141,11 +139,8 @@ func (w *Writer) sharedCode(d *draft, text []byte) uint32 {
 
 // seal compresses a cell's open block.
 func (w *Writer) seal(c *cell, number int) {
-	w.scratch = s2.Encode(w.scratch[:cap(w.scratch)], c.open)
-	if w.annexScratch = w.annexScratch[:0]; len(c.annexes) > 0 {
-		w.annexScratch = s2.Encode(w.annexScratch[:cap(w.annexScratch)], c.annexes)
-	}
-	data := bytes.Join([][]byte{binary.AppendUvarint(nil, uint64(len(w.scratch))), w.scratch, w.annexScratch}, nil)
+	w.scratch = appendPacked(appendPacked(w.scratch[:0], c.open), c.annexes)
+	data := bytes.Clone(w.scratch)
 	k := block{cell: number, size: int64(len(data)), earliest: c.earliest, latest: c.latest, checksum: xxh3.Hash(data)}
 	c.sealed = append(c.sealed, sealedBlock{k, data})
 	c.open, c.annexes = c.open[:0], c.annexes[:0]

@@ -33,8 +33,8 @@ type Neighbours struct {
 // A batch of buckets is sorted at a time. A small one stays in the processor's
 // cache, but each costs a read of every input.
 const (
-	minBatch         = 4 << 20
-	batchPerFile     = 256 << 10
+	minBatch         = 1 << 20
+	batchPerFile     = 64 << 10
 	batchPerS3Object = 4 << 20
 )
 

@@ -7,7 +7,6 @@ import (
 
 // Printable reports whether text is all ASCII from space to tilde.
 func Printable(text []byte) bool {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	var odd uint64
 	for ; len(text) >= 16; text = text[16:] {
 		// A byte's high bit ends up set if it is below 0x20 or above 0x7E. A

@@ -109,7 +109,7 @@ func appendText(dst, text []byte) []byte {
 	if text == nil {
 		return append(dst, 0)
 	}
-	return append(binary.AppendUvarint(dst, uint64(len(text))+1), text...)
+	return Append(binary.AppendUvarint(dst, uint64(len(text))+1), text)
 }
 
 func cutText(src []byte) (text, rest []byte) {
@@ -118,7 +118,7 @@ func cutText(src []byte) (text, rest []byte) {
 		return nil, src[size:]
 	}
 	end := size + int(n) - 1
-	return src[size:end:end], src[end:]
+	return src[size:end], src[end:]
 }
 
 func cutTime(src []byte) (nanos int64, offset int32, rest []byte) {

@@ -46,3 +46,18 @@ func TestSettingsThatMeanTheSameAreEqual(t *testing.T) {
 		t.Errorf("%v, %v", typed.ByName(), err)
 	}
 }
+
+func FuzzShortTexts(f *testing.F) {
+	for length := range 2 * Slack {
+		f.Add([]byte("/a-path/of/some/length/@\xBF\xA3/more.html?query#and-a-fragment-at-the-end"), uint8(length), uint8(length*5))
+	}
+	f.Fuzz(func(t *testing.T, data []byte, length, room uint8) {
+		text := data[:min(int(length), len(data))] // what follows is spare capacity
+		if got := Append(make([]byte, 1, 1+int(room)), text); string(got) != "\x00"+string(text) {
+			t.Errorf("appending %q gave %q", text, got)
+		}
+		if got, want := Span(text, '?', '#'), bytes.IndexAny(append(bytes.Clone(text), '?'), "?#"); got != want {
+			t.Errorf("%q has a span of %d, not %d", text, want, got)
+		}
+	})
+}

@@ -29,7 +29,7 @@ const (
 
 // A Record is one parsed line, whatever its format. A nil text is NULL and an
 // empty one is not. The texts point into buffers of whoever filled the record,
-// and hold only until it fills the next.
+// and hold only until it fills the next. Their spare capacity is not theirs to append to.
 type Record struct {
 	// As logged. No setting changes these, so a rebuild can start from them.
 	Kind      Kind

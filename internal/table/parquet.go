@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math"
+
+	"github.com/clickmill/clickmill/internal/model"
 )
 
 // How a Parquet writer's memory is shared out. Rows are gathered until they
@@ -58,7 +60,7 @@ func (w *parquetWriter) Write(row []Value) {
 		switch n := cell.Number; {
 		case c.kind == String && cell.Text != nil:
 			text := unlikeNull(cell.Text)
-			c.values = append(binary.LittleEndian.AppendUint32(c.values, uint32(len(text))), text...)
+			c.values = model.Append(binary.LittleEndian.AppendUint32(c.values, uint32(len(text))), text)
 			size += len(text)
 		case c.kind == String || n == Null:
 			present = 0

@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
+
+	"github.com/clickmill/clickmill/internal/model"
 )
 
 const separator = '\x01'
@@ -84,7 +86,7 @@ func (w *textWriter) Write(row []Value) {
 		starts[i] = len(buf)
 		switch cell, kind := &row[i], columns[i].Type; {
 		case kind == String && cell.Text != nil:
-			buf = append(buf, unlikeNull(cell.Text)...)
+			buf = model.Append(buf, unlikeNull(cell.Text))
 		case kind == String || cell.Number == Null:
 			buf = append(buf, null...)
 		case kind == Percent:
