@@ -178,8 +178,8 @@ func keep(e *shuffle.Entry) keptLine {
 	var r model.Record
 	worker.SetRecord(&r, e)
 	line := keptLine{digest: e.Digest, time: r.Time}
-	for _, text := range [][]byte{r.Addr, r.User, r.Method, r.Request, r.Referer, r.Agent, r.Host, r.Event, r.Session} {
-		line.texts = append(line.texts, bytes.Clone(text))
+	for _, text := range r.Texts() {
+		line.texts = append(line.texts, bytes.Clone(*text))
 	}
 	return line
 }

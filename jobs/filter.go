@@ -59,11 +59,11 @@ func newFilter(s *model.Settings) (f filter, err error) {
 			return slices.ContainsFunc(s.Hosts, func(name string) bool { return equalFold(host, name) })
 		})
 	}
-	networks, err := parseNetworks(s.ExcludeAddr)
+	networks, err := model.ParseNetworks("--exclude-addr", s.ExcludeAddr)
 	if len(networks) > 0 {
 		f.add(model.UIDField("addr"), func(text []byte) bool {
 			addr, _ := netip.ParseAddr(string(text)) // a host name is in no network
-			return !slices.ContainsFunc(networks, func(n netip.Prefix) bool { return n.Contains(addr.Unmap().WithZone("")) })
+			return !networks.Contain(addr)
 		})
 	}
 	return f, err
@@ -75,17 +75,4 @@ func compile(flag, expression string) (*regexp.Regexp, error) {
 		return nil, model.Refusef("%s %q is not an RE2 expression: %w", flag, expression, err)
 	}
 	return pattern, nil
-}
-
-func parseNetworks(texts []string) (networks []netip.Prefix, err error) {
-	for _, text := range texts {
-		network, err := netip.ParsePrefix(text)
-		if addr, notOne := netip.ParseAddr(text); notOne == nil {
-			network = netip.PrefixFrom(addr, addr.BitLen())
-		} else if err != nil {
-			return nil, model.Refusef("--exclude-addr %q is neither an address nor a network like 10.0.0.0/8", text)
-		}
-		networks = append(networks, network)
-	}
-	return networks, nil
 }

@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"net/netip"
 	"unsafe"
+
+	"github.com/clickmill/clickmill/internal/model"
 )
 
 // proxies are the public networks that --trusted-proxy names.
-type proxies []netip.Prefix
+type proxies struct{ trusted model.Networks }
 
 // sharedSpace is private in all but name: carriers and Kubernetes clusters use it.
 var sharedSpace = netip.MustParsePrefix("100.64.0.0/10")
@@ -55,12 +57,7 @@ func (p proxies) lastPublic(list []byte) []byte {
 }
 
 func (p proxies) isPublic(ip netip.Addr) bool {
-	for _, network := range p {
-		if network.Contains(ip) {
-			return false
-		}
-	}
-	return ip.IsGlobalUnicast() && !ip.IsPrivate() && !sharedSpace.Contains(ip)
+	return ip.IsGlobalUnicast() && !ip.IsPrivate() && !sharedSpace.Contains(ip) && !p.trusted.Contain(ip)
 }
 
 func parseIP(text []byte) (netip.Addr, bool) {

@@ -2,11 +2,11 @@ package logformat
 
 import (
 	"bytes"
-	"encoding/binary"
-	"math/bits"
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/clickmill/clickmill/internal/model"
 )
 
 // maxDepth is how deep JSON may nest.
@@ -92,15 +92,12 @@ func (c *cursor) key() []byte {
 
 // quoted reads the string at the cursor, and leaves its escapes in it.
 func (c *cursor) quoted() (text []byte, escaped bool) {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	data, start := c.data, c.pos+1
 	for i := start; i < len(data); {
 		// Most strings are too short for a call of IndexByte to pay.
 		if i+8 <= len(data) {
-			word := binary.LittleEndian.Uint64(data[i:])
-			quotes, slashes := word^'"'*ones, word^'\\'*ones
-			found := ((quotes-ones)&^quotes | (slashes-ones)&^slashes) & highs
-			if i += bits.TrailingZeros64(found) / 8; found == 0 {
+			at := model.FirstOf(data[i:], '"', '\\')
+			if i += at; at == 8 {
 				continue
 			}
 		}

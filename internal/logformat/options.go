@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/netip"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -73,15 +72,8 @@ func (o *Options) compile() (*config, error) {
 	if c.timeFormat, err = compileTimeFormat(o.TimeFormat); err != nil {
 		return nil, model.Refusef("--time-format %q: %w; write it like '%%d/%%m/%%Y %%H:%%M:%%S'", o.TimeFormat, err)
 	}
-	for _, text := range o.TrustedProxies {
-		network, err := netip.ParsePrefix(text)
-		if ip, notIP := netip.ParseAddr(text); notIP == nil {
-			network, err = ip.Prefix(ip.BitLen())
-		}
-		if err != nil {
-			return nil, model.Refusef("--trusted-proxy %q is not a network like 203.0.113.0/24", text)
-		}
-		c.proxies = append(c.proxies, network)
+	if c.proxies.trusted, err = model.ParseNetworks("--trusted-proxy", o.TrustedProxies); err != nil {
+		return nil, err
 	}
 	if len(o.Columns) > 0 {
 		c.columns = c.events.layOut(strings.Split(strings.Join(o.Columns, ","), ","))

@@ -57,7 +57,7 @@ func (c *Cleaner) Text(text []byte) []byte {
 // Extra and Payload hold texts that their parser has cleaned.
 func (c *Cleaner) Record(r *Record) {
 	c.Reset()
-	for _, text := range [...]*[]byte{&r.Addr, &r.User, &r.Method, &r.Request, &r.Referer, &r.Agent, &r.Host, &r.Event, &r.Session} {
+	for _, text := range r.Texts() {
 		*text = c.Text(*text)
 	}
 }

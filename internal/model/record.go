@@ -63,6 +63,11 @@ func (r *Record) Reset() {
 	*r = Record{Status: Absent, Bytes: Absent}
 }
 
+// Texts returns the fields that hold a text of the line.
+func (r *Record) Texts() [9]*[]byte {
+	return [...]*[]byte{&r.Addr, &r.User, &r.Method, &r.Request, &r.Referer, &r.Agent, &r.Host, &r.Event, &r.Session}
+}
+
 // Second is the instant in whole seconds since 1970.
 func (r *Record) Second() int64 { return r.Time / 1e9 }
 

@@ -22,14 +22,19 @@ func Append(dst, text []byte) []byte {
 	return dst[:len(dst)+len(text)]
 }
 
+// FirstOf returns the place of the first a or b among the next eight bytes, or 8.
+func FirstOf(text []byte, a, b byte) int {
+	word := binary.LittleEndian.Uint64(text)
+	x, y := word^uint64(a)*ones, word^uint64(b)*ones
+	// The lowest high bit that is set marks the first byte that is zero.
+	return bits.TrailingZeros64(((x-ones)&^x|(y-ones)&^y)&highs) / 8
+}
+
 // Span returns how many bytes of text come before the first a or b.
 func Span(text []byte, a, b byte) (n int) {
 	for ; n < len(text) && n+8 <= cap(text); n += 8 {
-		// The lowest high bit that is set marks the first byte that is zero.
-		word := binary.LittleEndian.Uint64(text[n : n+8])
-		x, y := word^uint64(a)*ones, word^uint64(b)*ones
-		if found := ((x-ones)&^x | (y-ones)&^y) & highs; found != 0 {
-			return min(n+bits.TrailingZeros64(found)/8, len(text))
+		if at := FirstOf(text[n:n+8], a, b); at < 8 {
+			return min(n+at, len(text))
 		}
 	}
 	for n < len(text) && text[n] != a && text[n] != b {

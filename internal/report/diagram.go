@@ -145,7 +145,7 @@ func (s *Sankey) draw(first, last int, g geometry) diagram {
 
 func (s *Sankey) heading(step int, x coord) heading {
 	visits := s.visits(step)
-	h := heading{X: x, Text: "Step " + strconv.Itoa(step), Detail: counted(visits, "visit")}
+	h := heading{X: x, Text: "Step " + strconv.Itoa(step), Detail: Counted(visits, "visit")}
 	if step > 1 {
 		h.Text += fmt.Sprintf(" · %.0f%%", share(visits, s.visits(1)))
 	}
@@ -178,7 +178,7 @@ func (b *block) addRibbon(target Node, to *block, visits int64, scale coord, g g
 	thickness, x0, y0 := coord(visits)*scale, b.X+g.block, b.out
 	b.out += thickness
 	r := ribbon{Kind: target.Kind, Title: fmt.Sprintf("%s → %s\n%s, %s of those here",
-		shorten(b.title(), 80), shorten(target.title(), 80), counted(visits, "visit"), percent(share(visits, b.Value)))}
+		shorten(b.title(), 80), shorten(target.title(), 80), Counted(visits, "visit"), percent(share(visits, b.Value)))}
 	if b.Kind == OtherNode {
 		r.Kind = OtherNode
 	}

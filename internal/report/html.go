@@ -17,7 +17,7 @@ var files embed.FS
 
 // Every text from a log reaches the page through html/template, which keeps it text.
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"comma": humanize.Comma, "counted": counted, "percent": percent, "duration": duration,
+	"comma": humanize.Comma, "counted": Counted, "percent": percent, "duration": duration,
 	"ratio": ratio, "share": share, "readable": Readable, "whole": whole,
 	"short": func(width int, name string) string { return shorten(Readable(name), width) },
 	"shift": func(at coord, by ...coord) coord {

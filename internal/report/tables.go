@@ -83,9 +83,9 @@ func (v view) Listings() []listing {
 func (v view) flows() listing {
 	l := listing{ID: "flows", Title: "Flows", Wide: true, Name: "From → to", Columns: []string{"Visitors", "Share", "Times"}}
 	least := v.Query.LeastUsers()
-	l.About = fmt.Sprintf("Steps from one page to the next that at least %s took.", counted(least, "visitor"))
+	l.About = fmt.Sprintf("Steps from one page to the next that at least %s took.", Counted(least, "visitor"))
 	if v.Query.MinUsers == 0 && len(v.TopFlows) > 0 && v.TopFlows[0].UserCount < least {
-		l.About = fmt.Sprintf("No step from one page to the next has %s, so these are the top ones.", counted(least, "visitor"))
+		l.About = fmt.Sprintf("No step from one page to the next has %s, so these are the top ones.", Counted(least, "visitor"))
 	}
 	if v.Query.Goal != "" {
 		l.About += fmt.Sprintf(" Smaller ones are listed too if they mostly lead on to the goal, %s.", shorten(Readable(v.Query.Goal), 60))

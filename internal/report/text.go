@@ -71,8 +71,8 @@ func compact(n int64) string {
 	return fmt.Sprintf("%.0fT", value)
 }
 
-// counted spells "1 visit" or "1,204 visits".
-func counted(n int64, noun string) string {
+// Counted spells "1 visit" or "1,204 visits".
+func Counted(n int64, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}

@@ -13,7 +13,7 @@ import (
 // first Swap of a new warehouse. It writes and deletes one object, whose key is
 // key and a random ending, so several processes may probe at once.
 func CheckSwap(ctx context.Context, s Store, key string) (err error) {
-	if _, isLocal := s.(*local); isLocal {
+	if IsFolder(s) {
 		return nil
 	}
 	key += "-" + rand.Text()

@@ -112,6 +112,12 @@ type Locker interface {
 	TryLock(key string) (unlock func(), err error)
 }
 
+// IsFolder reports whether s is local, so that a request costs little and a Writer holds no memory.
+func IsFolder(s Store) bool {
+	_, locks := s.(Locker)
+	return locks
+}
+
 // Options are how to reach S3, beyond what the environment says. They hold no secret.
 type Options struct {
 	InstanceRole bool `json:"instance_role,omitempty"` // may ask the EC2 metadata service
