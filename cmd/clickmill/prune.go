@@ -32,6 +32,10 @@ func (p *pruneCommand) Run(c *console) error {
 	} else if before == 0 {
 		return model.Refusef("--before is empty: give the first day to keep")
 	}
+	// A slip in the year would delete every day, and have the lines of all coming ones skipped.
+	if today, _ := date("today").day("", zone); before > today+1 {
+		return model.Refusef("--before %s is in the future: give the first day to keep", p.Before)
+	}
 	days, err := coordinator.Prune(c.ctx, env, p.Warehouse, before, p.options())
 	if err != nil {
 		return err
