@@ -16,10 +16,12 @@ build:
 test:
 	go test ./...
 
-# Only the packages that have such tests, one at a time: each starts servers of its own.
+INTEGRATION_FILES = $(shell grep -rlE --include '*_test.go' --exclude-dir '.?*' '^//go:build .*integration' .)
+
+# Only the tests of those files, one package at a time: each starts servers of its own.
 test-integration:
-	go test -tags integration -count 1 -p 1 -timeout 30m \
-		$$(grep -rlE --include '*_test.go' --exclude-dir '.?*' '^//go:build .*integration' . | xargs -n 1 dirname | sort -u)
+	go test -tags integration -count 1 -p 1 -timeout 30m $(sort $(dir $(INTEGRATION_FILES))) \
+		-run "^($$(sed -n 's/^func \(Test[^(]*\).*/\1/p' $(INTEGRATION_FILES) | paste -s -d '|' -))$$"
 
 test-kubernetes:
 	go test -tags integration -count 1 -run Kubernetes ./internal/integration
