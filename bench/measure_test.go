@@ -6,7 +6,6 @@
 //	BENCH_LINES   the size of a large input; 10000000
 //	BENCH_ROUNDS  how often each command runs, turn about; 3. The median is shown.
 //	BENCH_DIR     where logs and tables go; /dev/shm
-//	BENCH_WARM    if set, a virtual machine's free memory stays mapped: see keepMemory
 package bench
 
 import (
@@ -44,7 +43,6 @@ func must(b *testing.B, err error) {
 func scratch(b *testing.B) string { return folderIn(b, cmp.Or(os.Getenv("BENCH_DIR"), "/dev/shm")) }
 
 func folderIn(b *testing.B, parent string) string {
-	must(b, keepMemory())
 	dir, err := os.MkdirTemp(parent, "clickmill-bench-")
 	must(b, err)
 	b.Cleanup(func() { _ = os.RemoveAll(dir) })
@@ -70,7 +68,8 @@ func sizeOf(b *testing.B, dir string) (size int64) {
 // A cost is what a command took.
 type cost struct {
 	wall, cpu time.Duration
-	memory    int64 // the peak of its largest process
+	kernel    time.Duration // of cpu
+	memory    int64         // the peak of its largest process
 }
 
 func measure(b *testing.B, cmd *exec.Cmd) cost {
@@ -82,7 +81,7 @@ func measure(b *testing.B, cmd *exec.Cmd) cost {
 		b.Fatalf("%s: %v\n%s", cmd, err, &complaints)
 	}
 	state := cmd.ProcessState
-	return cost{time.Since(start), state.UserTime() + state.SystemTime(), rig.PeakMemory(state)}
+	return cost{time.Since(start), state.UserTime() + state.SystemTime(), state.SystemTime(), rig.PeakMemory(state)}
 }
 
 func clickmill(b *testing.B, args ...string) cost {

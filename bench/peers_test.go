@@ -33,7 +33,7 @@ func peer(b *testing.B, name, logs, out, format string) cost {
 
 // race times clickmill and its peers, the fastest first, on the same logs.
 func race(b *testing.B, logs, out string, peers ...string) {
-	heading("Format", "Program", "Time", "Lines a second", "Peak memory", "Tables", "Time ÷ clickmill's", "Memory ÷ clickmill's")
+	heading("Format", "Program", "Time", "Of its CPU, in the kernel", "Lines a second", "Peak memory", "Tables", "Time ÷ clickmill's", "Memory ÷ clickmill's")
 	for _, format := range []string{"text", "parquet"} {
 		written := make([]int64, 1+len(peers))
 		contenders := []func() cost{func() cost {
@@ -55,7 +55,7 @@ func race(b *testing.B, logs, out string, peers ...string) {
 		costs := turnAbout(contenders...)
 		for i, name := range append([]string{"clickmill"}, peers...) {
 			c := costs[i]
-			row(format, name, c.wall, perSecond(largeLines, c), bytesText(c.memory), bytesText(written[i]), times(c.wall, costs[0].wall), times(c.memory, costs[0].memory))
+			row(format, name, c.wall, fmt.Sprintf("%d%%", 100*c.kernel/c.cpu), perSecond(largeLines, c), bytesText(c.memory), bytesText(written[i]), times(c.wall, costs[0].wall), times(c.memory, costs[0].memory))
 		}
 	}
 	must(b, os.RemoveAll(out))
