@@ -15,6 +15,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -76,6 +77,9 @@ func measure(b *testing.B, cmd *exec.Cmd) cost {
 	b.Helper()
 	var complaints strings.Builder
 	cmd.Stderr = &complaints
+	// Linux starts a child's peak memory at its parent's, so that is brought down first.
+	debug.FreeOSMemory()
+	must(b, os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
 		b.Fatalf("%s: %v\n%s", cmd, err, &complaints)

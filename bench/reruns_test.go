@@ -5,6 +5,7 @@ package bench
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -28,7 +29,8 @@ func BenchmarkAddingADay(b *testing.B) {
 		link(logs, all[91])
 		return func() cost {
 			must(b, os.RemoveAll(out))
-			must(b, os.CopyFS(out, os.DirFS(held)))
+			// No file is changed in place, so links serve. Copying gigabytes would slow the run that follows.
+			measure(b, exec.Command("cp", "-al", held, out))
 			return clickmill(b, "run", "--input", logs, "--output", out)
 		}
 	}
