@@ -31,8 +31,9 @@ BENCH ?= .
 bench:
 	go test -tags integration -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 ./bench
 
+# The linter caches findings with their paths, so each checkout needs a cache of its own.
 lint: $(GOLANGCI)
-	$(GOLANGCI) run
+	GOLANGCI_LINT_CACHE='$(TOOLS)/lint-cache$(CURDIR)' $(GOLANGCI) run
 	CGO_ENABLED=0 GOOS=windows go build ./...
 
 $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/bin/golangci-lint:
