@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/clickmill/clickmill/internal/model"
 )
@@ -29,7 +30,8 @@ type parquetWriter struct {
 	pagesSize int // the bytes of values that make a page of each column
 	room      int // what the columns may hold
 
-	gathered        int // the bytes of values not yet in a page
+	marks           []mark // of the cells not yet in a page, row by row
+	gathered        int    // the bytes of values not yet in a page
 	groupRows, rows int64
 }
 
@@ -54,16 +56,21 @@ func newParquetWriter(f Format, memory int, outputs []Output) *parquetWriter {
 }
 
 func (w *parquetWriter) Write(row []Value) {
-	columns, size := w.columns[:len(row)], 8*len(row)
+	start := len(w.marks)
+	w.marks = slices.Grow(w.marks, len(row))[:start+len(row)]
+	columns, marks, size := w.columns[:len(row)], w.marks[start:][:len(row)], 8*len(row)
+	same := min(row[0].Same, start) // a page's first row repeats nothing
 	for i := range row {
-		cell, c, present := &row[i], &columns[i], byte(1)
+		cell, c, mark := &row[i], &columns[i], newValue
 		switch n := cell.Number; {
+		case i < same && !c.plain:
+			mark = w.marks[start-len(row)+i] & sameValue
 		case c.kind == String && cell.Text != nil:
 			text := unlikeNull(cell.Text)
 			c.values = model.Append(binary.LittleEndian.AppendUint32(c.values, uint32(len(text))), text)
 			size += len(text)
 		case c.kind == String || n == Null:
-			present = 0
+			mark = noValue
 		case c.kind == BigInt:
 			c.values = binary.LittleEndian.AppendUint64(c.values, uint64(n))
 		case c.kind == Percent:
@@ -71,9 +78,9 @@ func (w *parquetWriter) Write(row []Value) {
 		case n == int64(int32(n)):
 			c.values = binary.LittleEndian.AppendUint32(c.values, uint32(n))
 		default: // too large for an int: NULL, as Hive reads it in text
-			present = 0
+			mark = noValue
 		}
-		c.present = append(c.present, present)
+		marks[i] = mark
 	}
 	w.groupRows++
 	if w.gathered += size; w.gathered >= w.pagesSize {
@@ -93,9 +100,10 @@ func (w *parquetWriter) held() (size int) {
 
 func (w *parquetWriter) endPages() {
 	for i := range w.columns {
+		w.encoder.marks.pick(w.marks, i, len(w.columns))
 		w.columns[i].endPage(&w.encoder)
 	}
-	w.gathered = 0
+	w.marks, w.gathered = w.marks[:0], 0
 }
 
 func (w *parquetWriter) endGroup() {

@@ -15,9 +15,8 @@ type parquetColumn struct {
 	name string
 	kind Type
 
-	// The page being gathered.
-	values  []byte // in Parquet's plain encoding, which has no NULLs
-	present []byte // for each row, 0 if it is NULL, else 1
+	values []byte // the new ones of the page being gathered, in Parquet's plain encoding
+	plain  bool   // whether that page does without the dictionary
 
 	dictionary     dictionary
 	dictionarySize int // its limit
@@ -40,28 +39,28 @@ type chunk struct {
 }
 
 func (c *parquetColumn) held() int {
-	return cap(c.values) + cap(c.present) + c.dictionary.held() + c.chunk.size
+	return cap(c.values) + c.dictionary.held() + c.chunk.size
 }
 
 func (c *parquetColumn) release() {
-	c.values, c.present, c.dictionary = nil, nil, dictionary{}
+	c.values, c.dictionary = nil, dictionary{}
 }
 
 func (c *parquetColumn) endPage(e *pageEncoder) {
-	nulls := bytes.Count(c.present, []byte{0})
-	c.chunk.nulls += nulls
+	c.chunk.nulls += e.marks.nulls()
 	values, encoding := c.values, format.Plain
-	if c.chunk.plain = c.chunk.plain || !c.dictionaryPays(); c.chunk.plain {
+	if c.plain {
 		c.chunk.bounds.include(c.kind, c.values)
+		c.chunk.plain = true
 	} else {
-		values, encoding = e.indexes(&c.dictionary, c.kind, c.values, len(c.present)-nulls), dictionaryEncoding
-		c.chunk.indexed = true
+		values, encoding = e.indexes(&c.dictionary, c.kind, c.values), dictionaryEncoding
+		c.chunk.indexed, c.plain = true, !c.dictionaryPays()
 	}
-	c.chunk.pages = append(c.chunk.pages, c.chunk.count(e.dataPage(c.present, nulls, values, encoding)))
-	c.values, c.present = c.values[:0], c.present[:0]
+	c.chunk.pages = append(c.chunk.pages, c.chunk.count(e.dataPage(values, encoding)))
+	c.values = c.values[:0]
 }
 
-// dictionaryPays reports whether the gathered page should use the dictionary.
+// dictionaryPays reports whether another page like the gathered one should use the dictionary.
 func (c *parquetColumn) dictionaryPays() bool {
 	const fairTrial = 4096 // values
 	d := &c.dictionary
@@ -76,7 +75,7 @@ func (c *parquetColumn) endChunk(e *pageEncoder) chunk {
 		done.bounds.include(c.kind, c.dictionary.values)
 		done.dictionary = done.count(e.dictionaryPage(&c.dictionary))
 	}
-	c.chunk = chunk{}
+	c.chunk, c.plain = chunk{}, false
 	c.dictionary.reset()
 	return done
 }
@@ -100,6 +99,14 @@ func (t Type) plainSize(values []byte) int {
 	}
 }
 
+// plainPrefix returns the bytes before a value in plain encoding.
+func (t Type) plainPrefix() int {
+	if t == String {
+		return 4
+	}
+	return 0
+}
+
 // bounds are the least and the greatest value of a chunk, by which readers skip it.
 type bounds struct {
 	least, greatest []byte // nil while there is no value
@@ -113,10 +120,7 @@ func (b *bounds) include(kind Type, values []byte) {
 	if b.tooLong {
 		return
 	}
-	compare, prefix := comparisons[kind], 0
-	if kind == String {
-		prefix = 4
-	}
+	compare, prefix := comparisons[kind], kind.plainPrefix()
 	least, greatest := b.least, b.greatest
 	for len(values) > 0 {
 		size := kind.plainSize(values)

@@ -40,7 +40,7 @@ func (d *dictionary) lookUp(indexes []int32, kind Type, values []byte) {
 			values = d.lookUpBatch(batch, kind, values)
 		}
 	}
-	d.lookups, d.lastAdded = d.lookups+len(indexes), d.entries()-before
+	d.lastAdded = d.entries() - before
 }
 
 // allEqual reports whether values are one value over and over, as a day's date is.
@@ -54,9 +54,10 @@ const batchSize = 128
 func (d *dictionary) lookUpBatch(indexes []int32, kind Type, values []byte) (rest []byte) {
 	var ids [batchSize]model.TextID
 	var starts [batchSize + 1]int
-	for i := range indexes {
-		starts[i+1] = starts[i] + kind.plainSize(values[starts[i]:])
-		ids[i] = model.IDOf(values[starts[i]:starts[i+1]])
+	prefix := kind.plainPrefix()
+	for i, start := 0, 0; i < len(indexes); i++ {
+		end := start + kind.plainSize(values[start:])
+		ids[i], starts[i+1], start = model.IDOf(values[start+prefix:end]), end, end
 	}
 	// With no branch between the reads, the processor waits for all their misses at once.
 	if surelyCached := 500; d.entries() > surelyCached {

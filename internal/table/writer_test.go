@@ -70,6 +70,13 @@ func randomTable(r *rand.Rand, n int) (*Schema, [][]Value) {
 			rows[i] = append(rows[i], cell)
 		}
 	}
+	// Some rows begin as the one before, and say so.
+	for i, hinted := 1, r.IntN(100); i < n; i++ {
+		if r.IntN(100) < hinted {
+			same := copy(rows[i], rows[i-1][:r.IntN(len(schema.Columns)+1)])
+			rows[i][0].Same = same
+		}
+	}
 	return schema, rows
 }
 
