@@ -7,7 +7,7 @@ import (
 )
 
 // pathOf returns a request up to its query or fragment.
-func pathOf(request []byte) []byte { return request[:model.Span(request, '?', '#')] }
+func pathOf(request []byte) []byte { return request[:model.LengthBefore(request, '?', '#')] }
 
 // queryOf returns what lies between a URL's ? and its #, or nil.
 func queryOf(url []byte) []byte {

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"math/rand/v2"
 
@@ -12,10 +13,27 @@ import (
 // it saves fetching the text from memory to compare it.
 type TextID struct{ Hi, Lo uint64 }
 
-var textSeed = rand.Uint64()
+var textSeed, lengthSeed = rand.Uint64(), rand.Uint64() | 1
 
 // IDOf returns the TextID of text.
-func IDOf(text []byte) TextID { return TextID(xxh3.Hash128Seed(text, textSeed)) }
+func IDOf(text []byte) TextID {
+	n := len(text)
+	if n > 12 {
+		return TextID(xxh3.Hash128Seed(text, textSeed))
+	}
+	// A short text fits in its ID, so it need only be stirred, in steps that lose nothing.
+	if cap(text) < 12 {
+		text = append(make([]byte, 0, 12), text...)
+	}
+	head := binary.LittleEndian.Uint64(text[:8]) & (1<<(8*uint(n)) - 1)
+	tail := uint64(binary.LittleEndian.Uint32(text[8:12])) & (1<<(8*uint(max(n-8, 0))) - 1)
+	x := (head ^ textSeed + (tail<<4|uint64(n))*lengthSeed) * stir
+	x = (x ^ x>>32) * stir
+	return TextID{x ^ x>>32, tail}
+}
+
+// stir is odd, so that multiplying by it can be undone.
+const stir = 0x9E3779B97F4A7C15
 
 // An IDMap holds a number for each TextID. Unlike Go's map, it finds one with a
 // single cache miss, which a caller can have begun early. Its zero value is empty.
@@ -25,14 +43,14 @@ type IDMap struct {
 }
 
 type idSlot struct {
-	hi    uint64 // zero if the slot is free
+	hi    uint64
 	lo    uint32
-	value uint32
+	value uint32 // plus one; zero if the slot is free
 }
 
 func (m *IDMap) find(hi uint64, lo uint32) *idSlot {
-	for at := hi >> 1; ; at++ {
-		if s := &m.slots[at&uint64(len(m.slots)-1)]; s.hi == 0 || s.hi == hi && s.lo == lo {
+	for at := hi; ; at++ {
+		if s := &m.slots[at&uint64(len(m.slots)-1)]; s.value == 0 || s.hi == hi && s.lo == lo {
 			return s
 		}
 	}
@@ -43,26 +61,26 @@ func (m *IDMap) Get(id TextID) (value uint32, known bool) {
 	if m.count == 0 {
 		return 0, false
 	}
-	s := m.find(id.Hi|1, uint32(id.Lo))
-	return s.value, s.hi != 0
+	s := m.find(id.Hi, uint32(id.Lo))
+	return s.value - 1, s.value != 0
 }
 
-// Add gives a number to an id that has none.
+// Add gives a number, below math.MaxUint32, to an id that has none.
 func (m *IDMap) Add(id TextID, value uint32) {
 	if m.count++; slotsFor(m.count) > len(m.slots) {
 		old := m.slots
 		m.slots = make([]idSlot, slotsFor(m.count))
 		for _, s := range old {
-			if s.hi != 0 {
+			if s.value != 0 {
 				*m.find(s.hi, s.lo) = s
 			}
 		}
 	}
-	*m.find(id.Hi|1, uint32(id.Lo)) = idSlot{id.Hi | 1, uint32(id.Lo), value}
+	*m.find(id.Hi, uint32(id.Lo)) = idSlot{id.Hi, uint32(id.Lo), value + 1}
 }
 
 // Touch fetches what Get will need of a map that isn't empty. The result only keeps the compiler from dropping that.
-func (m *IDMap) Touch(id TextID) uint32 { return m.slots[id.Hi>>1&uint64(len(m.slots)-1)].value }
+func (m *IDMap) Touch(id TextID) uint32 { return m.slots[id.Hi&uint64(len(m.slots)-1)].value }
 
 // Len is the number of ids.
 func (m *IDMap) Len() int { return m.count }
@@ -76,5 +94,6 @@ func (m *IDMap) Clear() {
 	m.count = 0
 }
 
-// slotsFor returns the size of a table that ids fill to two thirds at most.
-func slotsFor(ids int) int { return 1 << bits.Len(uint(ids+ids/2)) }
+// slotsFor returns the size of a table that ids fill to two thirds at most. A
+// small one is far emptier, so that the processor can count on the first slot that it tries.
+func slotsFor(ids int) int { return 1 << bits.Len(uint(max(ids+ids/2, min(16*ids, 1000)))) }

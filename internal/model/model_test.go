@@ -3,6 +3,7 @@ package model
 import (
 	"bytes"
 	"reflect"
+	"slices"
 	"testing"
 	"unicode/utf8"
 )
@@ -56,8 +57,35 @@ func FuzzShortTexts(f *testing.F) {
 		if got := Append(make([]byte, 1, 1+int(room)), text); string(got) != "\x00"+string(text) {
 			t.Errorf("appending %q gave %q", text, got)
 		}
-		if got, want := Span(text, '?', '#'), bytes.IndexAny(append(bytes.Clone(text), '?'), "?#"); got != want {
-			t.Errorf("%q has a span of %d, not %d", text, want, got)
+		if IDOf(text) != IDOf(slices.Clip(text)) {
+			t.Errorf("the ID of %q depends on what follows it", text)
+		}
+		if got, want := LengthBefore(text, '?', '#'), bytes.IndexAny(append(bytes.Clone(text), '?'), "?#"); got != want {
+			t.Errorf("%q has %d bytes before its query, not %d", text, want, got)
 		}
 	})
+}
+
+func TestTextsThatDifferInABitOrInLengthKeepTheirOwnNumbers(t *testing.T) {
+	var texts [][]byte
+	for length := range 20 {
+		texts = append(texts, make([]byte, length))
+		for bit := range 8 * length {
+			text := make([]byte, length)
+			text[bit/8] = 1 << (bit % 8)
+			texts = append(texts, text)
+		}
+	}
+	var m IDMap
+	for i, text := range texts {
+		if other, known := m.Get(IDOf(text)); known {
+			t.Fatalf("%q is taken for %q", text, texts[other])
+		}
+		m.Add(IDOf(text), uint32(i))
+	}
+	for i, text := range texts {
+		if got, known := m.Get(IDOf(text)); !known || got != uint32(i) {
+			t.Fatalf("%q has %d, %v; want %d", text, got, known, i)
+		}
+	}
 }

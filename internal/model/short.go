@@ -30,8 +30,8 @@ func FirstOf(text []byte, a, b byte) int {
 	return bits.TrailingZeros64(((x-ones)&^x|(y-ones)&^y)&highs) / 8
 }
 
-// Span returns how many bytes of text come before the first a or b.
-func Span(text []byte, a, b byte) (n int) {
+// LengthBefore returns how many bytes of text come before the first a or b.
+func LengthBefore(text []byte, a, b byte) (n int) {
 	for ; n < len(text) && n+8 <= cap(text); n += 8 {
 		if at := FirstOf(text[n:n+8], a, b); at < 8 {
 			return min(n+at, len(text))
