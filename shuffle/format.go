@@ -76,7 +76,8 @@ func (c *cursor) cut(b []byte, e *Entry, labels []int64, sharedTexts []byte) (re
 	e.Time = c.second*1e9 + int64(n)
 	n, b = cutNumber(b)
 	e.Label = labels[n]
-	if n, b = cutNumber(b); c.annexes != nil {
+	n, b = cutNumber(b)
+	if e.Annex = nil; c.annexes != nil {
 		e.Annex, c.annexes = c.annexes[:n], c.annexes[n:]
 	}
 	e.Body, b = b[:body], b[body:]

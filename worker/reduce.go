@@ -28,9 +28,8 @@ func (a *attempt) lines(task *LinesTask) error {
 		var r model.Record
 		return shuffle.NewReader(a.store, a.memory/4).Scan(ctx, task.Inputs, shuffle.Everything, func(e *shuffle.Entry) {
 			SetRecord(&r, e)
-			if detail.Add(&r); r.Kind == model.AppLog {
-				app.Add(&r)
-			}
+			detail.Add(&r)
+			app.Add(&r)
 		})
 	})
 }
