@@ -130,15 +130,16 @@ func (a *AppRows) Add(r *model.Record) {
 	if a.app.Parts&model.HasPage != 0 {
 		a.write(appPageTable, 0)
 	}
-	a.writeEach(appActionTable, a.app.Actions, a.app.Action())
-	a.writeEach(appDisplayTable, a.app.Displays, a.app.Display())
+	a.writeEach(appActionTable, len(appCommon)+len(appPage), a.app.Actions, a.app.Action())
+	a.writeEach(appDisplayTable, len(appCommon)+len(appPage)+len(appTime), a.app.Displays, a.app.Display())
 	if a.app.Parts&model.HasError != 0 {
 		a.write(appErrorTable, 0)
 	}
 }
 
-func (a *AppRows) writeEach(to int, list model.AppList, element [][]byte) {
-	for kept := 0; len(list) > 0; kept = len(appCommon) + len(appPage) {
+// writeEach writes a row for each element, whose first shared cells come from the line.
+func (a *AppRows) writeEach(to, shared int, list model.AppList, element [][]byte) {
+	for kept := 0; len(list) > 0; kept = shared {
 		list = list.Next(element)
 		a.write(to, kept)
 	}
@@ -167,8 +168,8 @@ func appBigInt(text []byte) int64 {
 	if len(text) == 0 {
 		return table.Null
 	}
-	if n, err := strconv.ParseInt(string(text), 10, 64); err == nil {
-		return n
+	if n, err := strconv.Atoi(string(text)); err == nil {
+		return int64(n)
 	}
 	if f, err := strconv.ParseFloat(string(text), 64); err == nil && math.Abs(f) < math.MaxInt64 {
 		return int64(f)

@@ -15,21 +15,33 @@ type TextID struct{ Hi, Lo uint64 }
 
 var textSeed, lengthSeed = rand.Uint64(), rand.Uint64() | 1
 
-// IDOf returns the TextID of text.
+// IDOf returns the TextID of text. Up to 12 bytes fit in one, so those need only be stirred.
 func IDOf(text []byte) TextID {
 	n := len(text)
 	if n > 12 {
 		return TextID(xxh3.Hash128Seed(text, textSeed))
 	}
-	// A short text fits in its ID, so it need only be stirred, in steps that lose nothing.
 	if cap(text) < 12 {
 		text = append(make([]byte, 0, 12), text...)
 	}
-	head := binary.LittleEndian.Uint64(text[:8]) & (1<<(8*uint(n)) - 1)
-	tail := uint64(binary.LittleEndian.Uint32(text[8:12])) & (1<<(8*uint(max(n-8, 0))) - 1)
-	x := (head ^ textSeed + (tail<<4|uint64(n))*lengthSeed) * stir
-	x = (x ^ x>>32) * stir
-	return TextID{x ^ x>>32, tail}
+	head := binary.LittleEndian.Uint64(text[:8]) & lowBytes[n+4]
+	tail := binary.LittleEndian.Uint64(text[4:12]) & lowBytes[n] >> 32
+	return TextID{IDOfNumber(head + (tail<<4|uint64(n))*lengthSeed).Hi, tail}
+}
+
+// lowBytes[n+4] keeps the first n bytes of a word.
+var lowBytes = func() (masks [17]uint64) {
+	for n := range masks[4:] {
+		masks[n+4] = 1<<(8*n) - 1
+	}
+	return masks
+}()
+
+// IDOfNumber returns an ID that no other number has.
+func IDOfNumber(n uint64) TextID {
+	n = (n ^ textSeed) * stir
+	n = (n ^ n>>32) * stir
+	return TextID{Hi: n ^ n>>32}
 }
 
 // stir is odd, so that multiplying by it can be undone.
@@ -48,9 +60,10 @@ type idSlot struct {
 	value uint32 // plus one; zero if the slot is free
 }
 
-func (m *IDMap) find(hi uint64, lo uint32) *idSlot {
+// find needs slots to be there.
+func find(slots []idSlot, hi uint64, lo uint32) *idSlot {
 	for at := hi; ; at++ {
-		if s := &m.slots[at&uint64(len(m.slots)-1)]; s.value == 0 || s.hi == hi && s.lo == lo {
+		if s := &slots[at&uint64(len(slots)-1)]; s.hi == hi && s.lo == lo || s.value == 0 {
 			return s
 		}
 	}
@@ -58,11 +71,11 @@ func (m *IDMap) find(hi uint64, lo uint32) *idSlot {
 
 // Get returns the number of id, if it has one.
 func (m *IDMap) Get(id TextID) (value uint32, known bool) {
-	if m.count == 0 {
+	if len(m.slots) == 0 {
 		return 0, false
 	}
-	s := m.find(id.Hi, uint32(id.Lo))
-	return s.value - 1, s.value != 0
+	value = find(m.slots, id.Hi, uint32(id.Lo)).value
+	return value - 1, value != 0
 }
 
 // Add gives a number, below math.MaxUint32, to an id that has none.
@@ -70,17 +83,23 @@ func (m *IDMap) Add(id TextID, value uint32) {
 	if m.count++; slotsFor(m.count) > len(m.slots) {
 		old := m.slots
 		m.slots = make([]idSlot, slotsFor(m.count))
+		clear(m.slots) // a fresh page that is read before it is written faults twice
 		for _, s := range old {
 			if s.value != 0 {
-				*m.find(s.hi, s.lo) = s
+				*find(m.slots, s.hi, s.lo) = s
 			}
 		}
 	}
-	*m.find(id.Hi, uint32(id.Lo)) = idSlot{id.Hi, uint32(id.Lo), value + 1}
+	*find(m.slots, id.Hi, uint32(id.Lo)) = idSlot{id.Hi, uint32(id.Lo), value + 1}
 }
 
-// Touch fetches what Get will need of a map that isn't empty. The result only keeps the compiler from dropping that.
-func (m *IDMap) Touch(id TextID) uint32 { return m.slots[id.Hi&uint64(len(m.slots)-1)].value }
+// Touch fetches what Get will need. The result only keeps the compiler from dropping that.
+func (m *IDMap) Touch(id TextID) uint32 {
+	if len(m.slots) == 0 {
+		return 0
+	}
+	return m.slots[id.Hi&uint64(len(m.slots)-1)].value
+}
 
 // Len is the number of ids.
 func (m *IDMap) Len() int { return m.count }

@@ -2,9 +2,6 @@ package table
 
 import (
 	"cmp"
-	"encoding/binary"
-	"math"
-	"slices"
 
 	"github.com/clickmill/clickmill/internal/model"
 )
@@ -30,8 +27,8 @@ type parquetWriter struct {
 	pagesSize int // the bytes of values that make a page of each column
 	room      int // what the columns may hold
 
-	marks           []mark // of the cells not yet in a page, row by row
-	gathered        int    // the bytes of values not yet in a page
+	gathered        int   // the bytes of values not yet in a page
+	pageRows        int32 // and their rows
 	groupRows, rows int64
 }
 
@@ -56,33 +53,34 @@ func newParquetWriter(f Format, memory int, outputs []Output) *parquetWriter {
 }
 
 func (w *parquetWriter) Write(row []Value) {
-	start := len(w.marks)
-	w.marks = slices.Grow(w.marks, len(row))[:start+len(row)]
-	columns, marks, size := w.columns[:len(row)], w.marks[start:][:len(row)], 8*len(row)
-	same := min(row[0].Same, start) // a page's first row repeats nothing
+	columns, same, size := w.columns[:len(row)], row[0].Same, 4*len(row)
 	for i := range row {
-		cell, c, mark := &row[i], &columns[i], newValue
-		switch n := cell.Number; {
-		case i < same && !c.plain:
-			mark = w.marks[start-len(row)+i] & sameValue
-		case c.kind == String && cell.Text != nil:
-			text := unlikeNull(cell.Text)
-			c.values = model.Append(binary.LittleEndian.AppendUint32(c.values, uint32(len(text))), text)
-			size += len(text)
-		case c.kind == String || n == Null:
-			mark = noValue
-		case c.kind == BigInt:
-			c.values = binary.LittleEndian.AppendUint64(c.values, uint64(n))
-		case c.kind == Percent:
-			c.values = binary.LittleEndian.AppendUint64(c.values, math.Float64bits(float64(n)/100))
-		case n == int64(int32(n)):
-			c.values = binary.LittleEndian.AppendUint32(c.values, uint32(n))
-		default: // too large for an int: NULL, as Hive reads it in text
-			mark = noValue
+		var id model.TextID
+		cell, c := &row[i], &columns[i]
+		switch {
+		case c.kind.isNull(cell):
+			c.nulls = append(c.nulls, w.pageRows)
+			continue
+		case c.plain:
+			size += c.addValue(cell)
+			continue
+		case i < same && len(c.indexes) > 0:
+			c.indexes = append(c.indexes, c.indexes[len(c.indexes)-1])
+			continue
+		case c.kind == String:
+			id = model.IDOf(unlikeNull(cell.Text))
+		default:
+			id = model.IDOfNumber(uint64(cell.Number))
 		}
-		marks[i] = mark
+		if c.dictionary.entries() < cachedEntries {
+			if index, known := c.dictionary.indexes.Get(id); known {
+				c.indexes = append(c.indexes, int32(index))
+				continue
+			}
+		}
+		size += c.addUnknown(id, cell)
 	}
-	w.groupRows++
+	w.pageRows++
 	if w.gathered += size; w.gathered >= w.pagesSize {
 		w.endPages()
 		if w.held() > w.room {
@@ -100,10 +98,9 @@ func (w *parquetWriter) held() (size int) {
 
 func (w *parquetWriter) endPages() {
 	for i := range w.columns {
-		w.encoder.marks.pick(w.marks, i, len(w.columns))
-		w.columns[i].endPage(&w.encoder)
+		w.columns[i].endPage(&w.encoder, int(w.pageRows))
 	}
-	w.marks, w.gathered = w.marks[:0], 0
+	w.groupRows, w.pageRows, w.gathered = w.groupRows+int64(w.pageRows), 0, 0
 }
 
 func (w *parquetWriter) endGroup() {

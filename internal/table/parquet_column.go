@@ -1,25 +1,28 @@
 package table
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/binary"
-	"math"
-
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/clickmill/clickmill/internal/model"
 )
 
 // A parquetColumn gathers one column of a row group. Its pages refer to a
 // dictionary until that is full or proves useless, and hold values from then on.
 type parquetColumn struct {
-	name string
 	kind Type
 
-	values []byte // the new ones of the page being gathered, in Parquet's plain encoding
-	plain  bool   // whether that page does without the dictionary
+	// The page being gathered.
+	plain   bool    // whether it has values, or else indexes
+	values  []byte  // in Parquet's plain encoding; with indexes, those that wait
+	indexes []int32 // in the dictionary; ^n stands for that of the nth value that waits
+	nulls   []int32 // the rows that have neither
+
+	waiting []model.TextID
+	settled int // so many indexes wait for nothing
 
 	dictionary     dictionary
 	dictionarySize int // its limit
+	name           string
 	chunk          chunk
 }
 
@@ -39,33 +42,54 @@ type chunk struct {
 }
 
 func (c *parquetColumn) held() int {
-	return cap(c.values) + c.dictionary.held() + c.chunk.size
+	return cap(c.values) + 4*(cap(c.indexes)+cap(c.nulls)) + c.dictionary.held() + c.chunk.size
 }
 
 func (c *parquetColumn) release() {
-	c.values, c.dictionary = nil, dictionary{}
+	c.values, c.indexes, c.nulls, c.dictionary = nil, nil, nil, dictionary{}
 }
 
-func (c *parquetColumn) endPage(e *pageEncoder) {
-	c.chunk.nulls += e.marks.nulls()
+// addValue returns the bytes that it adds.
+func (c *parquetColumn) addValue(cell *Value) (size int) {
+	before := len(c.values)
+	c.values = c.kind.appendPlain(c.values, cell)
+	return len(c.values) - before
+}
+
+// addUnknown has a value wait for others, so that they are looked up together.
+func (c *parquetColumn) addUnknown(id model.TextID, cell *Value) (size int) {
+	c.indexes, c.waiting = append(c.indexes, ^int32(len(c.waiting))), append(c.waiting, id)
+	if size = c.addValue(cell); len(c.waiting) == batchSize {
+		c.settle()
+	}
+	return size
+}
+
+func (c *parquetColumn) settle() {
+	found := c.dictionary.lookUp(c.waiting, c.kind, c.values)
+	unsettled := c.indexes[c.settled:]
+	for i, index := range unsettled {
+		if index < 0 {
+			unsettled[i] = found[^index]
+		}
+	}
+	c.values, c.waiting, c.settled = c.values[:0], c.waiting[:0], len(c.indexes)
+}
+
+func (c *parquetColumn) endPage(e *pageEncoder, rows int) {
+	c.chunk.nulls += len(c.nulls)
 	values, encoding := c.values, format.Plain
 	if c.plain {
 		c.chunk.bounds.include(c.kind, c.values)
 		c.chunk.plain = true
 	} else {
-		values, encoding = e.indexes(&c.dictionary, c.kind, c.values), dictionaryEncoding
-		c.chunk.indexed, c.plain = true, !c.dictionaryPays()
+		c.settle()
+		values, encoding = e.indexes(c.indexes, c.dictionary.entries()), dictionaryEncoding
+		c.dictionary.endPage(len(c.indexes))
+		c.chunk.indexed, c.plain = true, !c.dictionary.pays(c.dictionarySize)
 	}
-	c.chunk.pages = append(c.chunk.pages, c.chunk.count(e.dataPage(values, encoding)))
-	c.values = c.values[:0]
-}
-
-// dictionaryPays reports whether another page like the gathered one should use the dictionary.
-func (c *parquetColumn) dictionaryPays() bool {
-	const fairTrial = 4096 // values
-	d := &c.dictionary
-	unique := d.lookups >= fairTrial && d.entries() > d.lookups-d.lookups/16
-	return !unique && len(d.values)+len(c.values) <= c.dictionarySize
+	c.chunk.pages = append(c.chunk.pages, c.chunk.count(e.dataPage(rows, c.nulls, values, encoding)))
+	c.values, c.indexes, c.nulls, c.settled = c.values[:0], c.indexes[:0], c.nulls[:0], 0
 }
 
 func (c *parquetColumn) endChunk(e *pageEncoder) chunk {
@@ -85,71 +109,4 @@ func (c *chunk) count(page []byte, uncompressed int) []byte {
 	c.size += len(page)
 	c.uncompressed += uncompressed
 	return page
-}
-
-// plainSize returns the length of the first of some values in plain encoding.
-func (t Type) plainSize(values []byte) int {
-	switch t {
-	case String:
-		return 4 + int(binary.LittleEndian.Uint32(values))
-	case Int:
-		return 4
-	default:
-		return 8
-	}
-}
-
-// plainPrefix returns the bytes before a value in plain encoding.
-func (t Type) plainPrefix() int {
-	if t == String {
-		return 4
-	}
-	return 0
-}
-
-// bounds are the least and the greatest value of a chunk, by which readers skip it.
-type bounds struct {
-	least, greatest []byte // nil while there is no value
-	tooLong         bool   // for the footer, so the chunk has no bounds
-}
-
-const maxBoundSize = 128
-
-// include widens the bounds to values in plain encoding.
-func (b *bounds) include(kind Type, values []byte) {
-	if b.tooLong {
-		return
-	}
-	compare, prefix := comparisons[kind], kind.plainPrefix()
-	least, greatest := b.least, b.greatest
-	for len(values) > 0 {
-		size := kind.plainSize(values)
-		switch value := values[prefix:size]; {
-		case least == nil:
-			least, greatest = value, value
-		case compare(value, least) < 0:
-			least = value
-		case compare(value, greatest) > 0:
-			greatest = value
-		}
-		values = values[size:]
-	}
-	if max(len(least), len(greatest)) > maxBoundSize {
-		*b = bounds{tooLong: true}
-	} else {
-		b.least, b.greatest = bytes.Clone(least), bytes.Clone(greatest)
-	}
-}
-
-var comparisons = [...]func(a, b []byte) int{
-	String: bytes.Compare,
-	Int: func(a, b []byte) int {
-		return cmp.Compare(int32(binary.LittleEndian.Uint32(a)), int32(binary.LittleEndian.Uint32(b)))
-	},
-	BigInt: func(a, b []byte) int {
-		return cmp.Compare(int64(binary.LittleEndian.Uint64(a)), int64(binary.LittleEndian.Uint64(b)))
-	},
-	Percent: func(a, b []byte) int {
-		return cmp.Compare(math.Float64frombits(binary.LittleEndian.Uint64(a)), math.Float64frombits(binary.LittleEndian.Uint64(b)))
-	},
 }

@@ -1,77 +1,64 @@
 package table
 
-import (
-	"bytes"
-	"slices"
+import "github.com/clickmill/clickmill/internal/model"
 
-	"github.com/clickmill/clickmill/internal/model"
+const (
+	// cachedEntries is as many as stay in the core's cache.
+	cachedEntries = 500
+	// batchSize is how many values have their cache misses together.
+	batchSize = 64
 )
 
 // A dictionary numbers the distinct values of a column in order of appearance.
 type dictionary struct {
-	values  []byte // in plain encoding: the body of the dictionary's page
 	indexes model.IDMap
+	values  []byte // in plain encoding: the body of the dictionary's page
+	touched uint32 // see model.IDMap.Touch
 
-	lookups   int
-	lastAdded int    // the entries that the last page brought
-	touched   uint32 // see model.IDMap.Touch
+	// When the last page ended.
+	uses, lastEntries, lastSize int
+	// What that page brought, and so the next is likely to.
+	moreEntries, moreSize int
 }
 
 func (d *dictionary) entries() int { return d.indexes.Len() }
 
-// held includes the larger table that the next page is likely to need.
-func (d *dictionary) held() int { return cap(d.values) + d.indexes.Size(2*d.lastAdded) }
+func (d *dictionary) held() int { return cap(d.values) + d.indexes.Size(2*d.moreEntries) }
 
 func (d *dictionary) reset() {
 	d.indexes.Clear()
 	*d = dictionary{values: d.values[:0], indexes: d.indexes}
 }
 
-// lookUp sets the index of each of a page's values, and adds those that are new.
-func (d *dictionary) lookUp(indexes []int32, kind Type, values []byte) {
-	before := d.entries()
-	if allEqual(kind, values) {
-		d.lookUpBatch(indexes[:1], kind, values)
-		for i := range indexes {
-			indexes[i] = indexes[0]
-		}
-	} else {
-		for batch := range slices.Chunk(indexes, batchSize) {
-			values = d.lookUpBatch(batch, kind, values)
-		}
-	}
-	d.lastAdded = d.entries() - before
-}
-
-// allEqual reports whether values are one value over and over, as a day's date is.
-func allEqual(kind Type, values []byte) bool {
-	return len(values) > 0 && bytes.HasPrefix(values, values[kind.plainSize(values):])
-}
-
-// batchSize is how many values have their cache misses together.
-const batchSize = 128
-
-func (d *dictionary) lookUpBatch(indexes []int32, kind Type, values []byte) (rest []byte) {
-	var ids [batchSize]model.TextID
-	var starts [batchSize + 1]int
-	prefix := kind.plainPrefix()
-	for i, start := 0, 0; i < len(indexes); i++ {
-		end := start + kind.plainSize(values[start:])
-		ids[i], starts[i+1], start = model.IDOf(values[start+prefix:end]), end, end
-	}
+// lookUp returns the index of each of some values in plain encoding, and adds those that are new.
+func (d *dictionary) lookUp(ids []model.TextID, kind Type, values []byte) (indexes [batchSize]int32) {
 	// With no branch between the reads, the processor waits for all their misses at once.
-	if surelyCached := 500; d.entries() > surelyCached {
-		for _, id := range ids[:len(indexes)] {
-			d.touched += d.indexes.Touch(id)
-		}
+	var touched uint32
+	for _, id := range ids {
+		touched += d.indexes.Touch(id)
 	}
-	for i := range indexes {
-		index, known := d.indexes.Get(ids[i])
+	d.touched = touched
+	start := 0
+	for i, id := range ids {
+		end := start + kind.plainSize(values[start:])
+		index, known := d.indexes.Get(id)
 		if !known {
-			index, d.values = uint32(d.entries()), append(d.values, values[starts[i]:starts[i+1]]...)
-			d.indexes.Add(ids[i], index)
+			index, d.values = uint32(d.entries()), append(d.values, values[start:end]...)
+			d.indexes.Add(id, index)
 		}
-		indexes[i] = int32(index)
+		indexes[i], start = int32(index), end
 	}
-	return values[starts[len(indexes)]:]
+	return indexes
+}
+
+func (d *dictionary) endPage(uses int) {
+	d.moreEntries, d.moreSize = d.entries()-d.lastEntries, len(d.values)-d.lastSize
+	d.uses, d.lastEntries, d.lastSize = d.uses+uses, d.entries(), len(d.values)
+}
+
+// pays reports whether the next page should use the dictionary too, which may grow to size.
+func (d *dictionary) pays(size int) bool {
+	const fairTrial = 4096 // values
+	unique := d.uses >= fairTrial && d.entries() > d.uses-d.uses/16
+	return !unique && len(d.values)+d.moreSize <= size
 }

@@ -22,8 +22,7 @@ const dictionaryEncoding = format.PlainDictionary //nolint:staticcheck // older 
 type pageEncoder struct {
 	codec format.CompressionCodec
 
-	marks                            columnMarks // of the page in hand
-	numbers                          []int32
+	present                          []byte // for each row, 0 if it is NULL; between pages, all ones
 	packed, levels, body, compressed []byte
 	header                           *thriftBuffer
 }
@@ -36,28 +35,33 @@ func newPageEncoder(compression string) pageEncoder {
 	return e
 }
 
-// indexes encodes a page's values by their places in d. The result holds until the next call.
-func (e *pageEncoder) indexes(d *dictionary, kind Type, values []byte) []byte {
-	e.numbers = slices.Grow(e.numbers[:0], e.marks.values)[:e.marks.values]
-	d.lookUp(e.numbers[:e.marks.news], kind, values)
-	d.lookups += len(e.numbers)
-	e.marks.repeat(e.numbers)
-	width := bits.Len(uint(max(d.entries()-1, 0)))
-	e.packed = must((&rle.Encoding{BitWidth: width}).EncodeInt32(e.packed, e.numbers))
+// indexes encodes places in a dictionary of so many entries. The result holds until the next call.
+func (e *pageEncoder) indexes(places []int32, entries int) []byte {
+	width := bits.Len(uint(max(entries-1, 0)))
+	e.packed = must((&rle.Encoding{BitWidth: width}).EncodeInt32(e.packed, places))
 	e.packed = slices.Insert(e.packed, 0, byte(width))
 	return e.packed
 }
 
-func (e *pageEncoder) dataPage(values []byte, encoding format.Encoding) (page []byte, uncompressed int) {
-	e.levels = must((&rle.Encoding{BitWidth: 1}).EncodeLevels(e.levels, e.marks.present))
+func (e *pageEncoder) dataPage(rows int, nulls []int32, values []byte, encoding format.Encoding) (page []byte, uncompressed int) {
+	for len(e.present) < rows {
+		e.present = append(e.present, 1)
+	}
+	for _, row := range nulls {
+		e.present[row] = 0
+	}
+	e.levels = must((&rle.Encoding{BitWidth: 1}).EncodeLevels(e.levels, e.present[:rows]))
+	for _, row := range nulls {
+		e.present[row] = 1
+	}
 	e.body = binary.LittleEndian.AppendUint32(e.body[:0], uint32(len(e.levels)))
 	e.body = append(append(e.body, e.levels...), values...)
 	return e.page(nil, e.body, &format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(format.DataPageHeader{
-		NumValues:               int32(len(e.marks.present)),
+		NumValues:               int32(rows),
 		Encoding:                encoding,
 		DefinitionLevelEncoding: format.RLE,
 		RepetitionLevelEncoding: format.RLE,
-		Statistics:              format.Statistics{NullCount: int64(e.marks.nulls())},
+		Statistics:              format.Statistics{NullCount: int64(len(nulls))},
 	})})
 }
 
