@@ -75,14 +75,14 @@ type App struct {
 
 // AppendPayload appends the stored form of a. Changing it changes the warehouse's format.
 func (a *App) AppendPayload(dst []byte) []byte {
-	dst = AppList(append(dst, byte(a.Parts))).Append(a.Fields[:AppLineFields])
-	return append(appendText(dst, a.Actions), a.Displays...)
+	dst = appendTexts(append(dst, byte(a.Parts)), a.Fields[:AppLineFields]...)
+	return append(appendTexts(dst, a.Actions), a.Displays...)
 }
 
 // SetPayload is the reverse of AppendPayload.
 func (a *App) SetPayload(payload []byte) {
 	a.Parts = AppParts(payload[0])
-	a.Actions, a.Displays = cutText(AppList(payload[1:]).Next(a.Fields[:AppLineFields]))
+	a.Actions, a.Displays = cutText(cutTexts(a.Fields[:AppLineFields], payload[1:]))
 }
 
 // Action is where Actions keeps each of its elements, among Fields.
@@ -95,17 +95,7 @@ func (a *App) Display() [][]byte { return a.Fields[AppDisplayType:] }
 type AppList []byte
 
 // Append adds an element.
-func (l AppList) Append(element [][]byte) AppList {
-	for _, text := range element {
-		l = appendText(l, text)
-	}
-	return l
-}
+func (l AppList) Append(element [][]byte) AppList { return appendTexts(l, element...) }
 
 // Next fills element from the first of a list that is not empty, and returns the others.
-func (l AppList) Next(element [][]byte) AppList {
-	for i := range element {
-		element[i], l = cutText(l)
-	}
-	return l
-}
+func (l AppList) Next(element [][]byte) AppList { return cutTexts(element, l) }

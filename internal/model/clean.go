@@ -58,6 +58,8 @@ func (c *Cleaner) Text(text []byte) []byte {
 func (c *Cleaner) Record(r *Record) {
 	c.Reset()
 	for _, text := range r.Texts() {
-		*text = c.Text(*text)
+		if len(*text) > 0 {
+			*text = c.Text(*text)
+		}
 	}
 }

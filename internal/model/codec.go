@@ -30,27 +30,25 @@ func (r *Record) AppendBody(dst []byte) []byte {
 		flagIf(len(r.Extra) > 0, hasExtra) | flagIf(r.UID == nil, hasNoUID)
 	dst = binary.LittleEndian.AppendUint16(dst, flags)
 	dst = binary.LittleEndian.AppendUint32(dst, uint32(r.Offset))
-	dst = appendText(dst, r.User)
-	dst = appendText(dst, r.Method)
+	dst = appendTexts(dst, r.User, r.Method)
 	dst = binary.AppendUvarint(dst, uint64(r.Status-Dash))
-	dst = appendText(dst, r.Request)
-	dst = appendText(dst, r.Referer)
+	dst = appendTexts(dst, r.Request, r.Referer)
 	dst = binary.AppendUvarint(dst, uint64(r.Bytes-Dash))
 	if flags&addrIsUID == 0 {
-		dst = appendText(dst, r.Addr)
+		dst = appendTexts(dst, r.Addr)
 	}
 	if flags&hasOwnStamp != 0 {
 		dst = binary.AppendVarint(dst, r.Stamp.Nanos-r.Time)
 		dst = binary.AppendVarint(dst, int64(r.Stamp.Offset))
 	}
 	if flags&hasHost != 0 {
-		dst = appendText(dst, r.Host)
+		dst = appendTexts(dst, r.Host)
 	}
 	if flags&hasExtra != 0 {
-		dst = appendText(dst, r.Extra)
+		dst = appendTexts(dst, r.Extra)
 	}
 	if flags&hasEvent != 0 {
-		dst = appendText(dst, r.Event)
+		dst = appendTexts(dst, r.Event)
 		dst = append(dst, byte(r.Received.Zoning))
 		dst = binary.AppendVarint(dst, r.Received.Nanos)
 		dst = binary.AppendVarint(dst, int64(r.Received.Offset))
@@ -66,11 +64,11 @@ func (r *Record) SetBody(body []byte) {
 	r.Valid, r.PageView, r.HasMethod = flags&isValid != 0, flags&isPageView != 0, flags&hasMethod != 0
 	r.Offset = int32(binary.LittleEndian.Uint32(body[2:]))
 	r.Stamp = Stamp{Nanos: r.Time, Offset: r.Offset, Zoning: Zoning(flags >> zoningShift & 3)}
-	r.User, body = cutText(body[6:])
-	r.Method, body = cutText(body)
+	var texts [4][]byte
+	body = cutTexts(texts[:2], body[6:])
 	status, size := binary.Uvarint(body)
-	r.Request, body = cutText(body[size:])
-	r.Referer, body = cutText(body)
+	body = cutTexts(texts[2:], body[size:])
+	r.User, r.Method, r.Request, r.Referer = texts[0], texts[1], texts[2], texts[3]
 	sent, size := binary.Uvarint(body)
 	r.Status, r.Bytes, body = int64(status)+Dash, int64(sent)+Dash, body[size:]
 	r.Addr, r.Host, r.Extra, r.Event, r.Received = r.UID, nil, nil, nil, Stamp{}
@@ -104,21 +102,40 @@ func flagIf(set bool, flag uint16) uint16 {
 	return 0
 }
 
-// appendText appends text after its length plus one, or a zero for NULL.
-func appendText(dst, text []byte) []byte {
-	if text == nil {
-		return append(dst, 0)
+// appendTexts appends each text after its length plus one, or a zero for NULL.
+func appendTexts(dst []byte, texts ...[]byte) []byte {
+	for _, text := range texts {
+		if text == nil {
+			dst = append(dst, 0)
+		} else {
+			dst = Append(binary.AppendUvarint(dst, uint64(len(text))+1), text)
+		}
 	}
-	return Append(binary.AppendUvarint(dst, uint64(len(text))+1), text)
+	return dst
+}
+
+// cutTexts is the reverse of appendTexts.
+func cutTexts(texts [][]byte, src []byte) (rest []byte) {
+	at := 0
+	for i := range texts {
+		n, size := uint64(src[at]), 1
+		if n >= 0x80 {
+			n, size = binary.Uvarint(src[at:])
+		}
+		if at += size; n == 0 {
+			texts[i] = nil
+			continue
+		}
+		end := at + int(n) - 1
+		texts[i], at = src[at:end], end
+	}
+	return src[at:]
 }
 
 func cutText(src []byte) (text, rest []byte) {
-	n, size := binary.Uvarint(src)
-	if n == 0 {
-		return nil, src[size:]
-	}
-	end := size + int(n) - 1
-	return src[size:end], src[end:]
+	var one [1][]byte
+	rest = cutTexts(one[:], src)
+	return one[0], rest
 }
 
 func cutTime(src []byte) (nanos int64, offset int32, rest []byte) {

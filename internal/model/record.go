@@ -79,8 +79,7 @@ func (r *Record) Day() Day { return DayOf(r.Clock()) }
 
 // AppendExtra adds a named value to a Record.Extra. A field without a value is left out.
 func AppendExtra(extra []byte, name string, value []byte) []byte {
-	extra = appendText(extra, []byte(name))
-	return appendText(extra, value)
+	return appendTexts(extra, []byte(name), value)
 }
 
 // ExtraValue returns the value that AppendExtra stored under name, or nil.
