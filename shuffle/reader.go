@@ -1,10 +1,12 @@
 package shuffle
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"slices"
+	"sort"
 	"sync"
 
 	"github.com/zeebo/xxh3"
@@ -28,6 +30,9 @@ type Input struct {
 	From int64 `json:"from,omitempty"`
 	To   int64 `json:"to,omitempty"`
 }
+
+// End is To, or where the spill's blocks end.
+func (in *Input) End() int64 { return cmp.Or(in.To, in.IndexAt) }
 
 // A Query selects the entries of the cells from First up to End, whose times
 // are Earliest or later and, unless it is zero, Latest or earlier.
@@ -186,16 +191,16 @@ func spanOf(blocks []block) int64 {
 
 // needed returns the blocks from the first that q selects to the last.
 func (x *index) needed(in *Input, q Query) []block {
-	first, end := 0, 0
-	for i := range x.blocks {
-		k := &x.blocks[i]
-		if k.cell >= q.First && k.cell < q.End && k.offset >= in.From && (in.To == 0 || k.offset < in.To) &&
-			q.overlaps(k.earliest, k.latest) {
-			if end == 0 {
-				first = i
-			}
-			end = i + 1
-		}
+	from := func(cell int, offset int64) int { // blocks are in the order of both
+		return sort.Search(len(x.blocks), func(i int) bool { return x.blocks[i].cell >= cell && x.blocks[i].offset >= offset })
+	}
+	first := from(q.First, in.From)
+	end := max(first, min(from(q.End, 0), from(0, in.End())))
+	for first < end && !q.overlaps(x.blocks[first].earliest, x.blocks[first].latest) {
+		first++
+	}
+	for first < end && !q.overlaps(x.blocks[end-1].earliest, x.blocks[end-1].latest) {
+		end--
 	}
 	return x.blocks[first:end]
 }
