@@ -121,24 +121,25 @@ func (v *shardsView) bucketed(day model.Day) []shuffle.Input {
 // total adds up the sizes of a day's spills.
 func (v *shardsView) total(day model.Day) (sum model.Spill) {
 	for _, in := range v.inputs[day] {
-		sum.IndexAt, sum.Entries = sum.IndexAt+in.IndexAt, sum.Entries+in.Entries
+		sum.Entries += in.Entries
 		sum.Bucketed, sum.BucketedBytes = sum.Bucketed+in.Bucketed, sum.BucketedBytes+in.BucketedBytes
 	}
 	return sum
 }
 
-// slices cuts a day's lines into n parts of about the same size.
-func (v *shardsView) slices(day model.Day, n int64) [][]shuffle.Input {
-	size := ceilDiv(v.total(day).IndexAt, n)
-	parts := make([][]shuffle.Input, n)
-	var passed int64
-	for _, in := range v.inputs[day] {
-		for in.To < in.IndexAt {
-			part := (passed + in.To) / size
-			in.From, in.To = in.To, min((part+1)*size-passed, in.IndexAt)
-			parts[part] = append(parts[part], in)
+// cutInputs cuts lines into n parts of about the same size.
+func cutInputs(inputs []shuffle.Input, n int64) [][]shuffle.Input {
+	var total, passed int64
+	for _, in := range inputs {
+		total += in.End() - in.From
+	}
+	parts, size := make([][]shuffle.Input, n), ceilDiv(total, n)
+	for _, in := range inputs {
+		for end := in.End(); in.From < end; in.From = in.To {
+			part := passed / size
+			in.To = min(in.From+(part+1)*size-passed, end)
+			parts[part], passed = append(parts[part], in), passed+in.To-in.From
 		}
-		passed += in.IndexAt
 	}
 	return slices.DeleteFunc(parts, func(part []shuffle.Input) bool { return len(part) == 0 })
 }

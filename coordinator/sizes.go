@@ -76,16 +76,34 @@ func (s *sizer) lines(day model.Day) int64 {
 	return s.view.total(day).Entries
 }
 
-func (s *sizer) linesTasks(day model.Day) (tasks []worker.Task) {
+func (s *sizer) linesTasks(day model.Day) []worker.Task {
 	lines := s.lines(day)
 	if lines == 0 {
 		return nil
 	}
 	n := max(min(ceilDiv(lines*linesCost*tasksPerSlot, s.share), lines/s.minLines), ceilDiv(lines, s.maxLines))
-	for _, inputs := range s.view.slices(day, n) {
-		tasks = append(tasks, worker.Task{Cost: lines * linesCost / n, Lines: &worker.LinesTask{Day: day, Inputs: inputs}})
+	return cutLines(&worker.LinesTask{Day: day, Inputs: s.view.inputs[day]}, lines*linesCost, n)
+}
+
+func cutLines(whole *worker.LinesTask, cost, n int64) (tasks []worker.Task) {
+	for _, inputs := range cutInputs(whole.Inputs, n) {
+		tasks = append(tasks, worker.Task{Cost: cost / n, Lines: &worker.LinesTask{Day: whole.Day, Inputs: inputs}})
 	}
 	return tasks
+}
+
+// fillLastRound halves the line tasks that run last, if half the slots would be idle meanwhile.
+func (s *sizer) fillLastRound(tasks []worker.Task, slots int) []worker.Task {
+	last := len(tasks) % slots
+	if len(tasks) < slots || 2*last > slots {
+		return tasks
+	}
+	slices.SortStableFunc(tasks, func(a, b worker.Task) int { return cmp.Compare(a.Cost, b.Cost) })
+	filled := slices.Clone(tasks[last:])
+	for _, task := range tasks[:last] {
+		filled = append(filled, cutLines(task.Lines, task.Cost, min(1+task.Cost/linesCost/s.minLines, 2))...)
+	}
+	return filled
 }
 
 // reduceTasks leaves a day's leftovers as one task, unless its fragments are many.

@@ -110,6 +110,7 @@ func (p *pass) runTablePhases(ctx context.Context, view *shardsView, days []mode
 		}
 	}
 	early, lines = fillIdleSlots(early, lines, p.Executor.Slots())
+	lines = sizes.fillLastRound(lines, p.Executor.Slots())
 
 	files, leftovers := map[partition][]warehouse.File{}, map[model.Day]*worker.ReduceTask{}
 	takeFiles := func(_ int, result *worker.Result) {
