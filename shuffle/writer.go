@@ -86,8 +86,8 @@ func (w *Writer) Add(day model.Day, cellNumber int, e *Entry) {
 	}
 	c.earliest, c.latest = min(c.earliest, e.Time), max(c.latest, e.Time)
 	room := cap(c.open) + cap(c.annexes)
-	c.open = c.cursor.append(c.open, e, d.labelNumber(e.Label), w.sharedCode(d, e.Shared))
-	c.annexes = append(c.annexes, e.Annex...)
+	c.open = c.cursor.append(roomy(c.open), e, d.labelNumber(e.Label), w.sharedCode(d, e.Shared))
+	c.annexes = append(roomy(c.annexes), e.Annex...)
 	w.used += cap(c.open) + cap(c.annexes) - room
 	if len(c.open)+len(c.annexes) >= blockSize {
 		w.seal(c, cellNumber)
@@ -176,6 +176,8 @@ func (w *Writer) write(d *draft) error {
 			x.blocks = append(x.blocks, k.block)
 			d.IndexAt += k.size
 		}
+		recycle(c.open)
+		recycle(c.annexes)
 		*c = cell{}
 	}
 	stored := x.encode()
