@@ -3,6 +3,7 @@ package coordinator_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -77,11 +78,13 @@ func failEach(t *testing.T, step int, location func() string) {
 	}
 }
 
+var s3Step = flag.Int("s3.step", 13, "fail every so many operations on S3, where each kill waits for the lease")
+
 func TestFailingAnyOperationLosesNothing(t *testing.T) {
 	t.Run("folder", func(t *testing.T) { failEach(t, 1, func() string { return tempDir(t) }) })
-	t.Run("S3", func(t *testing.T) { // each kill waits for the lease
+	t.Run("S3", func(t *testing.T) {
 		fake := storetest.FakeS3(t)
-		failEach(t, 13, func() string { return fake.Bucket(t) + "/clicks" })
+		failEach(t, *s3Step, func() string { return fake.Bucket(t) + "/clicks" })
 	})
 }
 
