@@ -24,7 +24,7 @@ const (
 func (r *Record) AppendBody(dst []byte) []byte {
 	flags := uint16(r.Kind) | uint16(r.Stamp.Zoning)<<zoningShift |
 		flagIf(r.Valid, isValid) | flagIf(r.PageView, isPageView) | flagIf(r.HasMethod, hasMethod) |
-		flagIf(r.UID != nil && string(r.Addr) == string(r.UID), addrIsUID) |
+		flagIf(len(r.UID) > 0 && string(r.Addr) == string(r.UID), addrIsUID) |
 		flagIf(r.Stamp.Nanos != r.Time || r.Stamp.Offset != r.Offset, hasOwnStamp) |
 		flagIf(r.Host != nil, hasHost) | flagIf(r.Kind != AccessLog, hasEvent) |
 		flagIf(len(r.Extra) > 0, hasExtra) | flagIf(r.UID == nil, hasNoUID)

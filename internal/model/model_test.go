@@ -10,6 +10,7 @@ import (
 
 func FuzzRecordBody(f *testing.F) {
 	f.Add([]byte("192.0.2.1"), []byte{}, uint16(0), int64(1e18), uint16(200))
+	f.Add([]byte{}, []byte{}, uint16(2), int64(0), uint16(0)) // an empty uid, and no address
 	f.Add([]byte("a"), []byte("b"), uint16(0xFFFF), int64(-1), uint16(0))
 	f.Fuzz(func(t *testing.T, a, b []byte, nulls uint16, nanos int64, number uint16) {
 		want := Record{Kind: Kind(number % 3), Status: int64(number) + Dash, Bytes: Absent, Time: 1e18, Stamp: Stamp{nanos, int32(number), Epoch}, Valid: nulls&1 == 0}
