@@ -102,6 +102,35 @@ func FuzzSpill(f *testing.F) {
 	})
 }
 
+func TestAScanThatSkipsAnnexesSeesNone(t *testing.T) {
+	s := storetest.Open(t, t.TempDir())
+	w := NewWriter(t.Context(), s, 1<<20, func(model.Day) string { return "spill" })
+	w.Add(1, 0, &Entry{Label: 1, Annex: []byte("bulk")})
+	spills, err := w.Close()
+	if err != nil {
+		t.Fatal(err)
+	}
+	reader, annexes := NewReader(s, 1<<20), []string{}
+	for _, q := range []Query{Everything, {End: Cells}} {
+		err = cmp.Or(err, reader.Scan(t.Context(), []Input{{Spill: spills[0]}}, q, func(e *Entry) { annexes = append(annexes, string(e.Annex)) }))
+	}
+	if err != nil || !slices.Equal(annexes, []string{"bulk", ""}) {
+		t.Errorf("got %q, %v", annexes, err)
+	}
+}
+
+func TestDaysThatFitInMemoryMakeOneSpillEach(t *testing.T) {
+	const days = 9
+	made := 0
+	w := NewWriter(t.Context(), storetest.Open(t, t.TempDir()), 30<<20, func(model.Day) string { made++; return fmt.Sprint(made) })
+	for i := range days * Cells * 30 { // 3.5 KiB a cell
+		w.Add(model.Day(1+i%days), i/days%Cells, &Entry{Label: 1, Body: make([]byte, 100)})
+	}
+	if spills, err := w.Close(); err != nil || len(spills) != days {
+		t.Errorf("%d spills, %v", len(spills), err)
+	}
+}
+
 func TestPackingTakesAnySize(t *testing.T) {
 	for _, size := range []int{0, 1, 1000, minlz.MaxBlockSize, 2*minlz.MaxBlockSize + 1} {
 		want := bytes.Repeat([]byte("seven b"), size/7+1)[:size]

@@ -86,8 +86,11 @@ func (w *Writer) Add(day model.Day, cellNumber int, e *Entry) {
 	}
 	c.earliest, c.latest = min(c.earliest, e.Time), max(c.latest, e.Time)
 	room := cap(c.open) + cap(c.annexes)
-	c.open = c.cursor.append(roomy(c.open), e, d.labelNumber(e.Label), w.sharedCode(d, e.Shared))
-	c.annexes = append(roomy(c.annexes), e.Annex...)
+	if w.used < w.memory/2 { // else the spare room would have many days spill early
+		c.open, c.annexes = roomy(c.open), roomy(c.annexes)
+	}
+	c.open = c.cursor.append(c.open, e, d.labelNumber(e.Label), w.sharedCode(d, e.Shared))
+	c.annexes = append(c.annexes, e.Annex...)
 	w.used += cap(c.open) + cap(c.annexes) - room
 	if len(c.open)+len(c.annexes) >= blockSize {
 		w.seal(c, cellNumber)
