@@ -84,6 +84,9 @@ func (f *fallbacks) read(path string, app *kong.Node) error {
 		if !known[name] {
 			return fmt.Errorf("%s line %d: unknown key %q: keys are the names of flags", path, node.Line, key)
 		}
+		if _, twice := f.config[name]; twice {
+			return fmt.Errorf("%s sets %s twice, in two spellings: keep one", path, name)
+		}
 		if f.config[name], err = valuesOf(&node); err != nil {
 			return fmt.Errorf("%s: %s takes a value or a list of values: %w", path, key, err)
 		}
