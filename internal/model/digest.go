@@ -8,14 +8,15 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// A TextID stands for a text within one process. At 96 bits or more, and with a seed
-// that no author of a log can know, it is as good as the text. As a map's key
-// it saves fetching the text from memory to compare it.
+// A TextID stands for a text within one process. With a seed that no author of a
+// log can know, it is as good as the text. As a map's key it saves fetching the
+// text from memory to compare it.
 type TextID struct{ Hi, Lo uint64 }
 
 var textSeed, lengthSeed = rand.Uint64(), rand.Uint64() | 1
 
-// IDOf returns the TextID of text. Up to 12 bytes fit in one, so those need only be stirred.
+// IDOf returns the TextID of text. Up to 12 bytes are only stirred, so that two such
+// texts can share an ID only if their lengths differ, and then by a chance of one in 2^60.
 func IDOf(text []byte) TextID {
 	n := len(text)
 	if n > 12 {

@@ -13,7 +13,7 @@ const (
 	maxParquetMemory = 128 << 20
 	// The pages being gathered take this part of memory, and stay near the core's cache.
 	pagesShare, maxPagesSize = 16, 512 << 10
-	// One dictionary takes at most this part, and as much again while it is compressed.
+	// One dictionary takes this part and at most a page, and as much again while it is compressed.
 	dictionaryShare, maxDictionarySize = 8, 8 << 20
 )
 

@@ -56,7 +56,7 @@ func (d *dictionary) endPage(uses int) {
 	d.uses, d.lastEntries, d.lastSize = d.uses+uses, d.entries(), len(d.values)
 }
 
-// pays reports whether the next page should use the dictionary too, which may grow to size.
+// pays reports whether the next page should use the dictionary too, if it may grow to about size.
 func (d *dictionary) pays(size int) bool {
 	const fairTrial = 4096 // values
 	unique := d.uses >= fairTrial && d.entries() > d.uses-d.uses/16
