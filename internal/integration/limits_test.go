@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/parquet-go/parquet-go"
+
 	"github.com/clickmill/clickmill/internal/rig"
 	"github.com/clickmill/clickmill/internal/store/storetest"
 )
@@ -70,7 +72,23 @@ func TestHugeLinesStayWithinMemory(t *testing.T) {
 
 func TestSkewStaysWithinMemory(t *testing.T) {
 	logs, warehouse := rig.Genlog(t, t.TempDir(), "-lines 2000000 -days 1 -hot 0.7 -pages 3000000"), t.TempDir()
-	within256MiB(t, runArgs(logs, warehouse, "--format", "parquet", "--workers", "16")...)
+	summary := within256MiB(t, runArgs(logs, warehouse, "--format", "parquet", "--workers", "16", "--json")...)
+	// So many lines are cut into several files.
+	files, err := filepath.Glob(warehouse + "/ods_weblog_origin/*/*.parquet")
+	must(t, err)
+	missing := decode[struct {
+		Lines int64 `json:"lines_parsed"`
+	}](t, summary).Lines
+	for _, path := range files {
+		data, err := os.ReadFile(path)
+		must(t, err)
+		file, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)))
+		must(t, err)
+		missing -= file.NumRows()
+	}
+	if missing != 0 || len(files) < 2 {
+		t.Errorf("%d lines are missing from %d files", missing, len(files))
+	}
 	within256MiB(t, "report", warehouse, "--html", warehouse+"/report.html", "--min-users", "1", "--goal", "/")
 
 	bucket := startMinIO(t).Bucket(t)

@@ -1,0 +1,60 @@
+package coordinator
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/shuffle"
+	"github.com/clickmill/clickmill/worker"
+)
+
+func TestLinesAreCutWithNoGapOrOverlap(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 500 {
+		spills := make([]model.Spill, 1+random.IntN(5))
+		for i := range spills {
+			spills[i] = model.Spill{Key: strconv.Itoa(i), IndexAt: 1 + random.Int64N(50)}
+		}
+		reached := map[string]int64{}
+		for _, part := range cutInputs(inputsOf(spills), 1+random.Int64N(9)) {
+			for _, in := range slices.Concat(cutInputs(part, 2)...) {
+				if in.From != reached[in.Key] || in.To <= in.From {
+					t.Fatalf("%+v follows byte %d", in, reached[in.Key])
+				}
+				reached[in.Key] = in.To
+			}
+		}
+		for _, spill := range spills {
+			if reached[spill.Key] != spill.IndexAt {
+				t.Fatalf("%+v is read up to byte %d", spill, reached[spill.Key])
+			}
+		}
+	}
+}
+
+func TestTheLastRoundKeepsSlotsBusy(t *testing.T) {
+	for name, c := range map[string]struct {
+		slots       int
+		lines, want []int64
+	}{
+		"one is left over":      {2, []int64{300, 200, 400}, []int64{100, 100, 300, 400}},
+		"none is":               {2, []int64{200, 300}, []int64{200, 300}},
+		"it is too small":       {2, []int64{300, 99, 400}, []int64{99, 300, 400}},
+		"there is only a round": {4, []int64{200, 300}, []int64{200, 300}},
+	} {
+		var tasks []worker.Task
+		for _, lines := range c.lines {
+			tasks = append(tasks, cutLines(&worker.LinesTask{Inputs: []shuffle.Input{{To: 1000}}}, lines*linesCost, 1)...)
+		}
+		var got []int64
+		for _, task := range (&sizer{minLines: 100}).fillLastRound(tasks, c.slots) {
+			got = append(got, task.Cost/linesCost)
+		}
+		if slices.Sort(got); !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
+	}
+}
