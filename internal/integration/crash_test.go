@@ -43,8 +43,20 @@ func onEachStore(t *testing.T, test func(t *testing.T, newWarehouse func() strin
 	})
 }
 
-func awaitPhase(p *rig.Process, phase string) {
-	p.Await(func() bool { return strings.Contains(p.Log(), "phase="+phase) })
+// pauseIn stops a run between the start of a phase and publishing. One that gets further is started afresh.
+func (r *nightlyRun) pauseIn(t *testing.T, phase string, newWarehouse func() string, flags ...string) (p *rig.Process, warehouse string, args []string) {
+	for range 5 {
+		warehouse = newWarehouse()
+		args = append(r.on(t, warehouse), flags...)
+		p = start(t, args...)
+		p.Await(func() bool { return strings.Contains(p.Log(), "phase="+phase) })
+		if p.Signal(syscall.SIGSTOP); tabletest.Diff(r.before, tablesOf(t, warehouse)) == "" {
+			return p, warehouse, args
+		}
+		p.Kill()
+	}
+	t.Fatalf("no run could be paused in %s", phase)
+	return nil, "", nil
 }
 
 func TestFiftyKills(t *testing.T) {
@@ -92,11 +104,9 @@ func TestTwoRunsAndSignals(t *testing.T) {
 		})
 		for signal, phase := range map[syscall.Signal]string{syscall.SIGINT: "shard", syscall.SIGTERM: "sessionize"} {
 			t.Run(signal.String(), func(t *testing.T) {
-				warehouse := newWarehouse()
-				args := append(r.on(t, warehouse), "--lease", "1m")
-				p := start(t, args...)
-				awaitPhase(p, phase)
+				p, warehouse, args := r.pauseIn(t, phase, newWarehouse, "--lease", "1m")
 				p.Signal(signal)
+				p.Signal(syscall.SIGCONT)
 				fails(t, p, 128+int(signal), "stopped by a signal")
 				clickmill(t, append(args, "--lock-wait", "0s")...) // the lease was given back
 				checkDone(t, warehouse, r.after)
@@ -104,11 +114,7 @@ func TestTwoRunsAndSignals(t *testing.T) {
 		}
 		for _, phase := range []string{"shard", "sessionize", "reduce"} {
 			t.Run("paused in "+phase, func(t *testing.T) {
-				warehouse := newWarehouse()
-				args := r.on(t, warehouse)
-				paused := start(t, args...)
-				awaitPhase(paused, phase)
-				paused.Signal(syscall.SIGSTOP)
+				paused, warehouse, args := r.pauseIn(t, phase, newWarehouse)
 				second, first := start(t, append(args, "--lock-wait", "2s")...), 0
 				if strings.HasPrefix(warehouse, "s3://") { // the lease lapses
 					fails(t, second, 0)

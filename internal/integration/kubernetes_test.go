@@ -131,7 +131,7 @@ func TestKubernetes(t *testing.T) {
 			r.first(phaseOf(pod) + pod.Index())
 			r.note(pod.Run().Log)
 		})
-		r.succeeds(<-ended)
+		r.succeeds(rig.Receive(t, ended))
 		for _, text := range []string{`"phase":"shard"`, "backoffLimitPerIndex", "kind: Pod\n      name: now-", "done: index="} {
 			if !strings.Contains(r.said, text) {
 				t.Errorf("the plans, specs and logs lack %q", text)
@@ -170,7 +170,7 @@ func TestKubernetes(t *testing.T) {
 				pod.Report(worker.Wait())
 			}
 		})
-		if r.succeeds(<-ended); r.first("kill shard") || r.first("kill sessionize") || r.first("kill reduce") || r.first("4") {
+		if r.succeeds(rig.Receive(t, ended)); r.first("kill shard") || r.first("kill sessionize") || r.first("kill reduce") || r.first("4") {
 			t.Errorf("not every fault happened: %v", r.seen)
 		}
 	})
@@ -185,13 +185,13 @@ func TestKubernetes(t *testing.T) {
 					pod.Run()
 				}
 			})
-			job := <-midway
-			(<-started).Signal(signal)
-			r.expect(<-ended, 128+int(signal))
+			job := rig.Receive(t, midway)
+			rig.Receive(t, started).Signal(signal)
+			r.expect(rig.Receive(t, ended), 128+int(signal))
 			if left := strings.Contains(r.kubectl("get", "jobs"), job); left && signal == syscall.SIGTERM {
 				t.Errorf("%s is left behind", job)
 			}
-			exit := <-ended // of the pod that the Job starts in its place
+			exit := rig.Receive(t, ended) // of the pod that the Job starts in its place
 			if r.succeeds(exit); strings.Contains(exit.Log, "job=clickmill-shard") {
 				t.Errorf("it did the first phase again:\n%s", exit.Log)
 			}
@@ -201,20 +201,20 @@ func TestKubernetes(t *testing.T) {
 	t.Run("a task that can't succeed", func(t *testing.T) {
 		r := c.install(t)
 		_, ended := r.run(func(pod *rig.Pod) { pod.Run("AWS_SECRET_ACCESS_KEY=wrong") })
-		r.expect(<-ended, 2, "failed in pod clickmill-shard-", "AWS_SECRET_ACCESS_KEY")
+		r.expect(rig.Receive(t, ended), 2, "failed in pod clickmill-shard-", "AWS_SECRET_ACCESS_KEY")
 		r.kubectl("wait", "--for=condition=Failed", "job/now") // and is not tried again
 	})
 
 	t.Run("a missing permission", func(t *testing.T) {
 		r := c.install(t, "rbac.create=false")
 		_, ended := r.run(func(*rig.Pod) { t.Error("a worker was made") })
-		r.expect(<-ended, 2, "lacks permission to create jobs")
+		r.expect(rig.Receive(t, ended), 2, "lacks permission to create jobs")
 	})
 
 	t.Run("an image that can't be pulled", func(t *testing.T) {
 		r := c.install(t, "settings.k8s-stuck-timeout=4s")
 		_, ended := r.run(func(pod *rig.Pod) { pod.Stall("ErrImagePull", "pull access denied for clickmill") })
-		r.expect(<-ended, 1, "workers can't start", "ErrImagePull: pull access denied")
+		r.expect(rig.Receive(t, ended), 1, "workers can't start", "ErrImagePull: pull access denied")
 	})
 
 	t.Run("a quota, from outside the cluster", func(t *testing.T) {
@@ -241,10 +241,10 @@ func TestKubernetes(t *testing.T) {
 	})
 }
 
-// awaitNewObject returns once some worker is in the middle of its work.
+// awaitNewObject returns once some worker is in the middle of its work, or all must have done theirs.
 func (r *release) awaitNewObject() {
-	s := storetest.Open(r.t, r.warehouse)
-	for before := len(storetest.Keys(r.t, s, "_clickmill/")); len(storetest.Keys(r.t, s, "_clickmill/")) == before; {
+	s, deadline := storetest.Open(r.t, r.warehouse), time.Now().Add(5*time.Second)
+	for before := len(storetest.Keys(r.t, s, "_clickmill/")); len(storetest.Keys(r.t, s, "_clickmill/")) == before && time.Now().Before(deadline); {
 		time.Sleep(5 * time.Millisecond)
 	}
 }

@@ -17,7 +17,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -118,16 +117,6 @@ func (k *Kubernetes) Namespace(t testing.TB) string {
 
 func (k *Kubernetes) hasDefaultAccount(namespace string) bool {
 	return k.Call(http.MethodGet, "/api/v1/namespaces/"+namespace+"/serviceaccounts/default", nil, nil) == nil
-}
-
-// Await polls until ready is true, and fails the test if that takes too long.
-func Await(t testing.TB, what string, ready func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !ready(); time.Sleep(100 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("still waiting for %s after %v", what, patience)
-		}
-	}
 }
 
 // Kubectl runs kubectl as the administrator, and returns its output.

@@ -12,10 +12,8 @@ import (
 	"time"
 )
 
-const (
-	patience = 2 * time.Minute // for anything that a test waits for, on a busy machine
-	logTail  = 8 << 10         // how much of a log a failed test shows
-)
+// logTail is how much of a log a failed test shows.
+const logTail = 8 << 10
 
 // A Process is a program that a test started.
 type Process struct {
@@ -63,9 +61,6 @@ func (p *Process) Log() string {
 	return string(log)
 }
 
-// Done is closed once the process has ended.
-func (p *Process) Done() <-chan struct{} { return p.done }
-
 // Ended reports whether the process has ended.
 func (p *Process) Ended() bool {
 	select {
@@ -92,22 +87,22 @@ func (p *Process) Kill() {
 // Wait returns the exit code once the process has ended, or -1 if a signal killed it.
 func (p *Process) Wait() int {
 	p.t.Helper()
-	select {
-	case <-p.done:
-	case <-time.After(patience):
-		p.t.Fatalf("%s is still running after %v", p.cmd, patience)
-	}
+	Receive(p.t, p.done)
 	return p.cmd.ProcessState.ExitCode()
 }
 
 // Await polls until ready is true. It fails the test if the process ends first.
 func (p *Process) Await(ready func() bool) {
 	p.t.Helper()
-	for deadline := time.Now().Add(patience); !ready(); time.Sleep(10 * time.Millisecond) {
-		if p.Ended() || time.Now().After(deadline) {
-			p.t.Fatalf("%s never became ready", p.cmd)
+	Await(p.t, p.cmd.String(), func() bool {
+		ended := p.Ended()
+		if ready() {
+			return true
+		} else if ended {
+			p.t.Fatalf("%s ended before it was ready", p.cmd)
 		}
-	}
+		return false
+	})
 }
 
 // AwaitURL polls until url answers 200.
