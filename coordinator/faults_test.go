@@ -134,7 +134,7 @@ func TestARunResumesFinishedTasks(t *testing.T) {
 func TestExpiredUploadsAreRedone(t *testing.T) {
 	r, location := newSecondRun(t), storetest.FakeS3(t).Bucket(t)
 	s, expired := r.copyTo(t, location), false
-	run(t, environment((&storetest.Faults{}).Wrap, func(inner store.Store) store.Store {
+	run(t, environment(func(inner store.Store) store.Store {
 		return expiring{inner, &expired}
 	}), options(r.logs, location))
 	if tabletest.CheckDone(t, s, r.after); !expired {

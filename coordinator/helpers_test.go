@@ -25,7 +25,7 @@ import (
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1")
 	_ = flag.Set("rapid.nofailfile", "true")
-	if _, err := os.Stat("/dev/shm"); err == nil { // thousands of runs would mostly wait for fsync
+	if _, err := os.Stat("/dev/shm"); err == nil && os.Getenv("TMPDIR") == "" { // thousands of runs would mostly wait for fsync
 		_ = os.Setenv("TMPDIR", "/dev/shm")
 	}
 	os.Exit(m.Run())

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -101,6 +102,8 @@ func TestAOneDayReportEqualsTheDaysRows(t *testing.T) {
 	})
 }
 
+var nothingToReport = regexp.MustCompile("no visit from|never occurs|has no day")
+
 func TestEverySankeyNodeAddsUp(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
@@ -111,7 +114,7 @@ func TestEverySankeyNodeAddsUp(t *testing.T) {
 		q.Start, q.Steps = rapid.SampledFrom([]string{"", "/a"}).Draw(t, "start"), rapid.IntRange(2, report.MaxSteps).Draw(t, "steps")
 		q.Goal, q.Funnels, q.MinPageViews = "/", [][]string{{"/", "/a", "/"}}, rapid.Int64Range(0, 6).Draw(t, "min page views")
 		f, err := reportOf(environment(), warehouse, q)
-		if model.IsRefusal(err) {
+		if model.IsRefusal(err) && nothingToReport.MatchString(err.Error()) {
 			t.Skip(err)
 		}
 		must(t, err)

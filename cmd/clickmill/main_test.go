@@ -106,10 +106,14 @@ func must(t testing.TB, err error) {
 func project(tables tabletest.Tables, name, columns string) (rows []string) {
 	schemas := jobs.Tables(model.AllKinds)
 	schema := schemas[slices.IndexFunc(schemas, func(s *table.Schema) bool { return s.Name == name })]
+	names := []string{"datestr"}
+	for _, column := range schema.Columns {
+		names = append(names, column.Name)
+	}
 	for _, row := range tables[name] {
 		cells, picked := strings.Split(row, "|"), []string{}
-		for column := range strings.SplitSeq(columns, ",") { // datestr is found at -1
-			picked = append(picked, cells[1+slices.IndexFunc(schema.Columns, func(c table.Column) bool { return c.Name == column })])
+		for column := range strings.SplitSeq(columns, ",") {
+			picked = append(picked, cells[slices.Index(names, column)])
 		}
 		rows = append(rows, strings.Join(picked, "|"))
 	}

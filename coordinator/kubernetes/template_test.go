@@ -106,8 +106,8 @@ func FuzzTemplate(f *testing.F) {
 			return
 		}
 		var pod struct{ Spec struct{ RestartPolicy any } }
-		if err := convert(template.render(nil, nil), &pod); err != nil || template.cores() < 1 {
-			t.Errorf("%d cores, error %v", template.cores(), err)
+		if err := convert(template.render(nil, nil), &pod); err != nil || template.cores() < 1 || pod.Spec.RestartPolicy != "Never" {
+			t.Errorf("%d cores, %+v, error %v", template.cores(), pod, err)
 		}
 	})
 }

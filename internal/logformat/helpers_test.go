@@ -2,6 +2,7 @@ package logformat
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,6 +15,13 @@ import (
 
 	"github.com/clickmill/clickmill/internal/model"
 )
+
+// Property tests are seeded. To explore, add -rapid.seed 0.
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1")
+	_ = flag.Set("rapid.nofailfile", "true")
+	m.Run()
+}
 
 // base is a plain combined line, which cases vary.
 const base = `192.0.2.1 - - [05/Mar/2024:10:00:00 +0000] "GET /a HTTP/1.1" 200 10 "-" "Demo/1.0"`

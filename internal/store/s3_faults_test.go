@@ -45,16 +45,24 @@ type trial struct {
 	direct store.Store
 }
 
+func (b trial) behind(choose func(*http.Request) storetest.Fault) (store.Store, *storetest.Proxy) {
+	proxy := storetest.NewProxy(b, b.server, choose)
+	b.Setenv("AWS_ENDPOINT_URL", proxy.URL)
+	return storetest.Open(b, b.direct.URL("")), proxy
+}
+
 // through returns the bucket behind a proxy, and checks at the end that every fault was met.
 func (b trial) through(match func(*http.Request) bool, faults ...storetest.Fault) store.Store {
-	proxy := storetest.NewProxy(b, b.server, storetest.Script(match, faults...))
-	b.Setenv("AWS_ENDPOINT_URL", proxy.URL)
+	s, proxy := b.behind(storetest.Script(match, faults...))
 	b.Cleanup(func() {
-		if len(faults) > 0 && proxy.Count(faults[len(faults)-1]) == 0 {
-			b.Errorf("the faults %q did not all happen", faults)
+		want := map[storetest.Fault]int{}
+		for _, fault := range faults {
+			if want[fault]++; proxy.Count(fault) < want[fault] {
+				b.Errorf("the faults %q did not all happen", faults)
+			}
 		}
 	})
-	return storetest.Open(b, b.direct.URL(""))
+	return s
 }
 
 func (b trial) put(key string, data []byte) { must(b, store.Put(b.Context(), b.direct, key, data)) }
@@ -160,7 +168,8 @@ func testSlowReader(b trial) {
 func testHopelessRead(b trial) {
 	store.Hurry(b, 0)
 	b.put("a", storetest.Noise(1000))
-	_, err := storetest.ReadRange(b.Context(), b.through(is(http.MethodGet), cut, lose, lose, lose, lose, lose), "a", "", 0, 1000)
+	s, _ := b.behind(storetest.Script(is(http.MethodGet), cut, lose, lose, lose, lose, lose)) // more than it tries
+	_, err := storetest.ReadRange(b.Context(), s, "a", "", 0, 1000)
 	if err == nil || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || model.IsRefusal(err) {
 		b.Errorf("got %v, want an error that looks neither like a short object nor like a refusal", err)
 	}
@@ -219,10 +228,12 @@ func testLostSwapAnswer(b trial) {
 func testFailedUpload(b trial) {
 	store.Hurry(b, 0)
 	aborted := false
-	s := b.through(func(r *http.Request) bool {
-		aborted = aborted || r.Method == http.MethodDelete
-		return isPart(r) && r.URL.Query().Get("partNumber") == "2"
-	}, throttle, throttle, throttle, throttle)
+	s, _ := b.behind(func(r *http.Request) storetest.Fault {
+		if aborted = aborted || r.Method == http.MethodDelete; isPart(r) && r.URL.Query().Get("partNumber") == "2" {
+			return throttle
+		}
+		return pass
+	})
 	err := store.Put(b.Context(), s, "a", storetest.Noise(16<<20))
 	if keys := storetest.Keys(b, b.direct, ""); err == nil || errors.Is(err, context.Canceled) || len(keys) > 0 || !aborted {
 		b.Errorf("got %v and the keys %q; the upload was aborted: %v", err, keys, aborted)

@@ -45,7 +45,9 @@ func TestTheHintOfSameCellsChangesNoByte(t *testing.T) {
 		for i := range int64(100_000) { // several writes
 			w.Write([]Value{{Text: []byte("text"), Same: same * int(min(i%5, 1))}, {Number: i / 5}, {Number: i}})
 		}
-		_, _ = w.Close()
+		if _, err := w.Close(); err != nil || files[1].Len() == 0 {
+			t.Fatalf("wrote %d bytes, %v", files[1].Len(), err)
+		}
 		return files
 	}
 	want, got := write(0), write(2)

@@ -52,13 +52,6 @@ func (f *Faults) Wrap(s store.Store) store.Store {
 	}}, f.around)
 }
 
-// Count returns how many operations there were while the run lived.
-func (f *Faults) Count() int {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.count
-}
-
 // Failed returns the Nth operation, and whether the run got that far.
 func (f *Faults) Failed() (Op, bool) {
 	f.mu.Lock()

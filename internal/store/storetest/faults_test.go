@@ -1,7 +1,6 @@
 package storetest
 
 import (
-	"maps"
 	"slices"
 	"testing"
 
@@ -40,8 +39,8 @@ func TestFaults(t *testing.T) {
 			if left := Keys(t, inner, store.ScratchPrefix); len(left) != c.scratch {
 				t.Errorf("scratch files are %q, want %d", left, c.scratch)
 			}
-			if op, ok := c.faults.Failed(); !ok || op.Key != "k1" || seen != c.faults.Count() {
-				t.Errorf("failed at %v, %v; After saw %d of %d", op, ok, seen, c.faults.Count())
+			if op, ok := c.faults.Failed(); !ok || op.Key != "k1" || seen != c.faults.count {
+				t.Errorf("failed at %v, %v; After saw %d of %d", op, ok, seen, c.faults.count)
 			}
 		})
 	}
@@ -76,12 +75,11 @@ func TestRecorder(t *testing.T) {
 	put(t, s, "a", "data")
 	put(t, s, "a", "again")
 	put(t, s, "b", "data")
-	if got := r.ByKey("Finish", ""); !maps.Equal(got, map[string]int{"a": 2, "b": 1}) {
+	if got := r.Ops("Finish", "a"); len(got) != 2 {
 		t.Errorf("finished %v", got)
 	}
-	r.Reset()
 	must(t, s.Delete(t.Context(), "a", "b"))
-	if got := r.Ops("", "b"); !slices.Equal(got, []Op{{Name: "Delete", Key: "b"}}) {
+	if got := r.Ops("", "b"); len(got) != 4 || !slices.Equal(got[3:], []Op{{Name: "Delete", Key: "b"}}) {
 		t.Errorf("the operations on b are %v", got)
 	}
 }

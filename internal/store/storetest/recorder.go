@@ -36,19 +36,3 @@ func (r *Recorder) Ops(name, prefix string) []Op {
 	}
 	return ops
 }
-
-// ByKey counts, for each key, the operations that Ops returns.
-func (r *Recorder) ByKey(name, prefix string) map[string]int {
-	counts := map[string]int{}
-	for _, op := range r.Ops(name, prefix) {
-		counts[op.Key]++
-	}
-	return counts
-}
-
-// Reset forgets the operations so far.
-func (r *Recorder) Reset() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.ops = nil
-}
