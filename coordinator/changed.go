@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"regexp"
 	"slices"
 
 	"github.com/clickmill/clickmill/internal/source"
@@ -11,7 +12,10 @@ const lateLines = 60
 
 // judgeChanged deals with names that hold other content than they did. It
 // leaves out those where that is ambiguous, or returns the sources that they replace.
-func (p *pass) judgeChanged(arrivals []*arrival, covers covers) (replaced []*source.Source) {
+func (p *pass) judgeChanged(arrivals []*arrival, files []source.File, covers covers) (replaced []*source.Source) {
+	if p.ChangedFiles == AddChanged {
+		return nil
+	}
 	reappeared := map[*source.Source]bool{}
 	for _, a := range arrivals {
 		reappeared[a.source] = true
@@ -19,18 +23,67 @@ func (p *pass) judgeChanged(arrivals []*arrival, covers covers) (replaced []*sou
 			reappeared[match.Source] = true
 		}
 	}
+	vanished := p.vanished(files, func(s *source.Source) bool { return reappeared[s] || len(covers[s]) > 0 })
+	goesOn := map[*source.Source]bool{} // from lines that count
+	for short, longer := range covers {
+		for _, long := range longer {
+			goesOn[long] = goesOn[long] || short.Live
+		}
+	}
 	for _, a := range arrivals {
-		if a.leftOut != "" || a.former == nil || a.notes == nil || p.ChangedFiles == AddChanged || a.isExplained(covers) ||
-			!sameStretch(a.former.Spans(), a.source.Spans(), reappeared[a.former] || len(covers[a.former]) > 0) {
+		if a.leftOut != "" || a.notes == nil {
 			continue
 		}
-		if p.ChangedFiles == ReplaceChanged {
-			replaced = append(replaced, a.former)
-		} else {
+		var old *source.Source
+		switch {
+		case p.ChangedFiles == ReplaceChanged && slices.Contains(covers[a.source], a.former): // its last lines were taken out
+			old = a.former
+		case a.former != nil && !a.isExplained(covers) &&
+			sameStretch(a.former.Spans(), a.source.Spans(), reappeared[a.former] || len(covers[a.former]) > 0):
+			old = a.former
+		case !goesOn[a.source] && len(covers[a.source]) == 0:
+			old = a.editOf(vanished)
+		}
+		if old != nil && p.ChangedFiles == ReplaceChanged {
+			replaced = append(replaced, old)
+		} else if old != nil {
 			a.leftOut = "it now holds other lines for mostly the same time as before: use --changed-files replace if it was corrected, or --changed-files add if the lines are new"
 		}
 	}
 	return replaced
+}
+
+// vanished returns the live sources that no listed file holds any more, by the names that they were read from.
+func (p *pass) vanished(files []source.File, reappeared func(*source.Source) bool) map[string][]*source.Source {
+	held := map[int64]bool{}
+	for _, file := range files {
+		if name := p.m.Names[file.URL]; name.Version == file.Version {
+			held[name.Source] = true
+		}
+	}
+	byName := map[string][]*source.Source{}
+	for _, s := range p.m.LiveSources() {
+		if !held[s.ID] && !reappeared(s) {
+			byName[s.Name] = append(byName[s.Name], s)
+		}
+	}
+	return byName
+}
+
+// rotation is what logrotate adds to a name: a number or a date, and a compression.
+var rotation = regexp.MustCompile(`([._-]\d[\d-]*)?(\.gz|\.zst|\.bz2)?$`)
+
+// editOf finds the source that a file was before it was edited, though it has been rotated or has grown since.
+func (a *arrival) editOf(vanished map[string][]*source.Source) *source.Source {
+	if len(vanished) == 0 {
+		return nil
+	}
+	for _, old := range slices.Concat(vanished[a.URL], vanished[rotation.ReplaceAllString(a.URL, "")]) {
+		if old != a.former && sameStretch(old.Spans(), a.source.Spans(), true) {
+			return old
+		}
+	}
+	return nil
 }
 
 // isExplained reports whether the file has grown, or has been cut short, or is another log under this name.

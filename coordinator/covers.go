@@ -58,7 +58,7 @@ func (p *pass) findCovers(ctx context.Context, arrivals []*arrival) (covers, err
 	originals := map[identity]*source.Source{}
 	for _, s := range p.m.LiveSources() {
 		if members, concerned := families[familyOf(s)]; concerned {
-			if families[familyOf(s)] = append(members, s); !p.lacksFields(s) {
+			if families[familyOf(s)] = append(members, s); !p.isOutdated(s) {
 				originals[identityOf(s)] = s
 			}
 		}
@@ -105,7 +105,7 @@ func (p *pass) compareFamily(members []*source.Source, found covers) (doubts []*
 			case short.Live && long.Live, short == long, !headsAgree(short, long), slices.Contains(found[short], long):
 			case short.Size() < long.Size():
 				doubts = append(doubts, &doubt{short: short, long: long})
-			case p.lacksFields(short) && identityOf(short) == identityOf(long):
+			case p.isOutdated(short) && identityOf(short) == identityOf(long):
 				found[short] = append(found[short], long)
 			}
 		}

@@ -35,11 +35,12 @@ func (p *pass) carryOut(ctx context.Context, files []source.File) error {
 	if err := p.shard(ctx, arrivals); err != nil {
 		return err
 	}
-	if err := p.settle(ctx, arrivals, len(files)); err != nil {
+	if err := p.settle(ctx, arrivals, files); err != nil {
 		return err
 	}
 	summary := *p.summary // counted now, so that the arrivals' memory is free for the tables' files
 	summary.countFiles(arrivals, len(files), p.m.LeftOut)
+	p.warnOfFlags(files, &summary.Notes)
 	if err := p.buildTables(ctx); err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package coordinator
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/source"
@@ -70,19 +69,4 @@ func (p *pass) planCompaction(d *warehouse.Day) []worker.Task {
 	}
 	d.Spills = slices.DeleteFunc(d.Spills, isSmall)
 	return reshardTasks(small)
-}
-
-// checkFields refuses to go on while lines lack a field that --uid needs.
-func (p *pass) checkFields() error {
-	var names []string
-	for _, s := range p.m.LiveSources() {
-		if p.lacksFields(s) {
-			names = append(names, s.Name)
-		}
-	}
-	if len(names) == 0 {
-		return nil
-	}
-	return model.Refusef("--uid needs %s, which the warehouse did not keep, so these logs must be read again; give them with --input:%s",
-		strings.Join(p.Reading.Extra, ", "), firstFew(names))
 }

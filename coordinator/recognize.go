@@ -41,23 +41,18 @@ func (a *arrival) rest() source.Split {
 	return source.Split{File: a.File, From: ended[len(ended)-1].To, Lines: source.CountsOf(ended).Lines()}
 }
 
-// lacksFields reports whether a source was read without a field that --uid needs now.
-func (p *pass) lacksFields(s *source.Source) bool {
-	return s.First != nil && slices.ContainsFunc(p.Reading.Extra, func(field string) bool { return !slices.Contains(s.Extra, field) })
-}
-
 // recognize returns the files that may hold news, and finds out how much of each is known.
 func (p *pass) recognize(ctx context.Context, files []source.File) (arrivals []*arrival, err error) {
 	for _, file := range files {
 		name := p.m.Names[file.URL]
-		if former := p.m.Sources[name.Source]; former == nil || name.Version != file.Version || p.Rebuild && p.lacksFields(former) {
+		if former := p.m.Sources[name.Source]; former == nil || name.Version != file.Version || p.Rebuild && (p.lacksFields(former) || former.Flags != p.flags) {
 			arrivals = append(arrivals, &arrival{File: file, former: former})
 		}
 	}
 	if len(arrivals) == 0 || len(p.m.Sources) == 0 {
 		return arrivals, nil
 	}
-	known := source.NewIndex(slices.DeleteFunc(p.m.SortedSources(), p.lacksFields))
+	known := source.NewIndex(p.m.SortedSources())
 	worthwhile := slices.DeleteFunc(slices.Clone(arrivals), func(a *arrival) bool {
 		return len(arrivals) > manyFiles && a.former == nil && a.Size < largeFile
 	})
@@ -69,6 +64,9 @@ func (p *pass) recognize(ctx context.Context, files []source.File) (arrivals []*
 	claimed := map[*source.Source]bool{}
 	for _, ownOnly := range []bool{true, false} {
 		for _, a := range arrivals {
+			if slices.ContainsFunc(a.matches, func(m source.Match) bool { return p.isOutdated(m.Source) }) {
+				continue // all of the file is read, to take that source's place
+			}
 			for _, match := range a.matches {
 				if a.source != nil || a.base != nil {
 					break

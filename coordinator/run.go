@@ -19,6 +19,7 @@ const maxPasses = 4
 // A run is one call of Run.
 type run struct {
 	RunOptions
+	flags   string // the digest of Reading
 	env     Environment
 	store   store.Store
 	summary *Summary
@@ -46,7 +47,7 @@ func Run(ctx context.Context, env Environment, o RunOptions) (*Summary, error) {
 
 // startRun checks all that it can before anything is created.
 func startRun(ctx context.Context, env Environment, o RunOptions) (r *run, files []source.File, err error) {
-	r = &run{RunOptions: o, env: env}
+	r = &run{RunOptions: o, env: env, flags: o.Reading.Digest()}
 	if _, err = r.prepare(); err != nil {
 		return nil, nil, err
 	}

@@ -17,9 +17,9 @@ const minLinesForShare = 100
 
 // settle decides which lines count from now on. The live sources are those that
 // no other begins with, which is the same in whatever order they have come.
-func (p *pass) settle(ctx context.Context, arrivals []*arrival, files int) error {
+func (p *pass) settle(ctx context.Context, arrivals []*arrival, files []source.File) error {
 	if len(arrivals) == 0 && !p.Rebuild {
-		return p.leaveOut(nil, files)
+		return p.leaveOut(nil, len(files))
 	}
 	before := livePieces(p.m)
 	for _, a := range arrivals {
@@ -31,7 +31,7 @@ func (p *pass) settle(ctx context.Context, arrivals []*arrival, files int) error
 	if err != nil {
 		return err
 	}
-	replaced := p.judgeChanged(arrivals, covers)
+	replaced := p.judgeChanged(arrivals, files, covers)
 	for _, a := range arrivals {
 		if a.leftOut == "" {
 			p.admit(a)
@@ -46,7 +46,7 @@ func (p *pass) settle(ctx context.Context, arrivals []*arrival, files int) error
 		}
 	}
 	p.dropWhatDoesNotCount(before)
-	if err := p.leaveOut(arrivals, files); err != nil {
+	if err := p.leaveOut(arrivals, len(files)); err != nil {
 		return err
 	}
 	if err := p.checkFields(); err != nil {

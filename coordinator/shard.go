@@ -106,9 +106,11 @@ func (p *pass) planShard(ctx context.Context, unread []*arrival) (tasks []worker
 // addSplit adds what a split held to the source of its file, and notes in ids what its labels stand for.
 func (p *pass) addSplit(a *arrival, split source.Split, result *worker.SplitResult, ids map[int64]int64) {
 	if a.source == nil {
-		a.source, a.notes = &source.Source{ID: p.m.NewID(), Name: a.URL, Extra: p.Reading.Extra}, &worker.Notes{}
+		a.source, a.notes = &source.Source{ID: p.m.NewID(), Name: a.URL, Extra: p.Reading.Extra, Flags: p.flags}, &worker.Notes{}
 		if a.base != nil {
-			a.source.Head = a.base.Head
+			if a.source.Head = a.base.Head; p.wasReadOtherwise(a.base) {
+				a.source.Flags = source.MixedFlags
+			}
 			if a.source.Pieces = slices.Clone(a.base.Ended()); source.CountsOf(a.source.Pieces).Parsed > 0 {
 				a.source.First = a.base.First
 			}

@@ -11,7 +11,7 @@ const (
 	// MaxSamples is how many rejected lines a summary shows.
 	MaxSamples = 3
 	// MaxNames is how many hosts or types of event it names.
-	MaxNames   = 8
+	MaxNames   = 10
 	sampleSize = 160
 )
 
@@ -23,6 +23,7 @@ type Notes struct {
 	Hosts     []string             `json:"hosts,omitempty"`
 	Events    []string             `json:"events,omitempty"`     // types that are not page views
 	NoReferer []string             `json:"no_referer,omitempty"` // formats
+	Roles     []string             `json:"roles,omitempty"`      // of those that --field maps, the ones that were found
 }
 
 func (n *Notes) count(r *model.Record, verdict jobs.Verdict) {
@@ -48,7 +49,7 @@ func (n *Notes) Add(more *Notes) {
 	}
 	n.Pruned += more.Pruned
 	n.Rejects = append(n.Rejects, more.Rejects[:min(len(more.Rejects), MaxSamples-len(n.Rejects))]...)
-	for _, list := range [][2]*[]string{{&n.Hosts, &more.Hosts}, {&n.Events, &more.Events}, {&n.NoReferer, &more.NoReferer}} {
+	for _, list := range [][2]*[]string{{&n.Hosts, &more.Hosts}, {&n.Events, &more.Events}, {&n.NoReferer, &more.NoReferer}, {&n.Roles, &more.Roles}} {
 		for _, name := range *list[1] {
 			note(list[0], name)
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -78,6 +79,11 @@ func (s *splitSharder) read(reader *source.Reader, split source.Split) (SplitRes
 	}
 	if reading.Info.NoReferer && s.out.First != nil {
 		s.out.Notes.NoReferer = []string{reading.Info.Name}
+	}
+	for role := range s.Reading.Fields {
+		if slices.ContainsFunc(reading.Mapping, func(pair [2]string) bool { return strings.EqualFold(pair[0], role) }) {
+			note(&s.out.Notes.Roles, strings.ToLower(role))
+		}
 	}
 	return s.out, err
 }

@@ -15,6 +15,7 @@ const (
 	faultZone      = "the time has a word that is neither an English month nor UTC: see --time-format"
 	faultRounded   = "the time is a number that has lost its last digits, as in a spreadsheet"
 	faultSerial    = "the time is a small number, such as a spreadsheet's count of days: save it as a date and time"
+	faultDateHour  = "the time looks like a date and an hour, not like seconds since 1970: give --time-format %Y%m%d%H"
 	faultAmbiguous = "the time's day and month could be swapped"
 )
 
@@ -129,6 +130,8 @@ func readEpoch(text []byte) (stamp model.Stamp, fault string, ok bool) {
 		}
 	case whole == 8 || whole == 14 || whole == 17 || whole == 12 && digits[0] < '3':
 		return stamp, "", false
+	case i == 10 && whole == 10 && isDateAndHour(text):
+		return stamp, faultDateHour, true
 	}
 	for len(digits) < len(buf) {
 		digits = append(digits, '0')
@@ -143,6 +146,17 @@ func readEpoch(text []byte) (stamp model.Stamp, fault string, ok bool) {
 	stamp, fault = newStamp(number(digits[:seconds]), number(digits[seconds:seconds+9]), 0, model.Epoch)
 	return stamp, fault, true
 }
+
+// isDateAndHour reports whether ten digits are like 2024030510, which as seconds would be years ahead.
+func isDateAndHour(digits []byte) bool {
+	if string(digits) < "1990" || number(digits) < nextYear {
+		return false
+	}
+	_, err := time.Parse("2006010215", string(digits))
+	return err == nil
+}
+
+var nextYear = time.Now().AddDate(1, 0, 0).Unix()
 
 // settleDate returns the first second of the one date that the three parts can mean.
 func (t *timeReader) settleDate(s *spelling) (day int64, fault string) {

@@ -94,6 +94,10 @@ func (p *combinedParser) Parse(line []byte, r *model.Record) error {
 		return p.rejectCell("there are more fields before the time than the combined format has", line, user)
 	}
 
+	if at := secondRequest(line); at >= 0 {
+		return p.reject("two lines have run together, with no line break between them", at)
+	}
+
 	cells[cellReferer], cells[cellAgent], cells[cellForwarded] = nil, nil, nil
 	if hasPrefix(line[pos:], ` "`) {
 		end, fault := combinedPart.scan(line, pos+len(` "`), cells[cellReferer:])
@@ -114,6 +118,23 @@ func (p *combinedParser) Parse(line []byte, r *model.Record) error {
 		}
 	}
 	return p.fillAccess(line, r)
+}
+
+// secondRequest returns where a line has a time and a request line once more, or -1.
+// No client can send that, as servers escape its quote.
+func secondRequest(line []byte) int {
+	const timeSize = len("05/Mar/2024:10:00:00 +0000")
+	for end, times := 0, 0; ; end++ {
+		n := bytes.IndexByte(line[end:], ']')
+		if n < 0 {
+			return -1
+		}
+		if end += n; end > timeSize && line[end-timeSize-1] == '[' && startsWithDay(line[end-timeSize:]) && hasPrefix(line[end:], `] "`) {
+			if times++; times > 1 && end+3 < len(line) && isLetter(line[end+3]) && bytes.Contains(line[end:], []byte(" HTTP/")) {
+				return end - timeSize - 1
+			}
+		}
+	}
 }
 
 // isAddress reports whether a field is an IP address, or begins a list of them.

@@ -1,6 +1,9 @@
 package logformat
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // separators are what may stand between the cells of a row. The last is Hive's.
 const separators = ",\t;|\x01"
@@ -61,7 +64,7 @@ func (d dialect) end(data []byte, final bool, width int) int {
 	if first < 0 || bytes.IndexByte(data[:first], '"') < 0 {
 		return first
 	}
-	lineEnd := first
+	lineEnd, columns := first, width
 	for pos := 0; width > 0; width-- {
 		_, n, q := d.quotedCell(data[pos:])
 		switch {
@@ -74,7 +77,9 @@ func (d dialect) end(data []byte, final bool, width int) int {
 			if n = bytes.IndexByte(data[pos:], d.newline); n < 0 {
 				return -1
 			}
-			lineEnd = pos + n
+			if lineEnd = pos + n; d.isMostlyUnquoted() && d.areRows(data[:lineEnd], columns) {
+				return first
+			}
 		}
 		if n = bytes.IndexByte(data[pos:lineEnd], d.separator); n < 0 {
 			return lineEnd
@@ -82,6 +87,16 @@ func (d dialect) end(data []byte, final bool, width int) int {
 		pos += n + 1
 	}
 	return lineEnd
+}
+
+// isMostlyUnquoted is true of TSV and of Hive's text, where a quote is seldom more than a character.
+func (d dialect) isMostlyUnquoted() bool { return d.separator == '\t' || d.separator == '\x01' }
+
+// areRows reports whether the first two lines of text each have the cells of a whole row.
+func (d dialect) areRows(text []byte, columns int) bool {
+	return !slices.ContainsFunc(bytes.SplitN(text, []byte{d.newline}, 3)[:2], func(line []byte) bool {
+		return bytes.Count(line, []byte{d.separator}) < columns-1
+	})
 }
 
 // split appends the cells of a row, up to limit in all, to cells. It returns
@@ -95,7 +110,7 @@ func (w *row) split(d dialect, line []byte, cells [][]byte, limit int) (all [][]
 		switch {
 		case q == quoted || q == unsettled:
 			cell = w.undouble(cell)
-		case q == unclosed && d.separator != '\t' && d.separator != '\x01': // most TSV has no quoting at all
+		case q == unclosed && !d.isMostlyUnquoted():
 			return cells, nil, pos
 		default:
 			if n = bytes.IndexByte(line[pos:], d.separator); n < 0 {

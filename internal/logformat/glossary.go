@@ -1,6 +1,7 @@
 package logformat
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -80,20 +81,27 @@ type layout struct {
 	names []string // of cells 1 and up
 	role  [roleCount]int
 	extra []int
+	// otherUsers stand in, the likeliest first, where the user has no value: anonymous_id for user_id.
+	otherUsers []int
 }
 
 // layOut finds the roles among the named fields.
 func (g *glossary) layOut(names []string) *layout {
 	cells := make([]int, int(roleCount)+len(g.extra))
-	ranks := make([]int, len(cells))
+	ranks, users := make([]int, len(cells)), map[int]int{}
 	for i, name := range names {
 		for _, b := range g.bind(name) {
 			if cells[b.slot] == 0 || b.rank < ranks[b.slot] {
 				cells[b.slot], ranks[b.slot] = i+1, b.rank
 			}
+			if b.slot == int(roleUser) {
+				users[i+1] = b.rank
+			}
 		}
 	}
-	return &layout{names: names, role: [roleCount]int(cells), extra: cells[roleCount:]}
+	delete(users, cells[roleUser])
+	others := slices.SortedFunc(maps.Keys(users), func(a, b int) int { return cmp.Or(users[a]-users[b], a-b) })
+	return &layout{names: names, role: [roleCount]int(cells), extra: cells[roleCount:], otherUsers: others}
 }
 
 func (l *layout) has(roles ...role) bool {

@@ -2,6 +2,7 @@ package logformat
 
 import (
 	"bytes"
+	"math"
 
 	"github.com/clickmill/clickmill/internal/model"
 )
@@ -183,6 +184,9 @@ func (j *jsonRow) fill(k *key, text []byte) {
 		return
 	}
 	for _, b := range k.bindings {
+		if b.slot == int(roleUser) && !hasValue(text) {
+			b.rank += math.MaxInt16 // any name that has a value comes first
+		}
 		if j.cells[b.slot+1] != nil && b.rank > j.ranks[b.slot] {
 			continue
 		}

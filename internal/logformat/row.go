@@ -83,6 +83,11 @@ func (w *row) fillCommon(line []byte, r *model.Record) error {
 	}
 	r.Addr = w.proxies.client(w.get(roleAddr), w.get(roleForwarded))
 	r.User, r.Referer, r.Agent = w.get(roleUser), w.get(roleReferer), w.get(roleAgent)
+	for _, cell := range w.layout.otherUsers {
+		if !hasValue(r.User) && hasValue(w.cells[cell]) {
+			r.User = w.cells[cell]
+		}
+	}
 	if len(w.extra) > 0 {
 		r.Extra = w.extraFields()
 	}
@@ -97,7 +102,8 @@ func (w *row) stamp(text, line, cell []byte) (model.Stamp, error) {
 		return stamp, nil
 	case faultAmbiguous:
 		return stamp, model.Refusef("in the time %q, day and month could be swapped: give their order, "+
-			"as in --time-format '%%d/%%m/%%Y %%H:%%M:%%S' or --time-format '%%m/%%d/%%Y %%H:%%M:%%S'", text)
+			"as in --time-format '%%d/%%m/%%Y %%H:%%M:%%S' or --time-format '%%m/%%d/%%Y %%H:%%M:%%S'; "+
+			"if the year comes first, --time-format '%%y-%%m-%%d %%H:%%M:%%S'", text)
 	default:
 		return stamp, w.rejectCell(fault, line, cell)
 	}

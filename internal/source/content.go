@@ -5,12 +5,13 @@ import (
 	"bytes"
 	"compress/bzip2"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+	"github.com/zeebo/xxh3"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
@@ -33,6 +34,17 @@ func (o *Options) Check() error {
 		return err
 	}
 	return o.Options.Check()
+}
+
+// Digest is the same for options that read lines alike, whatever they keep for --uid. With no flag it is empty.
+func (o *Options) Digest() string {
+	reading := *o
+	reading.Extra = nil
+	flags, _ := json.Marshal(reading) // plain data always encodes
+	if string(flags) == "{}" {
+		return ""
+	}
+	return fmt.Sprintf("%016x", xxh3.Hash(flags))
 }
 
 // charset returns nil for UTF-8, which is read as it stands.
@@ -104,7 +116,7 @@ var otherArchives = []struct {
 // decoders turn files into contents, one at a time, reusing their buffers.
 type decoders struct {
 	packed, unpacked bufio.Reader
-	gzip             gzip.Reader
+	gzip             gzipMembers
 }
 
 func (d *decoders) open(file *stored, o *Options, memory int) (_ *content, err error) {
@@ -119,7 +131,7 @@ func (d *decoders) open(file *stored, o *Options, memory int) (_ *content, err e
 	var unpacked io.Reader
 	switch magic, _ := in.Peek(4); { // a failure shows again in reading
 	case bytes.HasPrefix(magic, []byte("\x1F\x8B")):
-		c.packing, unpacked, err = "gzip", &d.gzip, d.gzip.Reset(in)
+		c.packing, unpacked, err = "gzip", &d.gzip, d.gzip.reset(in)
 	case string(magic) == "\x28\xB5\x2F\xFD", string(magic) == "\x50\x2A\x4D\x18": // pzstd begins with a frame to skip
 		var decoder *zstd.Decoder
 		if decoder, err = zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(uint64(max(memory, 8<<20)))); err == nil {

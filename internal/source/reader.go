@@ -42,10 +42,11 @@ type Line struct {
 
 // A Reading describes a split that has been read.
 type Reading struct {
-	Info logformat.Info
-	Head Extent // the file's first bytes, to look it up by
-	Body Extent // the lines that have ended
-	Tail Extent // zero if there is none; its digest goes on from the Body's
+	Info    logformat.Info
+	Mapping [][2]string // Info's, with the keys that only later lines had
+	Head    Extent      // the file's first bytes, to look it up by
+	Body    Extent      // the lines that have ended
+	Tail    Extent      // zero if there is none; its digest goes on from the Body's
 }
 
 // A Reader reads files, one at a time, reusing its buffers.
@@ -132,6 +133,7 @@ func (r *Reader) Read(ctx context.Context, split Split, visit func(*Line) error)
 		r.advance(c, parser, &split)
 	}
 	hasTail, err := r.visitLines(parser, &split, visit)
+	reading.Mapping = parser.Info().Mapping
 	if reading.Body = s.extent(); s.inTail {
 		if hasTail {
 			reading.Tail = Extent{s.mark.To, reading.Body.To, reading.Body.Digest}

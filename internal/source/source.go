@@ -20,8 +20,12 @@ type Source struct {
 	Head   Extent   `json:"head"`
 	First  *First   `json:"first,omitempty"` // nil if no line parsed
 	Extra  []string `json:"extra,omitempty"` // the fields that were kept for --uid
+	Flags  string   `json:"flags,omitempty"` // the Digest of the Options that it was read with, or MixedFlags
 	Pieces []Piece  `json:"pieces"`
 }
+
+// MixedFlags are the Flags of a source whose pieces were read in different ways.
+const MixedFlags = "mixed"
 
 // An Extent is a stretch of a file's text.
 type Extent struct {

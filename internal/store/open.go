@@ -19,6 +19,9 @@ func Open(_ context.Context, location string, o Options) (Store, error) {
 	if location == "" {
 		return nil, model.Refusef("the location is empty: give a folder or s3://bucket/prefix")
 	}
+	if location == "~" || strings.HasPrefix(location, "~/") {
+		return nil, model.Refusef("%s begins with a ~ that no shell has expanded: write out the home folder", location)
+	}
 	match := schemePattern.FindStringSubmatch(location)
 	if match == nil {
 		root, err := filepath.Abs(location)
