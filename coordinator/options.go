@@ -90,22 +90,12 @@ func (o *RunOptions) adoptSettings(recorded *model.Settings) error {
 	}
 	o.Settings.Lists = recorded.Lists
 	var differences []string
-	given := o.Settings.Flags()
-	for i, flag := range recorded.Flags() {
-		if flag != given[i] {
-			differences = append(differences, fmt.Sprintf("%s is %s here and %s there", flag.Name, shown(given[i]), shown(flag)))
-		}
+	for _, change := range o.Settings.ChangesFrom(recorded) {
+		differences = append(differences, fmt.Sprintf("--%s is %s here and %s there", change.To.Name, change.To, change.From))
 	}
 	if len(differences) > 0 {
 		return model.Refusef("the settings differ from those of %s: %s. Give the warehouse's, or add --rebuild to recompute every table with the new ones",
 			o.Output, strings.Join(differences, "; "))
 	}
 	return nil
-}
-
-func shown(flag model.Flag) string {
-	if flag.Value == "" {
-		return "not set"
-	}
-	return flag.Value
 }

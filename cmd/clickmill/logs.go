@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"strings"
-	"time"
 
 	"github.com/clickmill/clickmill/coordinator"
 	"github.com/clickmill/clickmill/internal/logformat"
@@ -24,24 +23,7 @@ type logFlags struct {
 	Encoding     string   `group:"Reading" placeholder:"NAME" help:"The character set, if not UTF-8."`
 	TrustedProxy []string `group:"Reading" placeholder:"CIDR" help:"Public proxies to pass over in X-Forwarded-For."`
 
-	Format         string         `group:"Settings" default:"${format}" help:"text or parquet."`
-	Compression    string         `group:"Settings" placeholder:"NAME" help:"For text, none (default) or gzip; for Parquet, snappy (default) or zstd."`
-	VisitGap       time.Duration  `group:"Settings" default:"${visit_gap}" help:"A longer pause ends a visit. At most 6h."`
-	LastPageStay   *time.Duration `group:"Settings" placeholder:"DURATION" help:"The page_staylong of a visit's last page. Default: NULL."`
-	Timezone       string         `group:"Settings" placeholder:"ZONE" help:"The tables' clock, as an IANA name. Default: as logged."`
-	UID            []string       `group:"Settings" name:"uid" default:"${uid}" help:"The visitor is the first of these with a value: user, addr, agent, cookie:NAME, query:NAME or a field's name; + joins them."`
-	PageMethods    []string       `group:"Settings" default:"${page_methods}" help:"The methods of page views."`
-	PageStatuses   []int          `group:"Settings" default:"${page_statuses}" help:"The statuses of page views."`
-	KeepCrawlers   bool           `group:"Settings" help:"Count agents that declare a program."`
-	KeepDuplicates bool           `group:"Settings" help:"Count a visitor's repeats of a request within one second."`
-	PageWithHost   bool           `group:"Settings" help:"Put the host before each page."`
-	IncludeRequest []string       `group:"Settings" sep:"none" placeholder:"RE" help:"Count only requests that match. Repeats."`
-	ExcludeRequest []string       `group:"Settings" sep:"none" placeholder:"RE" help:"Don't count requests that match. Repeats."`
-	ExcludeAgent   []string       `group:"Settings" sep:"none" placeholder:"RE" help:"Don't count agents that match. Repeats."`
-	ExcludeAddr    []string       `group:"Settings" placeholder:"CIDR" help:"Don't count these addresses."`
-	Host           []string       `group:"Settings" placeholder:"NAME" help:"Count only these sites."`
-	PageRule       []string       `group:"Settings" sep:"none" placeholder:"'RE=>TEXT'" help:"Rewrite pages; the first rule that matches wins. Repeats."`
-	PageviewEvent  []string       `group:"Settings" default:"${pageview_event}" help:"The types of event that are page views."`
+	Settings model.Settings `embed:"" group:"Settings"`
 }
 
 // defaultSettings returns the ${variables} of the flags above.
@@ -62,13 +44,8 @@ func (f *logFlags) logs(inputs []string) (logs coordinator.Logs, err error) {
 		role, name, _ := strings.Cut(field, "=")
 		logs.Reading.Fields[strings.TrimSpace(role)] = strings.TrimSpace(name)
 	}
-	logs.Settings = model.Settings{
-		Format: f.Format, Compression: f.Compression, VisitGap: f.VisitGap, LastPageStay: f.LastPageStay, Timezone: f.Timezone,
-		UID: f.UID, PageMethods: f.PageMethods, PageStatuses: f.PageStatuses, PageViewEvents: f.PageviewEvent,
-		KeepCrawlers: f.KeepCrawlers, KeepDuplicates: f.KeepDuplicates, PageWithHost: f.PageWithHost, PageRules: f.PageRule,
-		IncludeRequest: f.IncludeRequest, ExcludeRequest: f.ExcludeRequest, ExcludeAgent: f.ExcludeAgent,
-		ExcludeAddr: f.ExcludeAddr, Hosts: f.Host, Lists: model.DefaultSettings().Lists,
-	}
+	logs.Settings = f.Settings
+	logs.Settings.Lists = model.DefaultSettings().Lists
 	zone, err := logs.Settings.Zone()
 	if err == nil && f.From+f.To != "" {
 		logs.Dates.From, logs.Dates.To, err = dayRange(f.From, cmp.Or(f.To, "today"), zone)

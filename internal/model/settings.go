@@ -2,35 +2,33 @@ package model
 
 import (
 	"cmp"
-	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
 )
 
 // Settings are everything, besides the log lines, that the tables depend on.
-// The warehouse records them. A field's JSON name is its flag.
+// The warehouse records them as JSON. The other tags make each field a flag.
 type Settings struct {
-	Format         string         `json:"format"`
-	Compression    string         `json:"compression"`
-	VisitGap       time.Duration  `json:"visit-gap"`
-	LastPageStay   *time.Duration `json:"last-page-stay,omitempty"`
-	Timezone       string         `json:"timezone,omitempty"`
-	UID            []string       `json:"uid"`
-	PageMethods    []string       `json:"page-methods"`
-	PageStatuses   []int          `json:"page-statuses"`
-	KeepCrawlers   bool           `json:"keep-crawlers,omitempty"`
-	KeepDuplicates bool           `json:"keep-duplicates,omitempty"`
-	PageWithHost   bool           `json:"page-with-host,omitempty"`
-	IncludeRequest []string       `json:"include-request,omitempty"`
-	ExcludeRequest []string       `json:"exclude-request,omitempty"`
-	ExcludeAgent   []string       `json:"exclude-agent,omitempty"`
-	ExcludeAddr    []string       `json:"exclude-addr,omitempty"`
-	Hosts          []string       `json:"host,omitempty"`
-	PageRules      []string       `json:"page-rule,omitempty"`
-	PageViewEvents []string       `json:"pageview-event"`
-	Lists          Lists          `json:"lists"`
+	Format         string         `json:"format" name:"format" default:"${format}" help:"text or parquet."`
+	Compression    string         `json:"compression" name:"compression" placeholder:"NAME" help:"For text, none (default) or gzip; for Parquet, snappy (default) or zstd."`
+	VisitGap       time.Duration  `json:"visit-gap" name:"visit-gap" default:"${visit_gap}" help:"A longer pause ends a visit. At most 6h."`
+	LastPageStay   *time.Duration `json:"last-page-stay,omitempty" name:"last-page-stay" placeholder:"DURATION" help:"The page_staylong of a visit's last page. Default: NULL."`
+	Timezone       string         `json:"timezone,omitempty" name:"timezone" placeholder:"ZONE" help:"The tables' clock, as an IANA name. Default: as logged."`
+	UID            []string       `json:"uid" name:"uid" default:"${uid}" help:"The visitor is the first of these with a value: user, addr, agent, cookie:NAME, query:NAME or a field's name; + joins them."`
+	PageMethods    []string       `json:"page-methods" name:"page-methods" default:"${page_methods}" help:"The methods of page views."`
+	PageStatuses   []int          `json:"page-statuses" name:"page-statuses" default:"${page_statuses}" help:"The statuses of page views."`
+	KeepCrawlers   bool           `json:"keep-crawlers,omitempty" name:"keep-crawlers" help:"Count agents that declare a program."`
+	KeepDuplicates bool           `json:"keep-duplicates,omitempty" name:"keep-duplicates" help:"Count a visitor's repeats of a request within one second."`
+	PageWithHost   bool           `json:"page-with-host,omitempty" name:"page-with-host" help:"Put the host before each page."`
+	IncludeRequest []string       `json:"include-request,omitempty" name:"include-request" sep:"none" placeholder:"RE" help:"Count only requests that match. Repeats."`
+	ExcludeRequest []string       `json:"exclude-request,omitempty" name:"exclude-request" sep:"none" placeholder:"RE" help:"Don't count requests that match. Repeats."`
+	ExcludeAgent   []string       `json:"exclude-agent,omitempty" name:"exclude-agent" sep:"none" placeholder:"RE" help:"Don't count agents that match. Repeats."`
+	ExcludeAddr    []string       `json:"exclude-addr,omitempty" name:"exclude-addr" placeholder:"CIDR" help:"Don't count these addresses."`
+	Hosts          []string       `json:"host,omitempty" name:"host" placeholder:"NAME" help:"Count only these sites."`
+	PageRules      []string       `json:"page-rule,omitempty" name:"page-rule" sep:"none" placeholder:"'RE=>TEXT'" help:"Rewrite pages; the first rule that matches wins. Repeats."`
+	PageViewEvents []string       `json:"pageview-event" name:"pageview-event" default:"${pageview_event}" help:"The types of event that are page views."`
+	Lists          Lists          `json:"lists" kong:"-"`
 }
 
 // Lists tell pages from assets and people from programs, in lower case. They
@@ -163,42 +161,3 @@ func UIDField(name string) func(*Record) []byte {
 	return nil
 }
 
-// A Flag is a setting as the command line spells it.
-type Flag struct{ Name, Value string }
-
-// Flags returns every setting that has a flag. One that is not set has no Value.
-func (s *Settings) Flags() []Flag {
-	var flags []Flag
-	for field, value := range reflect.ValueOf(*s).Fields() {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "lists" {
-			flags = append(flags, Flag{"--" + name, spell(value)})
-		}
-	}
-	return flags
-}
-
-// ByName returns the values of the flags that are set, by their names without dashes.
-func (s *Settings) ByName() map[string]string {
-	values := map[string]string{}
-	for _, flag := range s.Flags() {
-		if flag.Value != "" {
-			values[flag.Name[len("--"):]] = flag.Value
-		}
-	}
-	return values
-}
-
-func spell(value reflect.Value) string {
-	switch {
-	case value.IsZero(), value.Kind() == reflect.Slice && value.Len() == 0:
-		return ""
-	case value.Kind() == reflect.Slice:
-		items := make([]string, value.Len())
-		for i := range items {
-			items[i] = fmt.Sprint(value.Index(i))
-		}
-		return strings.Join(items, ",")
-	default:
-		return fmt.Sprint(reflect.Indirect(value))
-	}
-}

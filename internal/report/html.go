@@ -84,10 +84,10 @@ func (v view) Pairs() []diagram {
 // Flags are the report's own flags and the warehouse's settings, where set.
 func (v view) Flags() []model.Flag {
 	q := v.Query
-	flags := []model.Flag{{Name: "--from", Value: q.From.String()}, {Name: "--to", Value: q.To.String()}}
+	flags := []model.Flag{{Name: "--from", Values: []string{q.From.String()}}, {Name: "--to", Values: []string{q.To.String()}}}
 	add := func(name string, value any, set bool) {
 		if set {
-			flags = append(flags, model.Flag{Name: name, Value: fmt.Sprint(value)})
+			flags = append(flags, model.Flag{Name: name, Values: []string{fmt.Sprint(value)}})
 		}
 	}
 	add("--start", q.Start, q.Start != "")
@@ -96,7 +96,7 @@ func (v view) Flags() []model.Flag {
 	add("--min-pageviews", q.MinPageViews, q.MinPageViews > 0)
 	add("--sample", fmt.Sprintf("%g%%", q.Sample), q.Sample < 100)
 	for _, flag := range v.Settings.Flags() {
-		add(flag.Name, flag.Value, flag.Value != "")
+		add("--"+flag.Name, flag.Text(), len(flag.Values) > 0)
 	}
 	return flags
 }
