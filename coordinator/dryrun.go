@@ -27,7 +27,7 @@ func PlanRun(ctx context.Context, env Environment, o RunOptions) (*DryRun, error
 	}
 	var arrivals []*arrival
 	err = warehouse.Read(ctx, r.store, func(v warehouse.Snapshot) (err error) {
-		if err = r.adoptSettings(v.Settings); err == nil {
+		if _, err = r.resolveSettings(v.Settings); err == nil {
 			arrivals, err = (&pass{run: r, m: v.Manifest, last: true}).recognize(ctx, files)
 		}
 		return err

@@ -3,9 +3,6 @@
 package coordinator
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/clickmill/clickmill/internal/model"
@@ -55,6 +52,8 @@ type RunOptions struct {
 	ChangedFiles string
 	Rebuild      bool
 	Lock         warehouse.LockOptions
+	// Inherited names the settings to take from the warehouse, if it exists.
+	Inherited []string
 
 	// None of these changes a row. Zero is the default.
 	Executor  Executor
@@ -81,21 +80,4 @@ func (l *Logs) prepare() (*jobs.Rules, error) {
 		return nil, err
 	}
 	return jobs.NewRules(&l.Settings)
-}
-
-// adoptSettings refuses settings other than the warehouse's, unless it is to be rebuilt.
-func (o *RunOptions) adoptSettings(recorded *model.Settings) error {
-	if recorded == nil || o.Rebuild {
-		return nil
-	}
-	o.Settings.Lists = recorded.Lists
-	var differences []string
-	for _, change := range o.Settings.ChangesFrom(recorded) {
-		differences = append(differences, fmt.Sprintf("--%s is %s here and %s there", change.To.Name, change.To, change.From))
-	}
-	if len(differences) > 0 {
-		return model.Refusef("the settings differ from those of %s: %s. Give the warehouse's, or add --rebuild to recompute every table with the new ones",
-			o.Output, strings.Join(differences, "; "))
-	}
-	return nil
 }

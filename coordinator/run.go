@@ -48,7 +48,7 @@ func Run(ctx context.Context, env Environment, o RunOptions) (*Summary, error) {
 // startRun checks all that it can before anything is created.
 func startRun(ctx context.Context, env Environment, o RunOptions) (r *run, files []source.File, err error) {
 	r = &run{RunOptions: o, env: env, flags: o.Reading.Digest()}
-	if _, err = r.prepare(); err != nil {
+	if _, err = SettingsOf(ctx, env, o); err != nil {
 		return nil, nil, err
 	}
 	if r.store, err = env.Open(ctx, o.Output); err != nil {
@@ -88,9 +88,14 @@ func noLogs(inputs []string) error {
 }
 
 func (r *run) passes(ctx context.Context, w *warehouse.Warehouse, m *warehouse.Manifest, files []source.File) error {
-	if err := r.adoptSettings(m.Settings); err != nil {
+	changes, err := r.resolveSettings(m.Settings)
+	if err != nil {
 		return err
 	}
+	for _, change := range changes {
+		r.env.Log.Info("the rebuild changes a setting", "setting", change.To.Name, "from", change.From.String(), "to", change.To.String())
+	}
+	r.summary.describeSettings(&r.Settings)
 	rules, err := jobs.NewRules(&r.Settings)
 	if err != nil {
 		return err

@@ -28,11 +28,21 @@ type Summary struct {
 	Days []model.Day      `json:"days"`
 	Rows map[string]int64 `json:"rows"` // in those days, by table
 
+	// Settings are those that differ from the defaults.
+	Settings map[string][]string `json:"settings"`
+
 	Notes worker.Notes `json:"-"`
 }
 
 func newSummary(url string) *Summary {
 	return &Summary{Warehouse: url, Parsed: map[string]int64{}, Days: []model.Day{}, Rows: map[string]int64{}}
+}
+
+func (s *Summary) describeSettings(settings *model.Settings) {
+	s.Settings = map[string][]string{}
+	for _, flag := range settings.NonDefaults() {
+		s.Settings[flag.Name] = flag.Values
+	}
 }
 
 // countFiles takes in what a pass has read.

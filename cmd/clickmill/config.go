@@ -80,7 +80,7 @@ func (f *fallbacks) read(path string, app *kong.Node) error {
 	}
 	f.config = map[string][]string{}
 	for key, node := range entries {
-		name := strings.ToLower(strings.ReplaceAll(strings.TrimLeft(key, "-"), "_", "-"))
+		name := flagName(key)
 		if !known[name] {
 			return fmt.Errorf("%s line %d: unknown key %q: keys are the names of flags", path, node.Line, key)
 		}

@@ -26,16 +26,7 @@ type logFlags struct {
 	Settings model.Settings `embed:"" group:"Settings"`
 }
 
-// defaultSettings returns the ${variables} of the flags above.
-func defaultSettings() map[string]string {
-	variables := map[string]string{}
-	for name, value := range new(model.DefaultSettings()).ByName() {
-		variables[strings.ReplaceAll(name, "-", "_")] = value
-	}
-	return variables
-}
-
-func (f *logFlags) logs(inputs []string) (logs coordinator.Logs, err error) {
+func (f *logFlags) logs(inputs []string) (logs coordinator.Logs) {
 	logs.Selection = source.Selection{Inputs: inputs, Exclude: f.Exclude}
 	logs.Reading = source.Options{Encoding: f.Encoding, Options: logformat.Options{
 		Format: f.LogFormat, Columns: f.Columns, TimeFormat: f.TimeFormat, TrustedProxies: f.TrustedProxy, Fields: map[string]string{},
@@ -46,9 +37,15 @@ func (f *logFlags) logs(inputs []string) (logs coordinator.Logs, err error) {
 	}
 	logs.Settings = f.Settings
 	logs.Settings.Lists = model.DefaultSettings().Lists
-	zone, err := logs.Settings.Zone()
-	if err == nil && f.From+f.To != "" {
-		logs.Dates.From, logs.Dates.To, err = dayRange(f.From, cmp.Or(f.To, "today"), zone)
+	return logs
+}
+
+// dates returns the days of --from and --to. The settings' time zone says when today is.
+func (f *logFlags) dates(settings *model.Settings) (dates source.Dates, err error) {
+	zone, err := settings.Zone()
+	if err != nil || f.From == "" && f.To == "" {
+		return dates, err
 	}
-	return logs, err
+	dates.From, dates.To, err = dayRange(f.From, cmp.Or(f.To, "today"), zone)
+	return dates, err
 }

@@ -37,7 +37,8 @@ func (p *previewCommand) Run(c *console) error {
 	if len(p.Logs) == 0 {
 		p.Logs = p.Input
 	}
-	logs, err := p.logs(p.Logs)
+	logs := p.logs(p.Logs)
+	logs.Dates, err = p.dates(&logs.Settings)
 	if err != nil {
 		return err
 	}

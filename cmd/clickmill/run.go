@@ -5,6 +5,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/alecthomas/kong"
 	"github.com/dustin/go-humanize"
 
 	"github.com/clickmill/clickmill/coordinator"
@@ -19,6 +20,7 @@ type runCommand struct {
 	JSON    bool     `name:"json" help:"Print the summary as JSON."`
 	DryRun  bool     `help:"Show what would be read, and write nothing."`
 	Rebuild bool     `help:"Recompute every table with these settings, from what the warehouse holds."`
+	Reset   []string `placeholder:"SETTING" help:"Return a setting to its default, with --rebuild. Repeats."`
 	lockFlags
 
 	MaxRejected  share  `group:"Input" default:"10%" help:"Leave out a file of 100 lines or more with a greater share of rejects."`
@@ -45,10 +47,10 @@ func (*runCommand) Help() string {
     clickmill run --input /var/log/nginx --exclude 'error*' --output warehouse
     clickmill run --input 's3://logs/web/{yyyy}/{mm}/{dd}' --from 3d --output s3://lake/clicks --format parquet
 
-Settings are recorded in the warehouse: give every run the same ones, or add --rebuild.`
+The warehouse records its settings, and a run takes from it those that it is not given. Changing one needs --rebuild.`
 }
 
-func (r *runCommand) Run(c *console) error {
+func (r *runCommand) Run(c *console, parsed *kong.Context) error {
 	env, err := c.environment(r.resourceFlags)
 	if err != nil {
 		return err
@@ -60,7 +62,15 @@ func (r *runCommand) Run(c *console) error {
 	if r.Shards < 0 || r.Shards > shuffle.Buckets {
 		return model.Refusef("--shards %d is not from 1 to %d", r.Shards, shuffle.Buckets)
 	}
-	if options.Logs, err = r.logs(r.Input); err != nil {
+	options.Logs = r.logs(r.Input)
+	if options.Inherited, err = inheritedSettings(parsed, r.Reset); err != nil {
+		return err
+	}
+	settings, err := coordinator.SettingsOf(c.ctx, env, options)
+	if err != nil {
+		return err
+	}
+	if options.Dates, err = r.dates(settings); err != nil {
 		return err
 	}
 	if r.DryRun {

@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,6 +46,12 @@ func describeRun(w io.Writer, s *coordinator.Summary, took time.Duration) {
 	} else {
 		fmt.Fprintf(w, "\nPublished %s to %s:\n", daysText(s.Days), s.Warehouse)
 		describeRows(w, s.Rows)
+	}
+	if len(s.Settings) > 0 {
+		fmt.Fprintln(w, "\nSettings that are not the defaults:")
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Settings)) {
+		fmt.Fprintf(w, "  --%s\t%s\n", name, model.Flag{Values: s.Settings[name]})
 	}
 	if s.LinesRejected > 0 {
 		fmt.Fprintf(w, "\nRejected lines are kept in %s. The first:\n", warehouse.RejectedPrefix)

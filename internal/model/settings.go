@@ -160,4 +160,3 @@ func UIDField(name string) func(*Record) []byte {
 	}
 	return nil
 }
-
