@@ -18,15 +18,19 @@ import (
 type DDLOptions struct {
 	Database, Location string
 	From, To           model.Day
+	Recreate           bool
 }
 
 // WriteDDL writes the HiveQL for a warehouse's tables and published partitions.
 func WriteDDL(ctx context.Context, env Environment, location string, o DDLOptions, out io.Writer) error {
+	if o.Recreate && (o.From != 0 || o.To != 0) {
+		return model.Refusef("--recreate drops every partition from the metastore, so it has to add them all: leave out --from and --to")
+	}
 	s, err := env.Open(ctx, location)
 	if err != nil {
 		return err
 	}
-	database := table.Database{Name: o.Database, Location: o.Location}
+	database := table.Database{Name: o.Database, Location: o.Location, Recreate: o.Recreate}
 	if o.Location == "" {
 		database.Location = engineURL(s.URL(""))
 	}

@@ -96,6 +96,7 @@ func (r *run) passes(ctx context.Context, w *warehouse.Warehouse, m *warehouse.M
 		r.env.Log.Info("the rebuild changes a setting", "setting", change.To.Name, "from", change.From.String(), "to", change.To.String())
 	}
 	r.summary.describeSettings(&r.Settings)
+	r.summary.SchemaChanged = m.Settings != nil && m.Settings.Format != r.Settings.Format
 	rules, err := jobs.NewRules(&r.Settings)
 	if err != nil {
 		return err

@@ -30,6 +30,8 @@ type Summary struct {
 
 	// Settings are those that differ from the defaults.
 	Settings map[string][]string `json:"settings"`
+	// SchemaChanged says that the tables have other columns or another format than a metastore knows.
+	SchemaChanged bool `json:"schema_changed"`
 
 	Notes worker.Notes `json:"-"`
 }

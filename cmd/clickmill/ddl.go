@@ -8,6 +8,7 @@ type ddlCommand struct {
 	Location string `placeholder:"URL" help:"The warehouse as the engine sees it, such as s3a://lake/clicks."`
 	From     date   `placeholder:"D" help:"Add only partitions from this day."`
 	To       date   `placeholder:"D" help:"Add only partitions up to this day."`
+	Recreate bool   `help:"Drop the tables and create them again, so that the metastore learns of new columns or a new format. No file is deleted."`
 }
 
 func (*ddlCommand) Help() string {
@@ -21,7 +22,7 @@ func (d *ddlCommand) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	options := coordinator.DDLOptions{Database: d.Database, Location: d.Location}
+	options := coordinator.DDLOptions{Database: d.Database, Location: d.Location, Recreate: d.Recreate}
 	if options.From, options.To, err = dayRange(d.From, d.To, zone); err != nil {
 		return err
 	}

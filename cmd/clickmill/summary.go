@@ -61,6 +61,9 @@ func describeRun(w io.Writer, s *coordinator.Summary, took time.Duration) {
 	}
 	describeNotes(w, &s.Notes)
 	describeLeftOut(w, s.FilesLeftOut)
+	if s.SchemaChanged {
+		fmt.Fprintf(w, "\nThe tables have new columns or a new format. If a metastore has them, give it the output of: clickmill ddl %s --recreate\n", s.Warehouse)
+	}
 }
 
 func daysText(days []model.Day) string {

@@ -16,6 +16,8 @@ type Database struct {
 	Location string // the warehouse's URL
 	Format   Format
 	Tables   []Partitioned
+	// Recreate drops each table first. They are external, so their files stay.
+	Recreate bool
 }
 
 // Partitioned is a table with the days that it has, and those that it had.
@@ -50,6 +52,9 @@ func DDL(w io.Writer, d Database) error {
 	}
 	for _, t := range d.Tables {
 		name := prefix + identifier(t.Schema.Name)
+		if d.Recreate {
+			fmt.Fprintf(&sql, "DROP TABLE IF EXISTS %s;\n", name)
+		}
 		sql.WriteString(d.createTable(name, t.Schema))
 		for days := range slices.Chunk(t.Dropped, partitionsPerStatement) {
 			fmt.Fprintf(&sql, "ALTER TABLE %s DROP IF EXISTS%s;\n", name, partitions(days, ","))
