@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -170,11 +171,76 @@ func (h *history) prune(t *rapid.T) {
 	h.check(t)
 }
 
-func (h *history) run(t *rapid.T) {
+// edit corrects a line of a log that has been loaded, and has it replace the old one.
+func (h *history) edit(t *rapid.T) {
+	name := h.drawFile(t, false)
+	file := h.files[name]
+	if h.holders(file.stretch) > 1 || file.size < len(file.text) || h.isBeingWritten(file.stretch) {
+		t.Skip("another file holds the old lines, or will")
+	}
+	lines := bytes.SplitAfter(file.text, []byte("\n"))
+	i := rapid.IntRange(0, len(lines)-1).Draw(t, "line")
+	if !bytes.Contains(lines[i], []byte("192.0.2.")) {
+		t.Skip("the line has no address to correct")
+	}
+	h.run(t)
+	lines[i] = bytes.Replace(lines[i], []byte("192.0.2."), []byte("198.51.100."), 1)
+	edited := bytes.Join(lines, nil)
+	h.put(t, name, logFile{&stretch{text: edited}, len(edited)})
+
+	if h.pruned == 0 && len(h.files) > 1 {
+		s := run(t, environment(), h.options)
+		if len(s.FilesLeftOut) != 1 || filepath.Base(s.FilesLeftOut[0].URL) != name {
+			t.Fatalf("after an edit of %s, the files left out are %v", name, s.FilesLeftOut)
+		}
+		h.check(t)
+	}
+	file.text, file.read = edited, len(edited)
+	h.files[name] = logFile{file.stretch, len(edited)}
+	replacing := h.options
+	replacing.ChangedFiles = "replace"
+	h.runWith(t, replacing)
+}
+
+// holders counts the files that hold some of a stretch.
+func (h *history) holders(s *stretch) (n int) {
+	for _, file := range h.files {
+		if file.stretch == s && file.size > 0 {
+			n++
+		}
+	}
+	return n
+}
+
+func (h *history) isBeingWritten(s *stretch) bool {
+	return slices.Contains(slices.Concat(h.servers...), s)
+}
+
+// rebuild changes settings that move lines between visits and days. The logs are given or not.
+func (h *history) rebuild(t *rapid.T) {
+	if !h.ran {
+		t.Skip("there is no warehouse yet")
+	}
+	h.options.Settings.VisitGap = rapid.SampledFrom([]time.Duration{time.Minute, time.Hour}).Draw(t, "gap")
+	h.options.Settings.Timezone = rapid.SampledFrom([]string{"UTC", "Europe/Berlin"}).Draw(t, "zone")
+	rebuilding := h.options
+	rebuilding.Rebuild = true
+	if len(h.files) > 0 && rapid.Bool().Draw(t, "with the logs") {
+		h.runWith(t, rebuilding)
+		return
+	}
+	rebuilding.Inputs = nil
+	run(t, environment(), rebuilding)
+	h.check(t)
+}
+
+func (h *history) run(t *rapid.T) { h.runWith(t, h.options) }
+
+func (h *history) runWith(t *rapid.T, o coordinator.RunOptions) {
 	if len(h.files) == 0 {
 		t.Skip("there are no logs")
 	}
-	if s := run(t, environment(), h.options); len(s.FilesLeftOut) > 0 {
+	if s := run(t, environment(), o); len(s.FilesLeftOut) > 0 {
 		t.Fatalf("left out %v", s.FilesLeftOut)
 	}
 	for _, file := range h.files {
@@ -212,6 +278,7 @@ func TestAnyHistoryEqualsOneBackfill(outer *testing.T) {
 		actions := map[string]func(*rapid.T){
 			"append": h.appendBytes, "append more": h.appendBytes, "rotate": h.rotate, "compress": h.compress, "copy": h.copy,
 			"delete": func(t *rapid.T) { h.remove(t, h.drawFile(t, false)) }, "arrive late": h.arriveLate, "run": h.run, "run too": h.run,
+			"edit": h.edit, "rebuild": h.rebuild,
 		}
 		if rapid.Bool().Draw(t, "pruning") {
 			actions["prune"] = h.prune
