@@ -2,12 +2,17 @@ package coordinator
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/warehouse"
 )
+
+// gracePeriod is how many days pruning must advance before the manifest forgets
+// a pruned day, or a pruned file that no run lists. It outlasts a monthly job.
+const gracePeriod = 35
 
 // Prune deletes the partitions before a day, and the lines that later days can't depend on.
 // It returns the days whose partitions it deleted.
@@ -21,7 +26,9 @@ func Prune(ctx context.Context, env Environment, location string, before model.D
 	}
 	lock.Log = env.Log
 	err = warehouse.Hold(ctx, s, lock, func(ctx context.Context, w *warehouse.Warehouse, m *warehouse.Manifest) error {
+		previous := m.Pruned
 		m.Pruned = max(m.Pruned, before)
+		forgetDroppedDays(m, previous-gracePeriod)
 		for _, d := range m.SortedDays() {
 			for table := range d.Partitions {
 				if d.Day < m.Pruned && d.Drop(table) {
@@ -35,6 +42,7 @@ func Prune(ctx context.Context, env Environment, location string, before model.D
 		for _, s := range m.Sources {
 			expire(s, m.Horizon())
 		}
+		forgetUnlistedFiles(m, previous-gracePeriod)
 		if err := w.Commit(ctx, m); err != nil {
 			return err
 		}
@@ -61,4 +69,29 @@ func expire(s *source.Source, horizon model.Day) {
 	if !left && s.First != nil {
 		s.Live, s.First = false, nil
 	}
+}
+
+// forgetDroppedDays removes the days before limit whose partitions are all deleted.
+// Until then they are kept so that ddl can drop them from a metastore.
+func forgetDroppedDays(m *warehouse.Manifest, limit model.Day) {
+	inUse := func(p *warehouse.Partition) bool { return !p.Dropped || p.Pending }
+	maps.DeleteFunc(m.Days, func(day model.Day, d *warehouse.Day) bool { return day < limit && !d.Has(inUse) })
+}
+
+// forgetUnlistedFiles removes the files that have no lines left and that no run has
+// listed since limit. A file that runs still list is kept, or they would read it again.
+func forgetUnlistedFiles(m *warehouse.Manifest, limit model.Day) {
+	named := map[int64]bool{}
+	for url, name := range m.Names {
+		if name.ListedAt == 0 && m.Sources[name.Source].First == nil {
+			name.ListedAt = m.Pruned
+			m.Names[url] = name
+		}
+		if name.ListedAt != 0 && name.ListedAt < limit {
+			delete(m.Names, url)
+			continue
+		}
+		named[name.Source] = true
+	}
+	maps.DeleteFunc(m.Sources, func(id int64, s *source.Source) bool { return s.First == nil && !named[id] })
 }

@@ -45,6 +45,11 @@ func (a *arrival) rest() source.Split {
 func (p *pass) recognize(ctx context.Context, files []source.File) (arrivals []*arrival, err error) {
 	for _, file := range files {
 		name := p.m.Names[file.URL]
+		if name.ListedAt != 0 && name.ListedAt != p.m.Pruned {
+			name.ListedAt = p.m.Pruned
+			p.m.Names[file.URL] = name
+			p.changed = true
+		}
 		if former := p.m.Sources[name.Source]; former == nil || name.Version != file.Version || p.Rebuild && (p.lacksFields(former) || former.Flags != p.flags) {
 			arrivals = append(arrivals, &arrival{File: file, former: former})
 		}

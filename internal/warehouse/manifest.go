@@ -52,6 +52,9 @@ type Name struct {
 	URL     string `json:"url"`
 	Version string `json:"version"`
 	Source  int64  `json:"source"`
+	// ListedAt is set once the file has no lines left in the warehouse. It is the
+	// value that Pruned had when a run last listed the file.
+	ListedAt model.Day `json:"listed_at,omitzero"`
 }
 
 // LeftOut is a file that a run could not use.
