@@ -33,6 +33,14 @@ func (l *local) Stage(ctx context.Context, key string) (Writer, error) {
 	return l.newWriter(ctx, key, stagedKey(key))
 }
 
+func (l *local) CheckStaged(ctx context.Context, staged Staged) error {
+	_, err := l.Stat(ctx, stagedKey(staged.Key))
+	if errors.Is(err, ErrNotFound) {
+		_, err = l.Stat(ctx, staged.Key)
+	}
+	return err
+}
+
 func (l *local) Publish(ctx context.Context, staged Staged) error {
 	path, err := l.writable(ctx, staged.Key)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
+	"net/http"
 
 	"github.com/minio/minio-go/v7"
 )
@@ -38,6 +39,30 @@ func (s *s3) Create(ctx context.Context, key string) (Writer, error) {
 
 func (s *s3) Stage(ctx context.Context, key string) (Writer, error) {
 	return s.newUpload(ctx, key, true)
+}
+
+func (s *s3) CheckStaged(ctx context.Context, staged Staged) error {
+	err := s.probeUpload(ctx, staged)
+	if errors.Is(err, errNoUpload) {
+		_, err = s.Stat(ctx, staged.Key)
+	}
+	return err
+}
+
+// probeUpload adds a part of one byte after the last one. Completing the upload
+// drops that part, because it is not in the list. Unlike ListParts, this needs no
+// permission of its own, and it tests the permission that completing needs.
+func (s *s3) probeUpload(ctx context.Context, staged Staged) error {
+	if staged.Upload == "" {
+		return errNoUpload
+	}
+	data := []byte{0}
+	number := len(staged.Parts) + 1
+	options := minio.PutObjectPartOptions{DisableContentSha256: true, CustomHeader: http.Header{checksumHeader: {checksum(data)}}}
+	return s.retry(ctx, writing, staged.Key, func(ctx context.Context) error {
+		_, err := s.client.PutObjectPart(ctx, s.bucket, s.prefix+staged.Key, staged.Upload, number, bytes.NewReader(data), int64(len(data)), options)
+		return err
+	})
 }
 
 func (s *s3) Publish(ctx context.Context, staged Staged) error {

@@ -46,6 +46,10 @@ type Store interface {
 	// sees until Publish, which any process may call. A key is staged only once.
 	Stage(ctx context.Context, key string) (Writer, error)
 
+	// CheckStaged makes sure that Publish can still succeed, and changes nothing
+	// that readers see. ErrNotFound means that the object is neither staged nor at its key.
+	CheckStaged(ctx context.Context, staged Staged) error
+
 	// Publish makes a staged object appear, without copying it. Doing it again is
 	// harmless. ErrNotFound means that it is neither staged nor at its key.
 	Publish(ctx context.Context, staged Staged) error

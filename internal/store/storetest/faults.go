@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/store"
 )
 
@@ -22,6 +23,9 @@ type Faults struct {
 	// Kill makes every later operation fail too, without effect, and releases
 	// the run's locks: all that a store sees of a process that died.
 	Kill bool
+	// Permanent makes the error a refusal, and gives it to every later operation
+	// of the same name and key too, as a missing permission would.
+	Permanent bool
 	// TakesEffect lets the Nth operation happen before it is reported as failed.
 	TakesEffect bool
 	// After is called after each counted operation of a living run, before the
@@ -71,7 +75,11 @@ func (f *Faults) around(op Op, do func() error) error {
 	if f.After != nil {
 		defer f.After(op)
 	}
-	if f.count++; f.count != f.N {
+	if f.Permanent && op.Name == f.failed.Name && op.Key == f.failed.Key {
+		return model.Refusef("%v: %w, as at operation %d", op, ErrInjected, f.N)
+	}
+	f.count++
+	if f.count != f.N {
 		return do()
 	}
 	if f.TakesEffect {
@@ -82,6 +90,9 @@ func (f *Faults) around(op Op, do func() error) error {
 		for _, unlock := range f.unlocks {
 			unlock()
 		}
+	}
+	if f.Permanent {
+		return model.Refusef("%v: %w at operation %d", op, ErrInjected, f.N)
 	}
 	return fmt.Errorf("%v: %w at operation %d", op, ErrInjected, f.N)
 }

@@ -124,6 +124,10 @@ func (s *intercepted) start(ctx context.Context, name string, start starter, key
 	return unless[store.Writer](err, w)
 }
 
+func (s *intercepted) CheckStaged(ctx context.Context, staged store.Staged) error {
+	return s.around(Op{Name: "CheckStaged", Key: staged.Key}, func() error { return s.inner.CheckStaged(ctx, staged) })
+}
+
 func (s *intercepted) Publish(ctx context.Context, staged store.Staged) error {
 	return s.around(Op{Name: "Publish", Key: staged.Key}, func() error { return s.inner.Publish(ctx, staged) })
 }

@@ -164,8 +164,10 @@ func testStage(t *testing.T, s store.Store) {
 	for _, size := range sizes {
 		key, data := fmt.Sprint("table/", size), Noise(size)
 		staged := stage(t, s, key, data)
+		must(t, other.CheckStaged(t.Context(), staged))
 		wantKeys(t, s, key)
 		must(t, other.Publish(t.Context(), staged))
+		must(t, other.CheckStaged(t.Context(), staged))
 		must(t, other.Publish(t.Context(), staged))
 		must(t, other.Discard(t.Context(), staged))
 		wantContent(t, s, key, data)
@@ -177,6 +179,7 @@ func testDiscard(t *testing.T, s store.Store) {
 	staged := stage(t, s, "table/a", Noise(10))
 	must(t, s.Discard(t.Context(), staged))
 	must(t, s.Discard(t.Context(), staged))
+	wantError(t, s.CheckStaged(t.Context(), staged), store.ErrNotFound)
 	wantError(t, s.Publish(t.Context(), staged), store.ErrNotFound)
 	wantKeys(t, s, "")
 }
