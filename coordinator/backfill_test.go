@@ -161,6 +161,8 @@ func (l *ledger) Create(_ context.Context, key string) (store.Writer, error) {
 	return discarded{}, nil
 }
 
+func (l *ledger) CheckStaged(context.Context, store.Staged) error { l.count(0, 0, 1); return nil }
+
 func (l *ledger) Publish(context.Context, store.Staged) error { l.count(0, 0, 1); return nil }
 
 func (l *ledger) Delete(_ context.Context, keys ...string) error {

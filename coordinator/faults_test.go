@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -56,20 +57,30 @@ func (r *secondRun) copyTo(t *testing.T, location string) store.Store {
 func failEach(t *testing.T, step int, location func() string) {
 	r := newSecondRun(t)
 	for n, reached := 1, true; reached && !t.Failed(); n++ {
-		for _, kill := range []bool{false, true} {
+		for kind, faults := range map[string]*storetest.Faults{
+			"a passing error":   {TakesEffect: n%2 == 1},
+			"a kill":            {TakesEffect: n%2 == 0, Kill: true},
+			"a permanent error": {TakesEffect: n%3 == 0, Permanent: true},
+		} {
+			faults.N = n * step
 			o := options(r.logs, location())
 			o.Lock.Lease, o.Shards = 300*time.Millisecond, 2
 			s := r.copyTo(t, o.Output)
-			faults := &storetest.Faults{N: n * step, Kill: kill, TakesEffect: kill == (n%2 == 0)}
 			_, err := coordinator.Run(t.Context(), environment(faults.Wrap), o)
 			var op storetest.Op
-			if op, reached = faults.Failed(); !reached {
+			op, reached = faults.Failed()
+			if !reached {
 				must(t, err)
 			}
 			tabletest.CheckBetween(t, s, r.before, r.after)
+			if faults.Permanent && err != nil { // the next scheduled run meets the same fault
+				_, _ = coordinator.Run(t.Context(), environment(faults.Wrap), o)
+				tabletest.CheckBetween(t, s, r.before, r.after)
+			}
 			run(t, environment(), o)
-			if tabletest.CheckDone(t, s, r.after); t.Failed() {
-				t.Logf("after operation %d, %v, failed (kill: %v, takes effect: %v): %v", faults.N, op, kill, faults.TakesEffect, err)
+			tabletest.CheckDone(t, s, r.after)
+			if t.Failed() {
+				t.Fatalf("after %s at operation %d, %v (takes effect: %v): %v", kind, faults.N, op, faults.TakesEffect, err)
 			}
 		}
 		if !reached && n*step < 100 {
@@ -86,6 +97,100 @@ func TestFailingAnyOperationLosesNothing(t *testing.T) {
 		fake := storetest.FakeS3(t)
 		failEach(t, *s3Step, func() string { return fake.Bucket(t) + "/clicks" })
 	})
+}
+
+func TestAFileInThePlaceOfAPartitionCostsNoPublishedRow(t *testing.T) {
+	logs, warehouse := tempDir(t), tempDir(t)
+	days := func(page, clock string, last int) []byte {
+		var lines string
+		for day := 1; day <= last; day++ {
+			lines += logLine(page, fmt.Sprintf("%02d/Mar/2024:%s", day, clock))
+		}
+		return []byte(lines)
+	}
+	write(t, logs, "first.log", days("/a", "10:00:00", 9))
+	run(t, environment(), options(logs, warehouse))
+	before := tablesOf(t, warehouse)
+
+	write(t, logs, "late.log", days("/b", "15:00:00", 10))
+	backfill := tempDir(t)
+	run(t, environment(), options(logs, backfill))
+	after := tablesOf(t, backfill)
+
+	const obstacle = "dw_page/datestr=20240310"
+	write(t, warehouse, obstacle, []byte("in the way"))
+	for range 2 {
+		_, err := coordinator.Run(t.Context(), environment(), options(logs, warehouse))
+		if !model.IsRefusal(err) || !strings.Contains(err.Error(), obstacle) {
+			t.Fatalf("got %v", err)
+		}
+		tabletest.CheckBetween(t, storetest.Open(t, warehouse), before, after)
+		now := tablesOf(t, warehouse)
+		for table, rows := range before {
+			if len(now[table]) < len(rows) {
+				t.Errorf("%s fell from %d rows to %d", table, len(rows), len(now[table]))
+			}
+		}
+	}
+	must(t, os.Remove(warehouse+"/"+obstacle))
+	run(t, environment(), options(logs, warehouse))
+	tabletest.CheckDone(t, storetest.Open(t, warehouse), after)
+}
+
+// failAt returns a wrapper of stores that fails the operations of a name on keys with a prefix.
+func failAt(name, prefix string, err error) func(store.Store) store.Store {
+	return around(func(op storetest.Op, do func() error) error {
+		if op.Name == name && strings.HasPrefix(op.Key, prefix) {
+			return err
+		}
+		return do()
+	})
+}
+
+func TestOldFilesStayWhenTheStagedOnesAreGone(t *testing.T) {
+	r := newSecondRun(t)
+	for _, location := range []string{tempDir(t), storetest.FakeS3(t).Bucket(t)} {
+		s := r.copyTo(t, location)
+		loseStaged := func(inner store.Store) store.Store { return losingStaged{inner} }
+		if _, err := coordinator.Run(t.Context(), environment(loseStaged), options(r.logs, location)); err == nil {
+			t.Fatal("the run published files that were gone")
+		}
+		if diff := tabletest.Diff(r.before, tablesOf(t, location)); diff != "" {
+			t.Error(diff)
+		}
+		run(t, environment(), options(r.logs, location))
+		tabletest.CheckDone(t, s, r.after)
+	}
+}
+
+// losingStaged loses every staged file between the commit and the publishing.
+type losingStaged struct{ store.Store }
+
+func (l losingStaged) CheckStaged(ctx context.Context, staged store.Staged) error {
+	if err := l.Discard(ctx, staged); err != nil {
+		return err
+	}
+	return l.Store.CheckStaged(ctx, staged)
+}
+
+func TestARefusedCommitThatGotThroughIsNotSweptAway(t *testing.T) {
+	r := newSecondRun(t)
+	var savedParts, refused atomic.Bool
+	_, err := coordinator.Run(t.Context(), environment(around(func(op storetest.Op, do func() error) error {
+		if op.Name == "Create" && strings.HasPrefix(op.Key, "_clickmill/manifest/") {
+			savedParts.Store(true)
+		}
+		if op.Name == "Swap" && savedParts.Load() && !refused.Swap(true) {
+			must(t, do())
+			return model.Refusef("the answer was a refusal")
+		}
+		return do()
+	})), options(r.logs, r.warehouse))
+	if !model.IsRefusal(err) {
+		t.Fatalf("got %v", err)
+	}
+	run(t, environment(), options(r.logs, r.warehouse))
+	tabletest.CheckDone(t, storetest.Open(t, r.warehouse), r.after)
 }
 
 func TestReadersNeverSeeADoubledRow(t *testing.T) {
@@ -110,12 +215,7 @@ func around(intercept storetest.Interceptor) func(store.Store) store.Store {
 func TestARunResumesFinishedTasks(t *testing.T) {
 	r := newSecondRun(t)
 	o := options(r.logs, r.warehouse)
-	_, err := coordinator.Run(t.Context(), environment(around(func(op storetest.Op, do func() error) error {
-		if op.Name == "Create" && strings.HasPrefix(op.Key, "_clickmill/manifest/") {
-			return storetest.ErrInjected
-		}
-		return do()
-	})), o)
+	_, err := coordinator.Run(t.Context(), environment(failAt("Create", "_clickmill/manifest/", storetest.ErrInjected)), o)
 	if err == nil {
 		t.Fatal("the commit did not fail")
 	}
@@ -178,12 +278,7 @@ func TestALogThatIsRotatedWhileItIsReadIsListedAgain(t *testing.T) {
 
 func TestAFullDiskLeavesTheWarehouseAsItWas(t *testing.T) {
 	r := newSecondRun(t)
-	_, err := coordinator.Run(t.Context(), environment(around(func(op storetest.Op, do func() error) error {
-		if op.Name == "Write" && strings.HasPrefix(op.Key, "ods_weblog_detail/") {
-			return syscall.ENOSPC
-		}
-		return do()
-	})), options(r.logs, r.warehouse))
+	_, err := coordinator.Run(t.Context(), environment(failAt("Write", "ods_weblog_detail/", syscall.ENOSPC)), options(r.logs, r.warehouse))
 	if !errors.Is(err, syscall.ENOSPC) {
 		t.Errorf("got %v", err)
 	}

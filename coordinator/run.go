@@ -36,9 +36,7 @@ func Run(ctx context.Context, env Environment, o RunOptions) (*Summary, error) {
 	err = warehouse.Hold(ctx, r.store, r.Lock, func(ctx context.Context, w *warehouse.Warehouse, m *warehouse.Manifest) error {
 		err := r.passes(ctx, w, m, files)
 		if model.IsRefusal(err) { // no run will resume this one
-			if m, failure := w.Manifest(ctx); failure == nil {
-				_ = w.Sweep(ctx, m) // or else the next run does
-			}
+			_ = w.SweepAfterFailure(ctx) // or else the next run does
 		}
 		return err
 	})

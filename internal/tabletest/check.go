@@ -56,25 +56,39 @@ func partitions(tables Tables) map[string][]string {
 	return grouped
 }
 
-// CheckBetween fails unless each partition is on its way from one state to
-// another: it has rows of just one, none too often, and beside _SUCCESS all.
+// CheckBetween fails unless each partition is whole in one of the given states, or
+// is on its way between them. One that is on its way has no _SUCCESS, has some rows
+// of just one state, and can be finished from the files that its manifest names.
 func CheckBetween(t testing.TB, s store.Store, states ...Tables) {
 	t.Helper()
-	now, complete := partitions(Read(t, s)), map[string]bool{}
+	now := partitions(Read(t, s))
+	hasSuccess := map[string]bool{}
 	for _, key := range storetest.Keys(t, s, "") {
-		if folder := path.Dir(key); path.Base(key) == "_SUCCESS" {
-			complete[folder], now[folder] = true, slices.Clip(now[folder])
+		if path.Base(key) == "_SUCCESS" {
+			hasSuccess[path.Dir(key)] = true
 		}
 	}
+	folders := slices.AppendSeq(slices.Collect(maps.Keys(now)), maps.Keys(hasSuccess))
 	var allowed []map[string][]string
 	for _, state := range states {
-		allowed = append(allowed, partitions(state))
+		byFolder := partitions(state)
+		allowed = append(allowed, byFolder)
+		folders = slices.AppendSeq(folders, maps.Keys(byFolder))
 	}
-	for folder, rows := range now {
-		if !slices.ContainsFunc(allowed, func(state map[string][]string) bool {
-			return len(without(rows, state[folder])) == 0 && (!complete[folder] || len(rows) == len(state[folder]))
-		}) {
-			t.Errorf("%s (_SUCCESS: %v) has %d rows, which are neither its old ones nor its new", folder, complete[folder], len(rows))
+	slices.Sort(folders)
+	for _, folder := range slices.Compact(folders) {
+		rows := now[folder]
+		var isWhole, isPart bool
+		for _, state := range allowed {
+			isWhole = isWhole || slices.Equal(rows, state[folder])
+			isPart = isPart || len(without(rows, state[folder])) == 0
+		}
+		switch {
+		case isWhole:
+		case !isPart || hasSuccess[folder]:
+			t.Errorf("%s (_SUCCESS: %v) has %d rows, which are neither its old ones nor its new", folder, hasSuccess[folder], len(rows))
+		case !canBeFinished(t, s, folder):
+			t.Errorf("%s has only %d rows, and no staged files to finish it from", folder, len(rows))
 		}
 	}
 }
@@ -86,8 +100,7 @@ func CheckDone(t testing.TB, s store.Store, want Tables) {
 	if diff := Diff(want, Read(t, s)); diff != "" {
 		t.Errorf("%s: %s", s.URL(""), diff)
 	}
-	const root = "_clickmill/manifest.json"
-	keys, named := storetest.Keys(t, s, ""), load(t, s, root)
+	keys, named := storetest.Keys(t, s, ""), load(t, s, rootKey)
 	for _, key := range keys {
 		if strings.HasPrefix(key, "_clickmill/manifest/") && bytes.Contains(named, []byte(key)) {
 			part, err := gunzip(load(t, s, key))
@@ -99,7 +112,7 @@ func CheckDone(t testing.TB, s store.Store, want Tables) {
 	}
 	for _, key := range keys {
 		switch {
-		case strings.HasPrefix(key, root), path.Base(key) == "_SUCCESS":
+		case strings.HasPrefix(key, rootKey), path.Base(key) == "_SUCCESS":
 		case !bytes.Contains(named, []byte(key)):
 			t.Errorf("%s is a stray", s.URL(key))
 		case tableFile.MatchString(key) && !slices.Contains(keys, path.Dir(key)+"/_SUCCESS"):

@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -22,17 +23,19 @@ type partitionKey struct {
 // Publish makes the pending partitions of a committed manifest match it, and
 // commits that they do. Doing it again, after a crash at any point, is harmless.
 func (w *Warehouse) Publish(ctx context.Context, m *Manifest) error {
-	group, publishing := errgroup.WithContext(ctx)
+	// A failure starts no more partitions, but lets those under way finish:
+	// to cancel them would leave them without their rows.
+	group, failed := errgroup.WithContext(ctx)
 	group.SetLimit(requestsAtOnce)
 	for _, d := range m.SortedDays() {
 		for table, p := range d.Partitions {
-			if p.Pending && publishing.Err() == nil {
+			if p.Pending && failed.Err() == nil {
 				w.touched = append(w.touched, partitionKey{table, d.Day})
-				group.Go(func() error { return w.publish(publishing, PartitionPrefix(table, d.Day), p) })
+				group.Go(func() error { return w.publish(ctx, PartitionPrefix(table, d.Day), p) })
 			}
 		}
 	}
-	if err := group.Wait(); err != nil || len(w.touched) == 0 {
+	if err := cmp.Or(group.Wait(), ctx.Err()); err != nil || len(w.touched) == 0 {
 		return err
 	}
 	if err := w.Commit(ctx, m); err != nil {
@@ -52,8 +55,18 @@ func (w *Warehouse) Publish(ctx context.Context, m *Manifest) error {
 func (w *Warehouse) Published() []model.Day { return w.published }
 
 // publish removes the old rows before it shows the new, so that none is ever
-// there twice, and the partition has no _SUCCESS while any is missing.
+// there twice, and the partition has no _SUCCESS while any is missing. It removes
+// nothing until it knows that every new file is there to be shown.
 func (w *Warehouse) publish(ctx context.Context, prefix string, p *Partition) error {
+	for _, file := range p.Files {
+		err := w.store.CheckStaged(ctx, file.Staged)
+		if errors.Is(err, store.ErrNotFound) {
+			return w.giveUp(ctx, p)
+		}
+		if err != nil {
+			return err
+		}
+	}
 	if err := w.check(ctx); err != nil {
 		return err
 	}
@@ -84,6 +97,19 @@ func (w *Warehouse) publish(ctx context.Context, prefix string, p *Partition) er
 		}
 	}
 	p.Pending, p.Retired = false, nil
+	return nil
+}
+
+// giveUp marks a partition as lost, because one of its new files is gone. The
+// old files stay, and stay retired, until the day has been computed again.
+func (w *Warehouse) giveUp(ctx context.Context, p *Partition) error {
+	for _, file := range p.Files {
+		if err := w.store.Discard(ctx, file.Staged); err != nil {
+			return err
+		}
+	}
+	p.Pending = false
+	p.Lost = true
 	return nil
 }
 

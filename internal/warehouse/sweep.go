@@ -11,9 +11,27 @@ import (
 	"github.com/clickmill/clickmill/internal/store"
 )
 
+// SweepAfterFailure sweeps for a run that failed, and that no run will resume.
+func (w *Warehouse) SweepAfterFailure(ctx context.Context) error {
+	// A commit that seemed to fail may have got through. Writing the root finds that out.
+	if err := w.renew(ctx); err != nil {
+		return err
+	}
+	m, err := w.Manifest(ctx)
+	if err != nil {
+		return err
+	}
+	return w.Sweep(ctx, m)
+}
+
 // Sweep deletes what runs have written and the warehouse doesn't need. The
-// manifest must be as committed, with nothing pending. No result can be reused afterwards.
+// manifest must be as committed. No result can be reused afterwards.
 func (w *Warehouse) Sweep(ctx context.Context, m *Manifest) error {
+	for _, d := range m.Days {
+		if d.Has(func(p *Partition) bool { return p.Pending }) {
+			return nil // the next run needs the staged files, and sweeps once it has published them
+		}
+	}
 	r := w.current()
 	if !w.owns(&r) {
 		return ErrLost
@@ -64,6 +82,9 @@ func (m *Manifest) keys() map[string]bool {
 		}
 		for _, p := range d.Partitions {
 			for _, file := range p.Files {
+				keys[file.Key] = true
+			}
+			for _, file := range p.Retired {
 				keys[file.Key] = true
 			}
 		}

@@ -1,0 +1,61 @@
+package tabletest
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/clickmill/clickmill/internal/store"
+)
+
+const rootKey = "_clickmill/manifest.json"
+
+// A recordedPartition is what the checks need of a partition's entry in the manifest.
+type recordedPartition struct {
+	Pending bool
+	Files   []store.Staged
+}
+
+// recordedPartitions reads the manifest's partitions, by their folder.
+func recordedPartitions(t testing.TB, s store.Store) map[string]recordedPartition {
+	t.Helper()
+	var envelope struct {
+		Root struct {
+			Parts struct{ Days []struct{ Key string } }
+		}
+	}
+	if err := json.Unmarshal(load(t, s, rootKey), &envelope); err != nil {
+		t.Fatal(err)
+	}
+	byFolder := map[string]recordedPartition{}
+	for _, part := range envelope.Root.Parts.Days {
+		var days []struct {
+			Day        string
+			Partitions map[string]recordedPartition
+		}
+		data, err := gunzip(load(t, s, part.Key))
+		if err == nil {
+			err = json.Unmarshal(data, &days)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, day := range days {
+			for table, partition := range day.Partitions {
+				byFolder[table+"/datestr="+day.Day] = partition
+			}
+		}
+	}
+	return byFolder
+}
+
+// canBeFinished reports whether a partition is being published, and all its new files exist.
+func canBeFinished(t testing.TB, s store.Store, folder string) bool {
+	t.Helper()
+	partition := recordedPartitions(t, s)[folder]
+	for _, file := range partition.Files {
+		if s.CheckStaged(t.Context(), file) != nil {
+			return false
+		}
+	}
+	return partition.Pending
+}
