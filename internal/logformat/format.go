@@ -25,6 +25,9 @@ type Options struct {
 	Extra          []string          `json:"extra,omitempty"` // model.Settings.ExtraFields
 }
 
+// UnknownFormat is the Info.Name of a file whose head is in no known format.
+const UnknownFormat = "unknown"
+
 // ErrSkip is what Parse returns for a header, a title, a comment or an empty row.
 var ErrSkip = errors.New("not a record")
 

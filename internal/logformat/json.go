@@ -152,32 +152,78 @@ func (c *cursor) value() (text []byte, escaped bool) {
 	return text, false
 }
 
-// unescape decodes the content of a JSON string. What is no escape of JSON's,
-// such as the \x22 of nginx and Apache, stays as it is logged.
+// JSONMembers calls visit for each top-level member of a JSON object. A string
+// comes without its quotes and with its escapes, null as nil, and any other value
+// as it is written. The result says whether line is one whole object.
+func JSONMembers(line []byte, visit func(key, value []byte, isString bool)) (whole bool) {
+	c := cursor{data: line}
+	for more := c.enter('{'); more; more = c.more('{') {
+		key := c.key()
+		isString := c.peek() == '"'
+		value, _ := c.value()
+		if c.fault == "" {
+			visit(key, value, isString)
+		}
+	}
+	c.peek()
+	return c.fault == "" && c.pos == len(line)
+}
+
 func (w *row) unescape(text []byte) []byte {
-	slash := bytes.IndexByte(text, '\\')
-	if slash < 0 {
+	if bytes.IndexByte(text, '\\') < 0 {
 		return text
 	}
 	start := len(w.buf)
-	for ; slash >= 0 && slash+1 < len(text); slash = bytes.IndexByte(text, '\\') {
-		w.buf, text = append(w.buf, text[:slash]...), text[slash:]
-		size := 2
-		if i := bytes.IndexByte([]byte(`"\/bfnrt`), text[1]); i >= 0 {
-			w.buf = append(w.buf, "\"\\/\b\f\n\r\t"[i])
-		} else if r, ok := unicodeEscape(text); ok {
-			size = len(`\u0000`)
-			if low, ok := unicodeEscape(text[size:]); ok && utf16.DecodeRune(r, low) != utf8.RuneError {
-				r, size = utf16.DecodeRune(r, low), 2*size
-			}
-			w.buf = utf8.AppendRune(w.buf, r)
-		} else {
-			w.buf = append(w.buf, text[:size]...)
-		}
-		text = text[size:]
-	}
-	w.buf = append(w.buf, text...)
+	w.buf = AppendUnescaped(w.buf, text)
 	return w.buf[start:]
+}
+
+// The letters of JSON's short escapes, and the bytes that they stand for.
+const (
+	escapeLetters = `"\/bfnrt`
+	escapedBytes  = "\"\\/\b\f\n\r\t"
+)
+
+// AppendUnescaped appends the decoded content of a JSON string. An escape that
+// JSON does not have, such as the \x22 of nginx and Apache, stays as it is logged.
+func AppendUnescaped(dst, text []byte) []byte {
+	for {
+		slash := bytes.IndexByte(text, '\\')
+		if slash < 0 || slash == len(text)-1 {
+			return append(dst, text...)
+		}
+		dst = append(dst, text[:slash]...)
+		r, size := decodeEscape(text[slash:])
+		if size == 0 {
+			size = len(`\x`)
+			dst = append(dst, text[slash:slash+size]...)
+		} else {
+			dst = utf8.AppendRune(dst, r)
+		}
+		text = text[slash+size:]
+	}
+}
+
+// decodeEscape decodes the escape that text begins with. The size is 0 if JSON has no such escape.
+func decodeEscape(text []byte) (r rune, size int) {
+	if len(text) < 2 {
+		return 0, 0
+	}
+	for i := range len(escapeLetters) {
+		if text[1] == escapeLetters[i] {
+			return rune(escapedBytes[i]), 2
+		}
+	}
+	r, ok := unicodeEscape(text)
+	if !ok {
+		return 0, 0
+	}
+	size = len(`\u0000`)
+	low, _ := unicodeEscape(text[size:])
+	if pair := utf16.DecodeRune(r, low); pair != utf8.RuneError {
+		return pair, 2 * size
+	}
+	return r, size
 }
 
 func unicodeEscape(text []byte) (rune, bool) {

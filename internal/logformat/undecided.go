@@ -19,7 +19,7 @@ func newUndecided(c *config) *undecided {
 	return &undecided{row: newRow(c, &layout{}), parsers: make([]lineParser, len(c.choice.candidates))}
 }
 
-func (p *undecided) Info() Info { return Info{Name: "unknown", Splittable: true} }
+func (p *undecided) Info() Info { return Info{Name: UnknownFormat, Splittable: true} }
 
 func isJSON(line []byte) bool { return hasPrefix(bytes.TrimLeft(line, "[, \t"), "{") }
 
