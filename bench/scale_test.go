@@ -13,9 +13,9 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/clickmill/clickmill/coordinator"
-	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/rig"
 	"github.com/clickmill/clickmill/internal/rig/processes"
+	"github.com/clickmill/clickmill/internal/settings"
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/worker"
@@ -83,7 +83,7 @@ func BenchmarkWorkers(b *testing.B) {
 		return func() cost {
 			must(b, os.RemoveAll(out))
 			o := coordinator.RunOptions{Output: out, MaxRejected: 0.1, Executor: &coordinator.Remote{Environment: env, Cluster: cluster, Workers: workers}}
-			o.Inputs, o.Settings = []string{logs}, model.DefaultSettings()
+			o.Inputs, o.Settings = []string{logs}, settings.Default()
 			start := time.Now()
 			_, err := coordinator.Run(b.Context(), env, o)
 			must(b, err)

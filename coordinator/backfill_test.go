@@ -25,7 +25,7 @@ import (
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/warehouse"
-	"github.com/clickmill/clickmill/jobs"
+	"github.com/clickmill/clickmill/jobs/tables"
 	"github.com/clickmill/clickmill/worker"
 )
 
@@ -267,36 +267,36 @@ func (l *ledger) pretend(task *worker.Task, u *usage) (r worker.Result) {
 			u.read(in.Key, 3*batches, in.Bucketed*shardBytes*buckets/256)
 		}
 		u.cpu = float64(lines) * sessionizeSeconds
-		file(jobs.PageViews.Name, s.Day, lines*viewsPercent/100*viewBytes)
-		for _, schema := range jobs.UserTables(0)[1:] {
+		file(tables.PageViews.Name, s.Day, lines*viewsPercent/100*viewBytes)
+		for _, schema := range tables.UserTables(0)[1:] {
 			rows := lines * smallRowsPercent / 300
 			u.upload(l.keys.Scratch(s.Day), rows*smallRowBytes)
 			r.Fragments = append(r.Fragments, worker.Fragment{Table: schema.Name, Key: l.keys.Scratch(s.Day), Size: rows * smallRowBytes, Rows: rows})
 		}
-		partial := model.Spill{Key: l.keys.Scratch(s.Day), Entries: lines * partialsPercent / 100, Labels: []int64{1}}
+		partial := model.Segment{Key: l.keys.Scratch(s.Day), Entries: lines * partialsPercent / 100, ChunkIDs: []int64{1}}
 		u.upload(partial.Key, partial.Entries*smallRowBytes)
-		r.Partials, r.Totals = []model.Spill{partial}, make([]int64, len(jobs.Aggregates))
+		r.Partials, r.Totals = []model.Segment{partial}, make([]int64, len(tables.Aggregates))
 	case task.Lines != nil:
 		for _, in := range task.Lines.Inputs {
 			u.read(in.Key, 2, in.To-in.From)
 		}
 		lines := u.bytes / shardBytes
 		u.cpu = float64(lines) * linesSeconds
-		file(jobs.Detail.Name, task.Lines.Day, lines*lineTableBytes*6/10)
-		file(jobs.Origin.Name, task.Lines.Day, lines*lineTableBytes*4/10)
+		file(tables.Detail.Name, task.Lines.Day, lines*lineTableBytes*6/10)
+		file(tables.Origin.Name, task.Lines.Day, lines*lineTableBytes*4/10)
 	default:
 		for _, fragment := range task.Reduce.Fragments {
 			u.read(fragment.Key, 1, fragment.Size)
 		}
 		for _, partial := range task.Reduce.Partials {
-			u.read(partial.Key, 1+int64(len(jobs.Aggregates)), partial.Entries*smallRowBytes)
+			u.read(partial.Key, 1+int64(len(tables.Aggregates)), partial.Entries*smallRowBytes)
 		}
 		size := u.bytes
 		if u.cpu = float64(size) / smallRowBytes * packSeconds; len(task.Reduce.Fragments) > 0 {
 			file(task.Reduce.Fragments[0].Table, task.Reduce.Day, size)
 		}
 		for i := range task.Reduce.Totals {
-			file(jobs.Aggregates[i].Name, task.Reduce.Day, size/int64(len(jobs.Aggregates)))
+			file(tables.Aggregates[i].Name, task.Reduce.Day, size/int64(len(tables.Aggregates)))
 		}
 	}
 	return r
@@ -304,28 +304,28 @@ func (l *ledger) pretend(task *worker.Task, u *usage) (r worker.Result) {
 
 func (l *ledger) pretendToShard(task *worker.ShardTask, u *usage) (r worker.Result) {
 	const lines, seconds = objectSize / lineBytes, backfillDays * model.SecondsPerDay
-	spills := map[model.Day]*model.Spill{}
+	segments := map[model.Day]*model.Segment{}
 	for i, split := range task.Splits {
 		u.read(split.URL, 1, objectSize)
 		u.cpu += lines * shardSeconds
 		number, _ := strconv.ParseInt(split.URL[len(split.URL)-7:], 10, 64)
 		second, label := march5.Unix()+number*seconds/objects, int64(i+1)
-		span := source.Span{Day: model.DayOf(second), Lines: lines, Kinds: 1 << model.AccessLog, Earliest: second, Latest: second + seconds/objects, Sum: rand.Uint64()}
+		span := source.DayStats{Day: model.DayOf(second), Lines: lines, Kinds: 1 << model.AccessLog, Earliest: second, Latest: second + seconds/objects, Sum: rand.Uint64()}
 		r.Splits = append(r.Splits, worker.SplitResult{
 			Head:   source.Extent{To: 4096, Digest: rand.Uint64()},
 			First:  &source.First{Stamp: model.Stamp{Nanos: second * 1e9, Zoning: model.WithOffset}, Start: make([]byte, lineBytes), Digest: rand.Uint64()},
-			Pieces: []source.Piece{{ID: label, Extent: source.Extent{To: objectSize}, Counts: source.Counts{Parsed: lines}, Spans: []source.Span{span}}},
+			Chunks: []source.Chunk{{ID: label, Extent: source.Extent{To: objectSize}, Counts: source.Counts{Parsed: lines}, Days: []source.DayStats{span}}},
 		})
-		if spills[span.Day] == nil {
-			spills[span.Day] = &model.Spill{Key: l.keys.Spill(span.Day), Day: span.Day}
+		if segments[span.Day] == nil {
+			segments[span.Day] = &model.Segment{Key: l.keys.Segment(span.Day), Day: span.Day}
 		}
-		s, views := spills[span.Day], int64(lines*viewsPercent/100)
-		s.IndexAt, s.Entries, s.Labels = s.IndexAt+lines*shardBytes, s.Entries+lines, append(s.Labels, label)
+		s, views := segments[span.Day], int64(lines*viewsPercent/100)
+		s.IndexAt, s.Entries, s.ChunkIDs = s.IndexAt+lines*shardBytes, s.Entries+lines, append(s.ChunkIDs, label)
 		s.Size, s.Bucketed, s.BucketedBytes = s.IndexAt, s.Bucketed+views, s.BucketedBytes+views*sortedBytes
 	}
-	for _, spill := range spills {
-		u.upload(spill.Key, spill.Size)
-		r.Spills = append(r.Spills, *spill)
+	for _, seg := range segments {
+		u.upload(seg.Key, seg.Size)
+		r.Segments = append(r.Segments, *seg)
 	}
 	return r
 }

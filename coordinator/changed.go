@@ -39,7 +39,7 @@ func (p *pass) judgeChanged(arrivals []*arrival, files []source.File, covers cov
 		case p.ChangedFiles == ReplaceChanged && slices.Contains(covers[a.source], a.former): // its last lines were taken out
 			old = a.former
 		case a.former != nil && !a.isExplained(covers) &&
-			sameStretch(a.former.Spans(), a.source.Spans(), reappeared[a.former] || len(covers[a.former]) > 0):
+			sameStretch(a.former.StatsByDay(), a.source.StatsByDay(), reappeared[a.former] || len(covers[a.former]) > 0):
 			old = a.former
 		case !goesOn[a.source] && len(covers[a.source]) == 0:
 			old = a.editOf(vanished)
@@ -79,7 +79,7 @@ func (a *arrival) editOf(vanished map[string][]*source.Source) *source.Source {
 		return nil
 	}
 	for _, old := range slices.Concat(vanished[a.URL], vanished[rotation.ReplaceAllString(a.URL, "")]) {
-		if old != a.former && sameStretch(old.Spans(), a.source.Spans(), true) {
+		if old != a.former && sameStretch(old.StatsByDay(), a.source.StatsByDay(), true) {
 			return old
 		}
 	}
@@ -97,7 +97,7 @@ func (a *arrival) isExplained(covers covers) bool {
 
 // sameStretch tells an edit from a rotation. Where both contents lie within a
 // second or two, only the old one's turning up under another name can.
-func sameStretch(old, now source.Spans, oldReappeared bool) bool {
+func sameStretch(old, now source.StatsByDay, oldReappeared bool) bool {
 	oldStart, oldEnd := old.Range()
 	start, _ := now.Range()
 	if oldReappeared && start >= oldEnd {

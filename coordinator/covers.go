@@ -8,8 +8,7 @@ import (
 
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/source"
-	"github.com/clickmill/clickmill/shuffle"
-	"github.com/clickmill/clickmill/worker"
+	"github.com/clickmill/clickmill/shuffle/segment"
 )
 
 // covers lists, for a source, others that begin with all its lines.
@@ -36,11 +35,11 @@ type identity struct {
 	sum  uint64
 }
 
-func identityOf(s *source.Source) identity { return identity{familyOf(s), s.Size(), sumOf(s.Pieces)} }
+func identityOf(s *source.Source) identity { return identity{familyOf(s), s.Size(), sumOf(s.Chunks)} }
 
-func sumOf(pieces []source.Piece) (sum uint64) {
-	for i := range pieces {
-		for _, span := range pieces[i].Spans {
+func sumOf(chunks []source.Chunk) (sum uint64) {
+	for i := range chunks {
+		for _, span := range chunks[i].Days {
 			sum += span.Sum
 		}
 	}
@@ -132,21 +131,21 @@ func (p *pass) resolve(ctx context.Context, doubts []*doubt, found covers) error
 	days, ofLong, ofTail := map[model.Day]bool{}, map[int64][]*doubt{}, map[int64][]*doubt{}
 	for _, d := range doubts {
 		d.shortTail, d.longTail = map[int64]keptLine{}, map[int64]keptLine{}
-		for day := range d.short.Spans() {
+		for day := range d.short.StatsByDay() {
 			days[day] = true
 		}
-		for _, piece := range d.long.Pieces {
-			if piece.From < d.short.Size() {
-				ofLong[piece.ID] = append(ofLong[piece.ID], d)
+		for _, chunk := range d.long.Chunks {
+			if chunk.From < d.short.Size() {
+				ofLong[chunk.ID] = append(ofLong[chunk.ID], d)
 			}
 		}
-		for _, tail := range d.short.Pieces[len(d.short.Ended()):] {
+		for _, tail := range d.short.Chunks[len(d.short.Ended()):] {
 			ofTail[tail.ID] = append(ofTail[tail.ID], d)
 		}
 	}
-	var inputs []shuffle.Input
+	var inputs []segment.Input
 	for _, day := range slices.Sorted(maps.Keys(days)) {
-		inputs = append(inputs, inputsOf(relabel(p.m.Days[day].Spills, func(id int64) int64 {
+		inputs = append(inputs, segment.Inputs(model.MapChunkIDs(p.m.Days[day].Segments, func(id int64) int64 {
 			if len(ofLong[id])+len(ofTail[id]) == 0 {
 				return model.Dropped
 			}
@@ -154,11 +153,11 @@ func (p *pass) resolve(ctx context.Context, doubts []*doubt, found covers) error
 		}))...)
 	}
 	_, memory := p.env.Resources.Share(p.store)
-	err := shuffle.NewReader(p.store, memory/2).Scan(ctx, inputs, shuffle.Everything, func(e *shuffle.Entry) {
-		for _, d := range ofTail[e.Label] {
+	err := segment.NewReader(p.store, memory/2).Scan(ctx, inputs, segment.Everything, func(e *segment.Entry) {
+		for _, d := range ofTail[e.ChunkID] {
 			d.shortTail[e.Position] = keep(e)
 		}
-		for _, d := range ofLong[e.Label] {
+		for _, d := range ofLong[e.ChunkID] {
 			if ended := d.short.Ended(); e.Position < ended[len(ended)-1].To {
 				d.sum += source.Fingerprint(e.Digest, e.Position)
 			} else if e.Position < d.short.Size() {
@@ -174,9 +173,9 @@ func (p *pass) resolve(ctx context.Context, doubts []*doubt, found covers) error
 	return err
 }
 
-func keep(e *shuffle.Entry) keptLine {
+func keep(e *segment.Entry) keptLine {
 	var r model.Record
-	worker.SetRecord(&r, e)
+	e.ToRecord(&r)
 	line := keptLine{digest: e.Digest, time: r.Time}
 	for _, text := range r.Texts() {
 		line.texts = append(line.texts, bytes.Clone(*text))

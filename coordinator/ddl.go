@@ -10,7 +10,7 @@ import (
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/table"
 	"github.com/clickmill/clickmill/internal/warehouse"
-	"github.com/clickmill/clickmill/jobs"
+	"github.com/clickmill/clickmill/jobs/tables"
 	"github.com/clickmill/clickmill/worker"
 )
 
@@ -36,8 +36,8 @@ func WriteDDL(ctx context.Context, env Environment, location string, o DDLOption
 	}
 	err = read(ctx, s, func(v warehouse.Snapshot) error {
 		database.Format, database.Tables = worker.Format(v.Settings), nil
-		always, days := jobs.Tables(0), v.SortedDays()
-		for _, schema := range jobs.Tables(model.AllKinds) {
+		always, days := tables.Tables(0), v.SortedDays()
+		for _, schema := range tables.Tables(model.AllKinds) {
 			t, used := table.Partitioned{Schema: schema}, slices.Contains(always, schema)
 			for _, d := range days {
 				p := d.Partitions[schema.Name]

@@ -55,7 +55,7 @@ func (p *pass) execute(ctx context.Context, phase string, tasks []worker.Task, t
 	if len(tasks) == 0 {
 		return nil
 	}
-	plan := &worker.Plan{Phase: phase, Warehouse: p.store.URL(""), Store: p.env.Store, Tasks: tasks, Basis: worker.Basis{
+	plan := &worker.Plan{Phase: phase, Warehouse: p.store.URL(""), Store: p.env.Store, Tasks: tasks, TaskConfig: worker.TaskConfig{
 		Version: worker.Version(), Generation: p.m.Generation, Settings: p.Settings, Reading: p.Reading, Pruned: p.m.Pruned,
 	}}
 	progress := func(int) {}

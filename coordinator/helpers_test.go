@@ -13,7 +13,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/clickmill/clickmill/coordinator"
-	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/settings"
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/store/storetest"
@@ -85,7 +85,7 @@ func environment(wrappers ...func(store.Store) store.Store) coordinator.Environm
 
 func options(logs, warehouse string) coordinator.RunOptions {
 	o := coordinator.RunOptions{Output: warehouse, MaxRejected: 1}
-	o.Inputs, o.Settings, o.Lock.Wait = []string{logs}, model.DefaultSettings(), time.Minute
+	o.Inputs, o.Settings, o.Lock.Wait = []string{logs}, settings.Default(), time.Minute
 	return o
 }
 

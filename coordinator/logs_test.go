@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/settings"
 )
 
 // A hit is a line of a made-up log: of an access log, or if it has an event, of an event log.
@@ -74,7 +74,7 @@ func drawWorld(t *rapid.T) world {
 	}
 }
 
-func (w world) apply(s *model.Settings, fields *map[string]string) {
+func (w world) apply(s *settings.Settings, fields *map[string]string) {
 	s.VisitGap, s.Timezone, s.KeepDuplicates = w.Gap, w.Timezone, w.KeepDuplicates
 	if w.LastPageStay {
 		s.LastPageStay = new(time.Minute)

@@ -5,11 +5,11 @@ package coordinator
 import (
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/settings"
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/warehouse"
-	"github.com/clickmill/clickmill/jobs"
+	"github.com/clickmill/clickmill/jobs/rules"
 	"github.com/clickmill/clickmill/worker"
 )
 
@@ -35,7 +35,7 @@ func (e Environment) allowFor(files int) {
 type Logs struct {
 	source.Selection
 	Reading  source.Options
-	Settings model.Settings
+	Settings settings.Settings
 }
 
 // What to do when a name holds other content for the same stretch of time. By default it is left out.
@@ -71,7 +71,7 @@ type Progress interface {
 }
 
 // prepare refuses flags that make no sense, and returns the rules that they give.
-func (l *Logs) prepare() (*jobs.Rules, error) {
+func (l *Logs) prepare() (*rules.Rules, error) {
 	if err := l.Settings.Normalize(); err != nil {
 		return nil, err
 	}
@@ -79,5 +79,5 @@ func (l *Logs) prepare() (*jobs.Rules, error) {
 	if err := l.Reading.Check(); err != nil {
 		return nil, err
 	}
-	return jobs.NewRules(&l.Settings)
+	return rules.New(&l.Settings)
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/warehouse"
-	"github.com/clickmill/clickmill/jobs"
+	"github.com/clickmill/clickmill/jobs/rules"
 )
 
 // A pass takes the warehouse from one state to the next. It changes its
@@ -14,12 +14,12 @@ type pass struct {
 	*run
 	warehouse *warehouse.Warehouse
 	m         *warehouse.Manifest
-	rules     *jobs.Rules
+	rules     *rules.Rules
 	last      bool // no pass will follow
 
-	touched source.Spans // of the lines that have come or gone
-	changed bool         // the manifest needs committing
-	again   bool         // another pass has work to do
+	touched source.StatsByDay // of the lines that have come or gone
+	changed bool              // the manifest needs committing
+	again   bool              // another pass has work to do
 }
 
 func (p *pass) carryOut(ctx context.Context, files []source.File) error {
@@ -40,7 +40,7 @@ func (p *pass) carryOut(ctx context.Context, files []source.File) error {
 	}
 	summary := *p.summary // counted now, so that the arrivals' memory is free for the tables' files
 	summary.countFiles(arrivals, len(files), p.m.LeftOut)
-	p.warnOfFlags(files, &summary.Notes)
+	p.warnOfFlags(files, &summary.Stats)
 	if err := p.buildTables(ctx); err != nil {
 		return err
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/source"
-	"github.com/clickmill/clickmill/jobs"
+	"github.com/clickmill/clickmill/jobs/rules"
 )
 
 // A Preview is the first lines of some logs, as a run would read them.
@@ -29,13 +29,13 @@ type FilePreview struct {
 type LinePreview struct {
 	Line int64 `json:"line"`
 
-	Verdict jobs.Verdict `json:"-"`
-	Is      string       `json:"is"` // the verdict's name, or "rejected"
-	Time    string       `json:"time_local,omitempty"`
-	UID     string       `json:"uid,omitempty"`
-	Request string       `json:"request,omitempty"`
-	Page    string       `json:"page,omitempty"`
-	Event   string       `json:"event,omitempty"`
+	Verdict rules.Verdict `json:"-"`
+	Is      string        `json:"is"` // the verdict's name, or "rejected"
+	Time    string        `json:"time_local,omitempty"`
+	UID     string        `json:"uid,omitempty"`
+	Request string        `json:"request,omitempty"`
+	Page    string        `json:"page,omitempty"`
+	Event   string        `json:"event,omitempty"`
 
 	Reason string `json:"reason,omitempty"`
 	// The text of a rejected line, before and from where it stopped matching.
@@ -81,7 +81,7 @@ func PreviewLogs(ctx context.Context, env Environment, logs Logs, maxFiles, maxL
 	return preview, nil
 }
 
-func previewLine(rules *jobs.Rules, line *source.Line) LinePreview {
+func previewLine(rules *rules.Rules, line *source.Line) LinePreview {
 	if reject := line.Reject; reject != nil {
 		at := min(max(reject.At, 0), len(line.Text))
 		return LinePreview{

@@ -25,7 +25,7 @@ func Prune(ctx context.Context, env Environment, location string, before model.D
 		return nil, err
 	}
 	lock.Log = env.Log
-	err = warehouse.Hold(ctx, s, lock, func(ctx context.Context, w *warehouse.Warehouse, m *warehouse.Manifest) error {
+	err = warehouse.WithLease(ctx, s, lock, func(ctx context.Context, w *warehouse.Warehouse, m *warehouse.Manifest) error {
 		previous := m.Pruned
 		m.Pruned = max(m.Pruned, before)
 		forgetDroppedDays(m, previous-gracePeriod)
@@ -36,7 +36,7 @@ func Prune(ctx context.Context, env Environment, location string, before model.D
 				}
 			}
 			if d.Day < m.Horizon() {
-				d.Spills = nil
+				d.Segments = nil
 			}
 		}
 		for _, s := range m.Sources {
@@ -57,13 +57,13 @@ func Prune(ctx context.Context, env Environment, location string, before model.D
 // expire forgets a source's lines before the horizon. Its digests stay, so that it isn't read again.
 func expire(s *source.Source, horizon model.Day) {
 	left := false
-	for i := range s.Pieces {
-		piece := &s.Pieces[i]
-		if len(piece.Spans) > 0 && piece.Spans[0].Day < horizon {
-			piece.Spans = slices.DeleteFunc(slices.Clone(piece.Spans), func(span source.Span) bool { return span.Day < horizon })
+	for i := range s.Chunks {
+		chunk := &s.Chunks[i]
+		if len(chunk.Days) > 0 && chunk.Days[0].Day < horizon {
+			chunk.Days = slices.DeleteFunc(slices.Clone(chunk.Days), func(span source.DayStats) bool { return span.Day < horizon })
 		}
-		if left = left || len(piece.Spans) > 0; len(piece.Spans) == 0 && piece.Parsed > 0 {
-			piece.Rejects = ""
+		if left = left || len(chunk.Days) > 0; len(chunk.Days) == 0 && chunk.Parsed > 0 {
+			chunk.Rejects = ""
 		}
 	}
 	if !left && s.First != nil {

@@ -7,15 +7,16 @@ import (
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/warehouse"
+	"github.com/clickmill/clickmill/shuffle/segment"
 	"github.com/clickmill/clickmill/worker"
 )
 
 const (
-	// reshardSize is how many bytes of spills one task files afresh.
+	// reshardSize is how many bytes of segments one task files afresh.
 	reshardSize = 64 << 20
-	// A day's spills are compacted when earlier runs have left so many that are so small.
-	smallSpill     = 8 << 20
-	maxSmallSpills = 8
+	// A day's segments are compacted when earlier runs have left so many that are so small.
+	smallSegment     = 8 << 20
+	maxSmallSegments = 8
 )
 
 // reshard applies the settings to every line that the warehouse holds. That may
@@ -23,32 +24,32 @@ const (
 func (p *pass) reshard(ctx context.Context) error {
 	var tasks []worker.Task
 	for _, d := range p.m.SortedDays() {
-		tasks, d.Spills = append(tasks, reshardTasks(d.Spills)...), nil
+		tasks, d.Segments = append(tasks, reshardTasks(d.Segments)...), nil
 	}
-	pieces := livePieces(p.m)
-	for _, piece := range pieces {
-		piece.Spans = nil
+	chunks := liveChunks(p.m)
+	for _, chunk := range chunks {
+		chunk.Days = nil
 	}
 	p.changed = true
 	return p.execute(ctx, phaseReshard, tasks, func(_ int, result *worker.Result) {
-		addSpills(p.m, result.Spills)
-		for id, spans := range result.Spans {
+		addSegments(p.m, result.Segments)
+		for id, spans := range result.Days {
 			for _, span := range spans {
-				source.AddSpan(&pieces[id].Spans, &span)
+				source.AddDayStats(&chunks[id].Days, &span)
 			}
 		}
 	})
 }
 
-func addSpills(m *warehouse.Manifest, spills []model.Spill) {
-	for _, spill := range spills {
-		m.Day(spill.Day).Spills = append(m.Day(spill.Day).Spills, spill)
+func addSegments(m *warehouse.Manifest, segments []model.Segment) {
+	for _, seg := range segments {
+		m.Day(seg.Day).Segments = append(m.Day(seg.Day).Segments, seg)
 	}
 }
 
-func reshardTasks(spills []model.Spill) (tasks []worker.Task) {
+func reshardTasks(segments []model.Segment) (tasks []worker.Task) {
 	var size int64
-	for _, input := range inputsOf(spills) {
+	for _, input := range segment.Inputs(segments) {
 		if size += input.Size; len(tasks) == 0 || size > reshardSize {
 			tasks, size = append(tasks, worker.Task{Reshard: &worker.ReshardTask{}}), input.Size
 		}
@@ -58,15 +59,15 @@ func reshardTasks(spills []model.Spill) (tasks []worker.Task) {
 	return tasks
 }
 
-// planCompaction takes a day's small spills out of the manifest, if hourly runs
+// planCompaction takes a day's small segments out of the manifest, if hourly runs
 // have piled them up, and returns the tasks that put fewer back.
 func (p *pass) planCompaction(d *warehouse.Day) []worker.Task {
-	isSmall := func(s model.Spill) bool { return s.Size < smallSpill }
-	small := slices.DeleteFunc(slices.Clone(d.Spills), func(s model.Spill) bool { return !isSmall(s) })
+	isSmall := func(s model.Segment) bool { return s.Size < smallSegment }
+	small := slices.DeleteFunc(slices.Clone(d.Segments), func(s model.Segment) bool { return !isSmall(s) })
 	keys := warehouse.Keys{Generation: p.m.Generation}
-	if earlier := slices.DeleteFunc(slices.Clone(small), func(s model.Spill) bool { return keys.Made(s.Key) }); len(earlier) < maxSmallSpills {
+	if earlier := slices.DeleteFunc(slices.Clone(small), func(s model.Segment) bool { return keys.Made(s.Key) }); len(earlier) < maxSmallSegments {
 		return nil
 	}
-	d.Spills = slices.DeleteFunc(d.Spills, isSmall)
+	d.Segments = slices.DeleteFunc(d.Segments, isSmall)
 	return reshardTasks(small)
 }

@@ -27,8 +27,8 @@ type arrival struct {
 	base    *source.Source // a live source that it goes on from
 
 	source  *source.Source // what it holds: one that is known, or once it has been read, a new one
-	fresh   []source.Piece // those of the source's pieces that this run has read
-	notes   *worker.Notes
+	fresh   []source.Chunk // those of the source's chunks that this run has read
+	notes   *worker.IngestStats
 	leftOut string // why
 }
 
@@ -65,7 +65,7 @@ func (p *pass) recognize(ctx context.Context, files []source.File) (arrivals []*
 		a.matches, err = reader.Recognize(ctx, a.File, known)
 		return err
 	})
-	// Of two files that go on from one source, only one can take over its pieces: by preference, its own.
+	// Of two files that go on from one source, only one can take over its chunks: by preference, its own.
 	claimed := map[*source.Source]bool{}
 	for _, ownOnly := range []bool{true, false} {
 		for _, a := range arrivals {

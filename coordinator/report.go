@@ -10,7 +10,7 @@ import (
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/report"
 	"github.com/clickmill/clickmill/internal/warehouse"
-	"github.com/clickmill/clickmill/jobs"
+	"github.com/clickmill/clickmill/jobs/rules"
 	"github.com/clickmill/clickmill/shuffle"
 	"github.com/clickmill/clickmill/worker"
 )
@@ -39,7 +39,7 @@ func Report(ctx context.Context, env Environment, location string, query report.
 		if err != nil {
 			return err
 		}
-		rules, err := jobs.NewRules(v.Settings)
+		rules, err := rules.New(v.Settings)
 		if err != nil {
 			return err
 		}
@@ -63,7 +63,7 @@ func Report(ctx context.Context, env Environment, location string, query report.
 
 // settleRange fills in the days that a query leaves open, and narrows it to those that the warehouse has.
 func settleRange(q *report.Query, m *warehouse.Manifest) (notes []string, err error) {
-	days := slices.DeleteFunc(slices.Sorted(maps.Keys(m.Spans())), func(day model.Day) bool { return day < m.Pruned })
+	days := slices.DeleteFunc(slices.Sorted(maps.Keys(m.StatsByDay())), func(day model.Day) bool { return day < m.Pruned })
 	if len(days) == 0 {
 		return nil, model.Refusef("the warehouse has no day to report on")
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/source"
-	"github.com/clickmill/clickmill/jobs"
+	"github.com/clickmill/clickmill/jobs/rules"
 	"github.com/clickmill/clickmill/worker"
 )
 
@@ -26,14 +26,14 @@ func (p *pass) wasReadOtherwise(s *source.Source) bool {
 }
 
 // warnOfFlags tells of reading flags that did less than whoever gave them would think.
-func (p *pass) warnOfFlags(files []source.File, notes *worker.Notes) {
+func (p *pass) warnOfFlags(files []source.File, notes *worker.IngestStats) {
 	for _, file := range files {
 		if s := p.m.Sources[p.m.Names[file.URL].Source]; s != nil && p.wasReadOtherwise(s) {
 			p.env.Log.Warn("some lines were read with other flags than these, and stay as they are: add --rebuild to read them again", "first", file.URL)
 			break
 		}
 	}
-	parsedAny := notes.Verdicts != [jobs.Verdicts]int64{}
+	parsedAny := notes.Verdicts != [rules.Verdicts]int64{}
 	for role, name := range p.Reading.Fields {
 		if parsedAny && !slices.Contains(notes.Roles, strings.ToLower(role)) {
 			p.env.Log.Warn("no line that was read has the key that --field names: see clickmill preview", "role", role, "key", name)

@@ -10,7 +10,7 @@ import (
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/warehouse"
-	"github.com/clickmill/clickmill/jobs"
+	"github.com/clickmill/clickmill/jobs/rules"
 )
 
 // maxPasses is how often a run starts over because logs were rotated under it, or uploads expired.
@@ -33,7 +33,7 @@ func Run(ctx context.Context, env Environment, o RunOptions) (*Summary, error) {
 		return nil, err
 	}
 	r.Lock.Log = env.Log
-	err = warehouse.Hold(ctx, r.store, r.Lock, func(ctx context.Context, w *warehouse.Warehouse, m *warehouse.Manifest) error {
+	err = warehouse.WithLease(ctx, r.store, r.Lock, func(ctx context.Context, w *warehouse.Warehouse, m *warehouse.Manifest) error {
 		err := r.passes(ctx, w, m, files)
 		if model.IsRefusal(err) { // no run will resume this one
 			_ = w.SweepAfterFailure(ctx) // or else the next run does
@@ -95,13 +95,13 @@ func (r *run) passes(ctx context.Context, w *warehouse.Warehouse, m *warehouse.M
 	}
 	r.summary.describeSettings(&r.Settings)
 	r.summary.SchemaChanged = m.Settings != nil && m.Settings.Format != r.Settings.Format
-	rules, err := jobs.NewRules(&r.Settings)
+	rules, err := rules.New(&r.Settings)
 	if err != nil {
 		return err
 	}
 	for number := 1; ; number++ {
 		r.env.allowFor(len(files) + len(m.Sources))
-		p := &pass{run: r, warehouse: w, m: m, rules: rules, last: number == maxPasses, touched: source.Spans{}}
+		p := &pass{run: r, warehouse: w, m: m, rules: rules, last: number == maxPasses, touched: source.StatsByDay{}}
 		if err := p.carryOut(ctx, files); err != nil && (p.last || !errors.Is(err, store.ErrChanged)) {
 			return err
 		} else if err == nil && !p.again {

@@ -6,11 +6,12 @@ import (
 	"strings"
 
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/settings"
 	"github.com/clickmill/clickmill/internal/warehouse"
 )
 
 // SettingsOf returns the settings that a run would have. It takes no lock.
-func SettingsOf(ctx context.Context, env Environment, o RunOptions) (*model.Settings, error) {
+func SettingsOf(ctx context.Context, env Environment, o RunOptions) (*settings.Settings, error) {
 	s, err := env.Open(ctx, o.Output)
 	if err != nil {
 		return nil, err
@@ -26,7 +27,7 @@ func SettingsOf(ctx context.Context, env Environment, o RunOptions) (*model.Sett
 // resolveSettings fills in the settings that the run inherits from a warehouse,
 // and returns those that it changes. Only a rebuild may change any. The recorded
 // settings are nil for a new warehouse.
-func (o *RunOptions) resolveSettings(recorded *model.Settings) ([]model.Change, error) {
+func (o *RunOptions) resolveSettings(recorded *settings.Settings) ([]settings.Change, error) {
 	if recorded != nil {
 		o.Settings.Inherit(recorded, o.Inherited)
 	}

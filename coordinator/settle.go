@@ -21,7 +21,7 @@ func (p *pass) settle(ctx context.Context, arrivals []*arrival, files []source.F
 	if len(arrivals) == 0 && !p.Rebuild {
 		return p.leaveOut(nil, len(files))
 	}
-	before := livePieces(p.m)
+	before := liveChunks(p.m)
 	for _, a := range arrivals {
 		if a.notes != nil && a.leftOut == "" {
 			a.leftOut = p.tooManyRejects(a)
@@ -56,7 +56,7 @@ func (p *pass) settle(ctx context.Context, arrivals []*arrival, files []source.F
 }
 
 func (p *pass) tooManyRejects(a *arrival) string {
-	counts, first := source.CountsOf(a.source.Pieces), ""
+	counts, first := source.CountsOf(a.source.Chunks), ""
 	if len(a.notes.Rejects) > 0 {
 		first = fmt.Sprintf(" (line %d: %s)", a.notes.Rejects[0].Line, a.notes.Rejects[0].Reason)
 	}
@@ -94,36 +94,36 @@ func (p *pass) retire(old *source.Source, covers covers) {
 	})
 }
 
-func livePieces(m *warehouse.Manifest) map[int64]*source.Piece {
-	pieces := map[int64]*source.Piece{}
+func liveChunks(m *warehouse.Manifest) map[int64]*source.Chunk {
+	chunks := map[int64]*source.Chunk{}
 	for _, s := range m.Sources {
-		for i := range s.Pieces {
+		for i := range s.Chunks {
 			if s.Live {
-				pieces[s.Pieces[i].ID] = &s.Pieces[i]
+				chunks[s.Chunks[i].ID] = &s.Chunks[i]
 			}
 		}
 	}
-	return pieces
+	return chunks
 }
 
-// dropWhatDoesNotCount hides the entries of pieces that aren't live, and notes the days where lines have come or gone.
-func (p *pass) dropWhatDoesNotCount(before map[int64]*source.Piece) {
-	now := livePieces(p.m)
-	for _, pair := range [][2]map[int64]*source.Piece{{before, now}, {now, before}} {
-		for id, piece := range pair[0] {
+// dropWhatDoesNotCount hides the entries of chunks that aren't live, and notes the days where lines have come or gone.
+func (p *pass) dropWhatDoesNotCount(before map[int64]*source.Chunk) {
+	now := liveChunks(p.m)
+	for _, pair := range [][2]map[int64]*source.Chunk{{before, now}, {now, before}} {
+		for id, chunk := range pair[0] {
 			if pair[1][id] == nil {
-				p.touched.AddPieces([]source.Piece{*piece})
+				p.touched.AddChunks([]source.Chunk{*chunk})
 			}
 		}
 	}
 	for day, d := range p.m.Days {
-		d.Spills = relabel(d.Spills, func(id int64) int64 {
+		d.Segments = model.MapChunkIDs(d.Segments, func(id int64) int64 {
 			if now[id] == nil {
 				return model.Dropped
 			}
 			return id
 		})
-		if len(d.Spills)+len(d.Partitions) == 0 {
+		if len(d.Segments)+len(d.Partitions) == 0 {
 			delete(p.m.Days, day)
 		}
 	}
@@ -132,16 +132,6 @@ func (p *pass) dropWhatDoesNotCount(before map[int64]*source.Piece) {
 		named[name.Source] = true
 	}
 	maps.DeleteFunc(p.m.Sources, func(id int64, s *source.Source) bool { return !s.Live && !named[id] })
-}
-
-// relabel returns the spills that have entries left under new labels.
-func relabel(spills []model.Spill, label func(int64) int64) (kept []model.Spill) {
-	for _, spill := range spills {
-		if spill, left := spill.Relabel(label); left {
-			kept = append(kept, spill)
-		}
-	}
-	return kept
 }
 
 // leaveOut records the files that could not be used, unless that is all of them.
@@ -185,14 +175,14 @@ func (p *pass) checkOffsets() error {
 	}
 	for _, s := range p.m.LiveSources() {
 		var lines int64
-		for _, piece := range s.Pieces {
-			if len(piece.Spans) > 0 && (west.place.Line == 0 || piece.West.Offset < west.offset) {
-				west.offset, west.place = piece.West.Offset, source.Place{Source: s.Name, Line: lines + piece.West.Line}
+		for _, chunk := range s.Chunks {
+			if len(chunk.Days) > 0 && (west.place.Line == 0 || chunk.West.Offset < west.offset) {
+				west.offset, west.place = chunk.West.Offset, source.Place{Source: s.Name, Line: lines + chunk.West.Line}
 			}
-			if len(piece.Spans) > 0 && (east.place.Line == 0 || piece.East.Offset > east.offset) {
-				east.offset, east.place = piece.East.Offset, source.Place{Source: s.Name, Line: lines + piece.East.Line}
+			if len(chunk.Days) > 0 && (east.place.Line == 0 || chunk.East.Offset > east.offset) {
+				east.offset, east.place = chunk.East.Offset, source.Place{Source: s.Name, Line: lines + chunk.East.Line}
 			}
-			lines += piece.Lines()
+			lines += chunk.Lines()
 		}
 	}
 	if float64(east.offset-west.offset) <= model.MaxOffsetSpread.Seconds() {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/worker"
@@ -53,7 +54,7 @@ func (p *pass) shard(ctx context.Context, arrivals []*arrival) error {
 			}
 			p.addSplit(unread[0], split, &result.Splits[i], ids)
 		}
-		addSpills(p.m, relabel(result.Spills, func(label int64) int64 { return ids[label] }))
+		addSegments(p.m, model.MapChunkIDs(result.Segments, func(label int64) int64 { return ids[label] }))
 	})
 	if err == nil && rotated != nil {
 		p.env.Log.Info("listing the logs again", "because", rotated)
@@ -106,12 +107,12 @@ func (p *pass) planShard(ctx context.Context, unread []*arrival) (tasks []worker
 // addSplit adds what a split held to the source of its file, and notes in ids what its labels stand for.
 func (p *pass) addSplit(a *arrival, split source.Split, result *worker.SplitResult, ids map[int64]int64) {
 	if a.source == nil {
-		a.source, a.notes = &source.Source{ID: p.m.NewID(), Name: a.URL, Extra: p.Reading.Extra, Flags: p.flags}, &worker.Notes{}
+		a.source, a.notes = &source.Source{ID: p.m.NewID(), Name: a.URL, Extra: p.Reading.Extra, Flags: p.flags}, &worker.IngestStats{}
 		if a.base != nil {
 			if a.source.Head = a.base.Head; p.wasReadOtherwise(a.base) {
 				a.source.Flags = source.MixedFlags
 			}
-			if a.source.Pieces = slices.Clone(a.base.Ended()); source.CountsOf(a.source.Pieces).Parsed > 0 {
+			if a.source.Chunks = slices.Clone(a.base.Ended()); source.CountsOf(a.source.Chunks).Parsed > 0 {
 				a.source.First = a.base.First
 			}
 		}
@@ -123,20 +124,20 @@ func (p *pass) addSplit(a *arrival, split source.Split, result *worker.SplitResu
 	if a.leftOut = cmp.Or(a.leftOut, result.Unreadable); a.leftOut != "" {
 		return
 	}
-	for i := range result.Notes.Rejects {
+	for i := range result.Stats.Rejects {
 		if split.Lines == source.UnknownLines {
-			result.Notes.Rejects[i].Line += source.CountsOf(s.Pieces).Lines()
+			result.Stats.Rejects[i].Line += source.CountsOf(s.Chunks).Lines()
 		}
 	}
-	a.notes.Add(&result.Notes)
-	if body := result.Pieces[0]; len(result.Pieces) == 1 && body.From == body.To && len(s.Pieces) > 0 {
+	a.notes.Add(&result.Stats)
+	if body := result.Chunks[0]; len(result.Chunks) == 1 && body.From == body.To && len(s.Chunks) > 0 {
 		return // no line begins in the split
 	}
-	for _, piece := range result.Pieces {
-		ids[piece.ID] = p.m.NewID()
-		piece.ID = ids[piece.ID]
-		s.Pieces = append(s.Pieces, piece)
+	for _, chunk := range result.Chunks {
+		ids[chunk.ID] = p.m.NewID()
+		chunk.ID = ids[chunk.ID]
+		s.Chunks = append(s.Chunks, chunk)
 	}
 	s.Head, s.First = result.Head, cmp.Or(s.First, result.First)
-	a.fresh = s.Pieces[len(s.Pieces)-len(a.fresh)-len(result.Pieces):]
+	a.fresh = s.Chunks[len(s.Chunks)-len(a.fresh)-len(result.Chunks):]
 }

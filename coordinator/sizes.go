@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/clickmill/clickmill/internal/model"
-	"github.com/clickmill/clickmill/jobs"
+	"github.com/clickmill/clickmill/jobs/tables"
 	"github.com/clickmill/clickmill/worker"
 )
 
@@ -56,8 +56,8 @@ func (s *sizer) sessionizeTasks(day model.Day) (tasks []worker.Task) {
 	n := max(min(ceilDiv(lines*sessionizeCost, s.share), lines/minShardLines), ceilDiv(lines, 2*s.maxLines))
 	shards := s.view.shards(day, day, cmp.Or(s.shards, int(n)))
 	var whole []string
-	for _, schema := range jobs.UserTables(model.AllKinds) {
-		if len(shards) == 1 || schema == jobs.PageViews && lines >= int64(len(shards))*s.minLines {
+	for _, schema := range tables.UserTables(model.AllKinds) {
+		if len(shards) == 1 || schema == tables.PageViews && lines >= int64(len(shards))*s.minLines {
 			whole = append(whole, schema.Name)
 		}
 	}

@@ -7,19 +7,19 @@ import (
 	"testing"
 
 	"github.com/clickmill/clickmill/internal/model"
-	"github.com/clickmill/clickmill/shuffle"
+	"github.com/clickmill/clickmill/shuffle/segment"
 	"github.com/clickmill/clickmill/worker"
 )
 
 func TestLinesAreCutWithNoGapOrOverlap(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 500 {
-		spills := make([]model.Spill, 1+random.IntN(5))
-		for i := range spills {
-			spills[i] = model.Spill{Key: strconv.Itoa(i), IndexAt: 1 + random.Int64N(50)}
+		segments := make([]model.Segment, 1+random.IntN(5))
+		for i := range segments {
+			segments[i] = model.Segment{Key: strconv.Itoa(i), IndexAt: 1 + random.Int64N(50)}
 		}
 		reached := map[string]int64{}
-		for _, part := range cutInputs(inputsOf(spills), 1+random.Int64N(9)) {
+		for _, part := range cutInputs(segment.Inputs(segments), 1+random.Int64N(9)) {
 			for _, in := range slices.Concat(cutInputs(part, 2)...) {
 				if in.From != reached[in.Key] || in.To <= in.From {
 					t.Fatalf("%+v follows byte %d", in, reached[in.Key])
@@ -27,9 +27,9 @@ func TestLinesAreCutWithNoGapOrOverlap(t *testing.T) {
 				reached[in.Key] = in.To
 			}
 		}
-		for _, spill := range spills {
-			if reached[spill.Key] != spill.IndexAt {
-				t.Fatalf("%+v is read up to byte %d", spill, reached[spill.Key])
+		for _, seg := range segments {
+			if reached[seg.Key] != seg.IndexAt {
+				t.Fatalf("%+v is read up to byte %d", seg, reached[seg.Key])
 			}
 		}
 	}
@@ -47,7 +47,7 @@ func TestTheLastRoundKeepsSlotsBusy(t *testing.T) {
 	} {
 		var tasks []worker.Task
 		for _, lines := range c.lines {
-			tasks = append(tasks, cutLines(&worker.LinesTask{Inputs: []shuffle.Input{{To: 1000}}}, lines*linesCost, 1)...)
+			tasks = append(tasks, cutLines(&worker.LinesTask{Inputs: []segment.Input{{To: 1000}}}, lines*linesCost, 1)...)
 		}
 		var got []int64
 		for _, task := range (&sizer{minLines: 100}).fillLastRound(tasks, c.slots) {

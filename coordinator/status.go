@@ -90,11 +90,11 @@ func describe(m *warehouse.Manifest) *Status {
 	var counts source.Counts
 	for _, s := range m.LiveSources() {
 		status.Sources++
-		counts.Add(source.CountsOf(s.Pieces))
+		counts.Add(source.CountsOf(s.Chunks))
 	}
 	status.LinesParsed, status.LinesRejected, status.LinesSkipped = counts.Parsed, counts.Rejected, counts.Skipped
 	var latest time.Time // on the tables' clock
-	for day, span := range m.Spans() {
+	for day, span := range m.StatsByDay() {
 		if at := day.Time().Add(time.Duration(span.Clock) * time.Second); at.After(latest) {
 			latest = at
 		}

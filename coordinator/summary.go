@@ -2,9 +2,10 @@ package coordinator
 
 import (
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/settings"
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/warehouse"
-	"github.com/clickmill/clickmill/jobs"
+	"github.com/clickmill/clickmill/jobs/rules"
 	"github.com/clickmill/clickmill/worker"
 )
 
@@ -33,14 +34,14 @@ type Summary struct {
 	// SchemaChanged says that the tables have other columns or another format than a metastore knows.
 	SchemaChanged bool `json:"schema_changed"`
 
-	Notes worker.Notes `json:"-"`
+	Stats worker.IngestStats `json:"-"`
 }
 
 func newSummary(url string) *Summary {
 	return &Summary{Warehouse: url, Parsed: map[string]int64{}, Days: []model.Day{}, Rows: map[string]int64{}}
 }
 
-func (s *Summary) describeSettings(settings *model.Settings) {
+func (s *Summary) describeSettings(settings *settings.Settings) {
 	s.Settings = map[string][]string{}
 	for _, flag := range settings.NonDefaults() {
 		s.Settings[flag.Name] = flag.Values
@@ -50,18 +51,18 @@ func (s *Summary) describeSettings(settings *model.Settings) {
 // countFiles takes in what a pass has read.
 func (s *Summary) countFiles(arrivals []*arrival, files int, leftOut []warehouse.LeftOut) {
 	for _, a := range arrivals {
-		if a.leftOut != "" || a.notes == nil || !a.source.Live && len(a.source.Spans()) > 0 {
+		if a.leftOut != "" || a.notes == nil || !a.source.Live && len(a.source.StatsByDay()) > 0 {
 			continue
 		}
 		counts := source.CountsOf(a.fresh)
 		s.FilesRead++
 		s.LinesRead, s.LinesRejected = s.LinesRead+counts.Lines(), s.LinesRejected+counts.Rejected
 		s.LinesParsed, s.LinesSkipped = s.LinesParsed+counts.Parsed-a.notes.Pruned, s.LinesSkipped+counts.Skipped+a.notes.Pruned
-		s.Notes.Add(a.notes)
+		s.Stats.Add(a.notes)
 	}
-	s.Rejects = s.Notes.Rejects
-	for verdict, lines := range s.Notes.Verdicts {
-		s.Parsed[jobs.Verdict(verdict).String()] = lines
+	s.Rejects = s.Stats.Rejects
+	for verdict, lines := range s.Stats.Verdicts {
+		s.Parsed[rules.Verdict(verdict).String()] = lines
 	}
 	if s.FilesLeftOut = []warehouse.LeftOut{}; files > 0 {
 		s.FilesLeftOut = append(s.FilesLeftOut, leftOut...)

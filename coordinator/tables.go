@@ -9,14 +9,15 @@ import (
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/table"
 	"github.com/clickmill/clickmill/internal/warehouse"
-	"github.com/clickmill/clickmill/jobs"
+	"github.com/clickmill/clickmill/jobs/tables"
+	"github.com/clickmill/clickmill/shuffle/segment"
 	"github.com/clickmill/clickmill/worker"
 )
 
 // staleDays returns the days whose visit tables are out of date, and for each whether its line tables are too.
 func (p *pass) staleDays() map[model.Day]bool {
 	stale := map[model.Day]bool{}
-	spans, gap := p.m.Spans(), int64(p.Settings.VisitGap/time.Second)
+	spans, gap := p.m.StatsByDay(), int64(p.Settings.VisitGap/time.Second)
 	for _, span := range p.touched {
 		spans.Add(span) // lines that have gone met their neighbours too
 	}
@@ -62,9 +63,9 @@ func (p *pass) buildTables(ctx context.Context) error {
 		case span.Lines == 0:
 			return nil
 		case stale[day]:
-			return jobs.Tables(span.Kinds)
+			return tables.Tables(span.Kinds)
 		default:
-			return jobs.VisitTables(span.Kinds)
+			return tables.VisitTables(span.Kinds)
 		}
 	}
 	partitions := map[string][]model.Day{}
@@ -81,9 +82,9 @@ func (p *pass) buildTables(ctx context.Context) error {
 		return err
 	}
 	for _, day := range days {
-		d, tables := p.m.Day(day), tablesOf(day)
-		for _, schema := range jobs.Tables(model.AllKinds) {
-			if slices.Contains(tables, schema) {
+		d, wanted := p.m.Day(day), tablesOf(day)
+		for _, schema := range tables.Tables(model.AllKinds) {
+			if slices.Contains(wanted, schema) {
 				d.Replace(schema.Name, files[partition{schema.Name, day}])
 			} else if stale[day] {
 				d.Drop(schema.Name)
@@ -105,7 +106,7 @@ func (p *pass) runTablePhases(ctx context.Context, view *shardsView, days []mode
 	var early, lines []worker.Task
 	for _, day := range days {
 		if early = append(early, sizes.sessionizeTasks(day)...); withLines[day] {
-			// The other tasks read the spills that compaction is about to replace, which stay until the commit.
+			// The other tasks read the segments that compaction is about to replace, which stay until the commit.
 			early, lines = append(early, p.planCompaction(p.m.Day(day))...), append(lines, sizes.linesTasks(day)...)
 		}
 	}
@@ -121,7 +122,7 @@ func (p *pass) runTablePhases(ctx context.Context, view *shardsView, days []mode
 	}
 	err := p.execute(ctx, phaseSessionize, early, func(i int, result *worker.Result) {
 		takeFiles(i, result)
-		if addSpills(p.m, result.Spills); early[i].Sessionize != nil {
+		if addSegments(p.m, result.Segments); early[i].Sessionize != nil {
 			addLeftovers(leftovers, early[i].Sessionize.Day, result)
 		}
 	})
@@ -143,7 +144,7 @@ func addLeftovers(leftovers map[model.Day]*worker.ReduceTask, day model.Day, res
 	}
 	task := leftovers[day]
 	task.Shards++
-	task.Fragments, task.Partials = append(task.Fragments, result.Fragments...), append(task.Partials, inputsOf(result.Partials)...)
+	task.Fragments, task.Partials = append(task.Fragments, result.Fragments...), append(task.Partials, segment.Inputs(result.Partials)...)
 	for i, total := range result.Totals {
 		task.Totals[i] += total
 	}

@@ -7,43 +7,45 @@ import (
 
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/report"
+	"github.com/clickmill/clickmill/jobs/visits"
 )
 
 // The counters that a report has beyond those of the Aggregates.
 const (
-	pageBounces, pageInSankey = pageExitUsers + 1, pageExitUsers + 2
-	flowGoalUsers             = flowCount + 1
+	pageBounces, pageInSankey = visits.PageExitUsers + 1, visits.PageExitUsers + 2
+	flowGoalUsers             = visits.FlowCount + 1
 	reachedVisits, reachedBy  = 0, 1 // of a path, or of a funnel's step
 )
 
-// SurveyShares is the sum of the shares of memory that a Survey's tallies ask for.
-const SurveyShares = 32
+// ReportAggregatorShares is the sum of the shares of memory that a ReportAggregator's tallies ask for.
+const ReportAggregatorShares = 32
 
-// A Survey is the Visitor that counts for a report. As in the tables, a page
+// A ReportAggregator is the VisitSink that counts for a report. As in the tables, a page
 // view counts if its own day is in the range, and a visit if it began there.
-type Survey struct {
+type ReportAggregator struct {
 	query *report.Query
 	// Keep passes over users that it returns false for. It may be nil.
-	Keep func(*Visit) bool
+	Keep func(*visits.Visit) bool
 
-	pageCounter
-	traffic, paths, reached, waits, events Tally
-	unconverted                            Tally // the visit's flows since it last met the goal
+	visits.PageCounter
+	traffic, paths, reached, waits, events visits.Aggregator
+	unconverted                            visits.Aggregator // the visit's flows since it last met the goal
 
 	start, goal *target
 	funnels     []funnel
 	path        path
+	key         []byte
 
 	user uint32
 	kept bool
 }
 
-// NewSurvey returns an empty Survey.
-func NewSurvey(q *report.Query, newTally func(counters, share int) Tally) *Survey {
-	s := &Survey{
+// NewReportAggregator returns an empty ReportAggregator.
+func NewReportAggregator(q *report.Query, newTally func(counters, share int) visits.Aggregator) *ReportAggregator {
+	s := &ReportAggregator{
 		query:       q,
-		pageCounter: pageCounter{pages: newTally(pageInSankey+1, 5), flows: newTally(flowGoalUsers+1, 11), referers: newTally(referers.Counters(), 1)},
-		traffic:     newTally(daily.Counters(), 1), paths: newTally(2, 10), events: newTally(1, 1),
+		PageCounter: visits.PageCounter{Pages: newTally(pageInSankey+1, 5), Flows: newTally(flowGoalUsers+1, 11), Referers: newTally(visits.RefererVisits+1, 1)},
+		traffic:     newTally(visits.DaySeconds+1, 1), paths: newTally(2, 10), events: newTally(1, 1),
 		reached: newTally(2, 1), waits: newTally(1, 1), unconverted: newTally(0, 1),
 		start: newTarget("--start", q.Start), goal: newTarget("--goal", q.Goal),
 	}
@@ -53,10 +55,10 @@ func NewSurvey(q *report.Query, newTally func(counters, share int) Tally) *Surve
 	return s
 }
 
-// Add takes in the counts of other users, and leaves their Survey empty.
-func (s *Survey) Add(other *Survey) {
-	tallies := func(s *Survey) []Tally {
-		return []Tally{s.pages, s.flows, s.referers, s.traffic, s.paths, s.reached, s.waits, s.events}
+// Add takes in the counts of other users, and leaves their ReportAggregator empty.
+func (s *ReportAggregator) Add(other *ReportAggregator) {
+	tallies := func(s *ReportAggregator) []visits.Aggregator {
+		return []visits.Aggregator{s.Pages, s.Flows, s.Referers, s.traffic, s.paths, s.reached, s.waits, s.events}
 	}
 	for i, into := range tallies(s) {
 		tallies(other)[i].Drain(func(key []byte, counts model.Counts) {
@@ -71,7 +73,7 @@ func (s *Survey) Add(other *Survey) {
 	}
 }
 
-func (s *Survey) keeps(v *Visit) bool {
+func (s *ReportAggregator) keeps(v *visits.Visit) bool {
 	if v.User != s.user {
 		const sampleSeed = 1 // not the buckets' hash, so that every shard keeps its share
 		sampled := s.query.Sample == 100 || float64(xxh3.HashSeed(v.UID, sampleSeed)>>11)/(1<<53)*100 < s.query.Sample
@@ -80,8 +82,8 @@ func (s *Survey) keeps(v *Visit) bool {
 	return s.kept
 }
 
-// Line implements Visitor.
-func (s *Survey) Line(v *Visit, r *model.Record, page []byte) {
+// Line implements VisitSink.
+func (s *ReportAggregator) Line(v *visits.Visit, r *model.Record, page []byte) {
 	if !s.keeps(v) {
 		return
 	}
@@ -90,7 +92,7 @@ func (s *Survey) Line(v *Visit, r *model.Record, page []byte) {
 		s.events.At(r.Event)
 	}
 	if s.goal.meets(r, page, inRange) {
-		s.unconverted.Drain(func(flow []byte, _ model.Counts) { s.flows.At(flow).AddUser(flowGoalUsers, v.User) })
+		s.unconverted.Drain(func(flow []byte, _ model.Counts) { s.Flows.At(flow).AddUser(flowGoalUsers, v.User) })
 	}
 	if s.start.meets(r, page, inRange) && s.path.from == 0 {
 		s.path.from = v.PageViews
@@ -102,23 +104,23 @@ func (s *Survey) Line(v *Visit, r *model.Record, page []byte) {
 	}
 }
 
-// Leave implements Visitor.
-func (s *Survey) Leave(v *Visit, p *PageView) {
+// Leave implements VisitSink.
+func (s *ReportAggregator) Leave(v *visits.Visit, p *visits.PageView) {
 	if !s.keeps(v) {
 		return
 	}
 	inSankey := s.query.Covers(v.Day) && (s.start == nil || s.path.from > 0 && p.Step >= s.path.from) &&
-		s.path.add(TextKey(p.Page)) && s.path.steps <= int64(s.query.Steps)
+		s.path.add(visits.TextKey(p.Page)) && s.path.steps <= int64(s.query.Steps)
 	if !s.query.Covers(p.Day()) {
 		if inSankey {
-			s.pages.At(TextKey(p.Page)).Add(pageInSankey, 1)
+			s.Pages.At(visits.TextKey(p.Page)).Add(pageInSankey, 1)
 		}
 		return
 	}
 	for _, key := range timeKeys(p.Clock()) {
-		countView(s.traffic.At(s.timeKey(key)), v)
+		visits.CountView(s.traffic.At(s.timeKey(key)), v)
 	}
-	page, flow := s.count(v, p)
+	page, flow := s.Count(v, p)
 	if inSankey {
 		page.Add(pageInSankey, 1)
 	}
@@ -130,14 +132,14 @@ func (s *Survey) Leave(v *Visit, p *PageView) {
 	}
 }
 
-// EndVisit implements Visitor.
-func (s *Survey) EndVisit(v *Visit) {
+// EndVisit implements VisitSink.
+func (s *ReportAggregator) EndVisit(v *visits.Visit) {
 	if !s.keeps(v) {
 		return
 	}
 	if s.query.Covers(v.Day) {
 		for _, key := range timeKeys(v.InClock) {
-			countVisit(s.traffic.At(s.timeKey(key)), v)
+			visits.CountVisit(s.traffic.At(s.timeKey(key)), v)
 		}
 	}
 	if s.path.steps > 0 {
@@ -152,10 +154,10 @@ func (s *Survey) EndVisit(v *Visit) {
 	}
 }
 
-// EndUser implements Visitor.
-func (*Survey) EndUser([]byte) {}
+// EndUser implements VisitSink.
+func (*ReportAggregator) EndUser([]byte) {}
 
-func countReach(counts model.Counts, v *Visit) {
+func countReach(counts model.Counts, v *visits.Visit) {
 	counts.Add(reachedVisits, 1)
 	counts.AddUser(reachedBy, v.User)
 }
@@ -167,12 +169,12 @@ func timeKeys(clock int64) [3]uint32 {
 	return [3]uint32{wholeRange, uint32(model.DayOf(clock)), uint32(clock % model.SecondsPerDay / 3600)}
 }
 
-func (s *Survey) timeKey(time uint32) []byte {
+func (s *ReportAggregator) timeKey(time uint32) []byte {
 	s.key = binary.BigEndian.AppendUint32(s.key[:0], time)
 	return s.key
 }
 
-// ActiveUsers is the Visitor that finds the users with --min-pageviews. It
+// ActiveUsers is the VisitSink that finds the users with --min-pageviews. It
 // knows them by number, so it serves a second walk of the same lines.
 type ActiveUsers struct {
 	Query *report.Query
@@ -182,12 +184,12 @@ type ActiveUsers struct {
 }
 
 // Has reports whether the visit's user is active.
-func (a *ActiveUsers) Has(v *Visit) bool {
+func (a *ActiveUsers) Has(v *visits.Visit) bool {
 	return int(v.User/64) < len(a.bits) && a.bits[v.User/64]>>(v.User%64)&1 != 0
 }
 
-// Leave implements Visitor.
-func (a *ActiveUsers) Leave(v *Visit, p *PageView) {
+// Leave implements VisitSink.
+func (a *ActiveUsers) Leave(v *visits.Visit, p *visits.PageView) {
 	if !a.Query.Covers(p.Day()) {
 		return
 	}
@@ -197,11 +199,11 @@ func (a *ActiveUsers) Leave(v *Visit, p *PageView) {
 	}
 }
 
-// EndUser implements Visitor.
+// EndUser implements VisitSink.
 func (a *ActiveUsers) EndUser([]byte) { a.views = 0 }
 
-// Line implements Visitor.
-func (*ActiveUsers) Line(*Visit, *model.Record, []byte) {}
+// Line implements VisitSink.
+func (*ActiveUsers) Line(*visits.Visit, *model.Record, []byte) {}
 
-// EndVisit implements Visitor.
-func (*ActiveUsers) EndVisit(*Visit) {}
+// EndVisit implements VisitSink.
+func (*ActiveUsers) EndVisit(*visits.Visit) {}

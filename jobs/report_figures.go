@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/report"
+	"github.com/clickmill/clickmill/jobs/visits"
 )
 
 const (
@@ -28,20 +30,20 @@ type Sorter interface {
 	Drain(ctx context.Context, visit func(record []byte)) error
 }
 
-func percent(n, total int64) float64 { return float64(Hundredths(n, total)) / 100 }
+func percent(n, total int64) float64 { return float64(visits.Hundredths(n, total)) / 100 }
 
 // quotient has four decimals, and is 0 where the total is.
 func quotient(n, total int64) float64 { return math.Round(float64(n)/float64(max(total, 1))*1e4) / 1e4 }
 
 func pageName(key []byte) string {
-	if KeyText(key) == nil {
+	if visits.KeyText(key) == nil {
 		return report.NoPage
 	}
 	return string(key)
 }
 
 // Figures drains the counts. The kept flows wait in flowSorter for Figures.EachFlow.
-func (s *Survey) Figures(ctx context.Context, flowSorter Sorter) (*report.Figures, error) {
+func (s *ReportAggregator) Figures(ctx context.Context, flowSorter Sorter) (*report.Figures, error) {
 	f := &report.Figures{Query: *s.query, Notes: []string{}, Traffic: s.trafficFigures()}
 	if f.Traffic.PV+f.Traffic.Visits == 0 {
 		return nil, model.Refusef("there is no visit from %s to %s%s: clickmill status shows the visits of each day, and clickmill preview why a line is no page view",
@@ -63,13 +65,13 @@ func (s *Survey) Figures(ctx context.Context, flowSorter Sorter) (*report.Figure
 	return f, nil
 }
 
-func (s *Survey) trafficFigures() report.Traffic {
+func (s *ReportAggregator) trafficFigures() report.Traffic {
 	volumes := map[uint32]report.Volume{}
 	s.traffic.Drain(func(key []byte, c model.Counts) {
-		visits, bounces, seconds := c.Value(dayVisits), c.Value(dayBounces), c.Value(daySeconds)
+		begun, bounces, seconds := c.Value(visits.DayVisits), c.Value(visits.DayBounces), c.Value(visits.DaySeconds)
 		volumes[binary.BigEndian.Uint32(key)] = report.Volume{
-			PV: c.Value(countPV), UV: c.Value(countUV), Visits: visits, Bounces: bounces, BounceRate: percent(bounces, visits),
-			VisitSeconds: seconds, AvgVisitSeconds: quotient(seconds, visits),
+			PV: c.Value(visits.CountPV), UV: c.Value(visits.CountUV), Visits: begun, Bounces: bounces, BounceRate: percent(bounces, begun),
+			VisitSeconds: seconds, AvgVisitSeconds: quotient(seconds, begun),
 		}
 	})
 	traffic := report.Traffic{Volume: volumes[wholeRange]}
@@ -85,22 +87,22 @@ func (s *Survey) trafficFigures() report.Traffic {
 }
 
 // pageFigures returns the keys of the pages that the Sankey diagram names.
-func (s *Survey) pageFigures(f *report.Figures) []string {
+func (s *ReportAggregator) pageFigures(f *report.Figures) []string {
 	top := s.query.Top
 	viewed, entered, left, drawn := ranking{limit: top}, ranking{limit: top}, ranking{limit: top}, ranking{limit: sankeyPages}
 	var exitUsers int64
-	s.pages.Drain(func(key []byte, c model.Counts) {
-		viewed.offer(c.Value(countPV), key, c)
-		entered.offer(c.Value(pageEntries), key, c)
-		left.offer(c.Value(pageExitUsers), key, c)
+	s.Pages.Drain(func(key []byte, c model.Counts) {
+		viewed.offer(c.Value(visits.CountPV), key, c)
+		entered.offer(c.Value(visits.PageEntries), key, c)
+		left.offer(c.Value(visits.PageExitUsers), key, c)
 		drawn.offer(c.Value(pageInSankey), key, nil)
-		exitUsers += c.Value(pageExitUsers)
+		exitUsers += c.Value(visits.PageExitUsers)
 	})
 	spell := func(key []byte, c model.Counts) report.Page {
 		return report.Page{
-			Page: pageName(key), PV: c.Value(countPV), UV: c.Value(countUV), StaySeconds: c.Value(pageStay),
-			Entries: c.Value(pageEntries), Bounces: c.Value(pageBounces), Exits: c.Value(pageExits), ExitUsers: c.Value(pageExitUsers),
-			ExitRate: percent(c.Value(pageExitUsers), exitUsers), ExitsPerPV: quotient(c.Value(pageExits), c.Value(countPV)),
+			Page: pageName(key), PV: c.Value(visits.CountPV), UV: c.Value(visits.CountUV), StaySeconds: c.Value(visits.PageStay),
+			Entries: c.Value(visits.PageEntries), Bounces: c.Value(pageBounces), Exits: c.Value(visits.PageExits), ExitUsers: c.Value(visits.PageExitUsers),
+			ExitRate: percent(c.Value(visits.PageExitUsers), exitUsers), ExitsPerPV: quotient(c.Value(visits.PageExits), c.Value(visits.CountPV)),
 		}
 	}
 	f.Pages, f.Entries, f.Exits = listOf(&viewed, spell), listOf(&entered, spell), listOf(&left, spell)
@@ -108,32 +110,32 @@ func (s *Survey) pageFigures(f *report.Figures) []string {
 	return listOf(&drawn, func(key []byte, _ model.Counts) string { return string(key) })
 }
 
-func (s *Survey) refererFigures(f *report.Figures) {
+func (s *ReportAggregator) refererFigures(f *report.Figures) {
 	hosts := ranking{limit: s.query.Top}
-	s.referers.Drain(func(key []byte, c model.Counts) { hosts.offer(1+c.Value(refererVisits), key, c) })
+	s.Referers.Drain(func(key []byte, c model.Counts) { hosts.offer(1+c.Value(visits.RefererVisits), key, c) })
 	f.Lengths.Referrers = hosts.length
 	f.Referrers = listOf(&hosts, func(key []byte, c model.Counts) report.Referrer {
-		r := report.Referrer{PV: c.Value(countPV), UV: c.Value(countUV), Visits: c.Value(refererVisits)}
-		if KeyText(key) != nil {
+		r := report.Referrer{PV: c.Value(visits.CountPV), UV: c.Value(visits.CountUV), Visits: c.Value(visits.RefererVisits)}
+		if visits.KeyText(key) != nil {
 			r.Host = new(string(key))
 		}
 		return r
 	})
 }
 
-func (s *Survey) pathFigures(f *report.Figures, named []string) {
+func (s *ReportAggregator) pathFigures(f *report.Figures, named []string) {
 	diagram, top := newSankey(s.query.Steps, named), ranking{limit: topPaths}
 	var pages [][]byte
-	var steps, visits int64
+	var steps, total int64
 	s.paths.Drain(func(key []byte, c model.Counts) {
 		pages, steps = cutPath(pages[:0], key)
 		diagram.add(pages, steps, c.Value(reachedVisits))
 		top.offer(c.Value(reachedVisits), key, c)
-		visits += c.Value(reachedVisits)
+		total += c.Value(reachedVisits)
 	})
 	f.Sankey = diagram.figures()
 	f.Paths = listOf(&top, func(key []byte, c model.Counts) report.Path {
-		p := report.Path{Visits: c.Value(reachedVisits), Users: c.Value(reachedBy), Pct: percent(c.Value(reachedVisits), visits)}
+		p := report.Path{Visits: c.Value(reachedVisits), Users: c.Value(reachedBy), Pct: percent(c.Value(reachedVisits), total)}
 		pages, p.Steps = cutPath(nil, key)
 		for _, page := range pages {
 			p.Pages = append(p.Pages, pageName(page))
@@ -142,19 +144,19 @@ func (s *Survey) pathFigures(f *report.Figures, named []string) {
 	})
 }
 
-func (s *Survey) flowFigures(ctx context.Context, f *report.Figures, sorter Sorter) {
+func (s *ReportAggregator) flowFigures(ctx context.Context, f *report.Figures, sorter Sorter) {
 	const countsSize = (flowGoalUsers + 1) * model.CountSize
 	top, fallback := ranking{limit: report.ListedRows}, ranking{limit: fallbackFlows}
 	var total int64
 	keep := func(key []byte, c model.Counts) {
-		total += c.Value(flowUsers)
-		top.offer(c.Value(flowUsers), key, c)
-		record := sorter.Reserve(^uint64(c.Value(flowUsers)), len(key)+1+countsSize)
+		total += c.Value(visits.FlowUsers)
+		top.offer(c.Value(visits.FlowUsers), key, c)
+		record := sorter.Reserve(^uint64(c.Value(visits.FlowUsers)), len(key)+1+countsSize)
 		_ = append(append(append(record[:0], key...), 0), c...)
 	}
 	least, reached := s.query.LeastUsers(), false
-	s.flows.Drain(func(key []byte, c model.Counts) {
-		users := c.Value(flowUsers)
+	s.Flows.Drain(func(key []byte, c model.Counts) {
+		users := c.Value(visits.FlowUsers)
 		if reached = reached || users >= least; users >= least || users > goalFlowUsers && 100*c.Value(flowGoalUsers) > goalFlowPercent*users {
 			keep(key, c)
 		} else if !reached {
@@ -168,10 +170,10 @@ func (s *Survey) flowFigures(ctx context.Context, f *report.Figures, sorter Sort
 		}
 	}
 	spell := func(key []byte, c model.Counts) report.Flow {
-		source := before(key, keySeparator)
+		source := bytesutil.Before(key, visits.KeySeparator)
 		flow := report.Flow{
 			Source: pageName(source), Target: pageName(key[len(source)+1:]),
-			UserCount: c.Value(flowUsers), FlowCount: c.Value(flowCount), Pct: percent(c.Value(flowUsers), total),
+			UserCount: c.Value(visits.FlowUsers), FlowCount: c.Value(visits.FlowCount), Pct: percent(c.Value(visits.FlowUsers), total),
 		}
 		if s.goal != nil {
 			flow.GoalUsers = new(c.Value(flowGoalUsers))

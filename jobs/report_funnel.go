@@ -7,6 +7,7 @@ import (
 
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/report"
+	"github.com/clickmill/clickmill/jobs/visits"
 )
 
 // A funnel follows one visit through some steps. Each is reached by its first line after the step before.
@@ -38,7 +39,7 @@ func (f *funnel) advances(r *model.Record, page []byte, inRange bool) (reaches b
 }
 
 // count moves on a step. The wait before the first stands for that from the first to the last.
-func (f *funnel) count(v *Visit, second int64, reached, waits Tally) {
+func (f *funnel) count(v *visits.Visit, second int64, reached, waits visits.Aggregator) {
 	countReach(reached.At(f.keyOf(f.step, 0)), v)
 	if f.step == 0 {
 		f.first = second
@@ -61,7 +62,7 @@ func cutFunnelKey(key []byte) (at [2]int, seconds int64) {
 	return [2]int{int(be.Uint32(key)), int(be.Uint32(key[4:]))}, int64(be.Uint32(key[8:]))
 }
 
-func (s *Survey) funnelFigures() []report.Funnel {
+func (s *ReportAggregator) funnelFigures() []report.Funnel {
 	list := make([]report.Funnel, len(s.funnels))
 	for i, names := range s.query.Funnels {
 		for _, name := range names {

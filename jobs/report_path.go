@@ -6,7 +6,9 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/report"
+	"github.com/clickmill/clickmill/jobs/visits"
 )
 
 // A path is the pages of a visit, with a page's repeats folded into one. Beyond
@@ -27,7 +29,7 @@ func (p *path) add(page []byte) bool {
 	}
 	p.steps, p.last = p.steps+1, append(p.last[:0], page...)
 	if p.steps <= report.MaxSteps {
-		p.names = append(append(p.names, page...), keySeparator)
+		p.names = append(append(p.names, page...), visits.KeySeparator)
 	} else {
 		next := xxh3.Hash128Seed(page, p.rest.Hi)
 		p.rest = xxh3.Uint128{Hi: next.Hi, Lo: next.Lo ^ p.rest.Lo}
@@ -35,7 +37,7 @@ func (p *path) add(page []byte) bool {
 	return true
 }
 
-// key ends the path, and returns its key in a Tally.
+// key ends the path, and returns its key in a Aggregator.
 func (p *path) key() []byte {
 	if p.steps > report.MaxSteps {
 		for _, n := range []uint64{uint64(p.steps), p.rest.Hi, p.rest.Lo} {
@@ -48,7 +50,7 @@ func (p *path) key() []byte {
 // cutPath appends the named pages of a path's key to pages.
 func cutPath(pages [][]byte, key []byte) (_ [][]byte, steps int64) {
 	for len(key) > 0 && len(pages) < report.MaxSteps {
-		page := before(key, keySeparator)
+		page := bytesutil.Before(key, visits.KeySeparator)
 		pages, key = append(pages, page), key[len(page)+1:]
 	}
 	if len(key) > 0 {

@@ -10,8 +10,10 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
+	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/report"
+	"github.com/clickmill/clickmill/jobs/visits"
 )
 
 // A target is a page or a type of event that a report's flag names. A nil one is never met.
@@ -52,7 +54,7 @@ func (t *target) meets(r *model.Record, page []byte, inRange bool) (met bool) {
 	case t == nil:
 		return false
 	case t.spellings == nil:
-		met = r.Event != nil && equalFold(r.Event, t.event)
+		met = r.Event != nil && bytesutil.EqualFold(r.Event, t.event)
 	default:
 		met = r.PageView && slices.Contains(t.spellings, string(page))
 	}
@@ -60,7 +62,7 @@ func (t *target) meets(r *model.Record, page []byte, inRange bool) (met bool) {
 	return met
 }
 
-func (s *Survey) targets() []*target {
+func (s *ReportAggregator) targets() []*target {
 	targets := []*target{s.start, s.goal}
 	for _, f := range s.funnels {
 		targets = append(targets, f.steps...)
@@ -69,7 +71,7 @@ func (s *Survey) targets() []*target {
 }
 
 // refuseUnseen names the first target that never occurs, and the real names nearest to it.
-func (s *Survey) refuseUnseen() error {
+func (s *ReportAggregator) refuseUnseen() error {
 	targets := s.targets()
 	i := slices.IndexFunc(targets, func(t *target) bool { return !t.seen })
 	if i < 0 {
@@ -83,9 +85,9 @@ func (s *Survey) refuseUnseen() error {
 		distance := int64(levenshtein.ComputeDistance(wanted, comparable(name)))
 		nearest.offer((math.MaxInt16-distance)<<40+views, []byte(name), nil)
 	}
-	s.pages.Drain(func(key []byte, counts model.Counts) {
-		if counts.Value(countPV) > 0 {
-			offer(pageName(key), counts.Value(countPV))
+	s.Pages.Drain(func(key []byte, counts model.Counts) {
+		if counts.Value(visits.CountPV) > 0 {
+			offer(pageName(key), counts.Value(visits.CountPV))
 		}
 	})
 	s.events.Drain(func(key []byte, _ model.Counts) {
@@ -98,7 +100,7 @@ func (s *Survey) refuseUnseen() error {
 		t.flag, t.name, s.query.From, s.query.To, s.among(), cmp.Or(strings.Join(names, ", "), "none"))
 }
 
-func (s *Survey) among() string {
+func (s *ReportAggregator) among() string {
 	if s.query.Sample < 100 || s.query.MinPageViews > 0 {
 		return " among the users that --sample and --min-pageviews keep"
 	}

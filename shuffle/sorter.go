@@ -1,3 +1,5 @@
+// Package shuffle sorts and aggregates in bounded memory, spilling to local disk
+// what does not fit. It knows nothing of web logs.
 package shuffle
 
 import (
@@ -7,6 +9,10 @@ import (
 	"math/bits"
 	"slices"
 	"sync"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/clickmill/clickmill/internal/bytesutil"
 )
 
 const (
@@ -14,22 +20,25 @@ const (
 	pageSize = 1 << pageBits
 	// maxSorterMemory keeps an address within 32 bits.
 	maxSorterMemory = 1 << 30
-	// ItemOverhead covers an item, its copy in sorting, and a Tally's slots.
+	// ItemOverhead covers an item, its copy in sorting, and a HashAggregator's slots.
 	ItemOverhead = 72
 )
+
+// Hash decides the bucket of a key in a segment, and its place in a Sorter.
+func Hash(key []byte) uint64 { return xxh3.Hash(key) }
 
 // A Sorter sorts records by a hash and then by their bytes. What exceeds its
 // memory goes through sorted runs on local disk.
 type Sorter struct {
-	memory int
-	used   int
-	pages  [][]byte // the records, in pieces so that growing copies nothing
-	items  []item
-	spare  []item
-	starts []uint32
-	runs   runs
-	err    error
-	prefetcher
+	memory     int
+	used       int
+	pages      [][]byte // the records, in pieces so that growing copies nothing
+	items      []item
+	spare      []item
+	starts     []uint32
+	runs       runs
+	err        error
+	prefetcher bytesutil.Prefetcher
 }
 
 // An item stands for a record, so that sorting moves 16 bytes.
@@ -152,9 +161,9 @@ func (s *Sorter) Drain(ctx context.Context, visit func(record []byte)) error {
 		return s.runs.merge(ctx, s.memory, visit)
 	}
 	s.sort()
-	for some := range slices.Chunk(s.items, fetchedTogether) {
+	for some := range slices.Chunk(s.items, bytesutil.PrefetchBatch) {
 		for _, it := range some {
-			s.touch(s.record(it))
+			s.prefetcher.Prefetch(s.record(it))
 		}
 		for _, it := range some {
 			visit(s.record(it))

@@ -7,7 +7,9 @@ import (
 	"encoding/binary"
 
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/textid"
 	"github.com/clickmill/clickmill/shuffle"
+	"github.com/clickmill/clickmill/shuffle/segment"
 )
 
 // A deduper passes on sorted lines, less those that repeat the request and the
@@ -17,15 +19,15 @@ type deduper struct {
 	off  bool
 	next func(*model.Record)
 
-	entry  shuffle.Entry
+	entry  segment.Entry
 	record model.Record
 
 	// Of the current visitor and second.
 	uid, session []byte
 	hasSession   bool
 	second       int64
-	first        model.TextID
-	others       map[model.TextID]struct{}
+	first        textid.ID
+	others       map[textid.ID]struct{}
 	maxOthers    int
 
 	// Where one second has more lines than fit in others, the rest wait: they are
@@ -37,14 +39,14 @@ type deduper struct {
 
 func newDeduper(ctx context.Context, off bool, memory int, next func(*model.Record)) *deduper {
 	return &deduper{
-		ctx: ctx, off: off, next: next, second: -1, others: map[model.TextID]struct{}{}, maxOthers: memory / 256,
+		ctx: ctx, off: off, next: next, second: -1, others: map[textid.ID]struct{}{}, maxOthers: memory / 256,
 		waiting: shuffle.NewSorter(memory / 3), firsts: shuffle.NewSorter(memory / 3),
 	}
 }
 
 func (d *deduper) decode(sorted []byte) *model.Record {
 	d.entry.SetSorted(sorted)
-	SetRecord(&d.record, &d.entry)
+	d.entry.ToRecord(&d.record)
 	return &d.record
 }
 
@@ -54,9 +56,9 @@ func (d *deduper) add(sorted []byte) {
 		d.next(r)
 		return
 	}
-	sameness := model.IDOf(r.Request)
+	sameness := textid.Of(r.Request)
 	if r.Event != nil {
-		sameness.Lo ^= model.IDOf(r.Event).Hi
+		sameness.Lo ^= textid.Of(r.Event).Hi
 	}
 	if r.Second() != d.second || string(r.UID) != string(d.uid) || (r.Session != nil) != d.hasSession || string(r.Session) != string(d.session) {
 		if d.waited > 0 {
@@ -78,10 +80,10 @@ func (d *deduper) add(sorted []byte) {
 	}
 }
 
-func (d *deduper) begin(r *model.Record, sameness model.TextID) {
+func (d *deduper) begin(r *model.Record, sameness textid.ID) {
 	d.uid, d.session, d.hasSession = append(d.uid[:0], r.UID...), append(d.session[:0], r.Session...), r.Session != nil
 	if d.second, d.first = r.Second(), sameness; len(d.others) > 8 {
-		d.others = map[model.TextID]struct{}{} // clearing takes as long as the map has ever been
+		d.others = map[textid.ID]struct{}{} // clearing takes as long as the map has ever been
 	} else if len(d.others) > 0 {
 		clear(d.others)
 	}

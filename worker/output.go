@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/settings"
 	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/table"
 	"github.com/clickmill/clickmill/internal/warehouse"
@@ -60,7 +61,7 @@ func (o *outputs) open(memory int, schemas ...*table.Schema) *output {
 }
 
 // Format returns the format of a warehouse's tables.
-func Format(s *model.Settings) table.Format {
+func Format(s *settings.Settings) table.Format {
 	return table.Format{Name: s.Format, Compression: s.Compression}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/settings"
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/warehouse"
@@ -19,20 +20,20 @@ import (
 
 // A Plan is the tasks of one phase. It holds no secret.
 type Plan struct {
-	Basis
+	TaskConfig
 	Phase     string        `json:"phase"`
 	Warehouse string        `json:"warehouse"`
 	Store     store.Options `json:"store"`
 	Tasks     []Task        `json:"-"` // Save writes them one by one
 }
 
-// A Basis is all, besides the task itself, that a task's result depends on.
-type Basis struct {
-	Version    string         `json:"version"`
-	Generation int64          `json:"generation"`
-	Settings   model.Settings `json:"settings"`
-	Reading    source.Options `json:"reading"`
-	Pruned     model.Day      `json:"pruned,omitzero"`
+// A TaskConfig is all, besides the task itself, that a task's result depends on.
+type TaskConfig struct {
+	Version    string            `json:"version"`
+	Generation int64             `json:"generation"`
+	Settings   settings.Settings `json:"settings"`
+	Reading    source.Options    `json:"reading"`
+	Pruned     model.Day         `json:"pruned,omitzero"`
 }
 
 // A Task has one of its pointers set.
@@ -51,14 +52,14 @@ type Task struct {
 type Result struct {
 	Attempt string `json:"attempt"`
 
-	Splits []SplitResult           `json:"splits,omitempty"`
-	Spills []model.Spill           `json:"spills,omitempty"` // shards
-	Spans  map[int64][]source.Span `json:"spans,omitempty"`  // of resharded pieces
+	Splits   []SplitResult               `json:"splits,omitempty"`
+	Segments []model.Segment             `json:"spills,omitempty"` // shards
+	Days     map[int64][]source.DayStats `json:"spans,omitempty"`  // of resharded chunks
 
-	Files     []File        `json:"files,omitempty"`
-	Fragments []Fragment    `json:"fragments,omitempty"`
-	Partials  []model.Spill `json:"partials,omitempty"` // of the aggregates, one in each cell
-	Totals    []int64       `json:"totals,omitempty"`   // of each aggregate's Share
+	Files     []File          `json:"files,omitempty"`
+	Fragments []Fragment      `json:"fragments,omitempty"`
+	Partials  []model.Segment `json:"partials,omitempty"` // of the aggregates, one in each cell
+	Totals    []int64         `json:"totals,omitempty"`   // of each aggregate's Share
 }
 
 // A File is a staged file of a table.
@@ -77,11 +78,11 @@ type Fragment struct {
 }
 
 // Keys names what the plan's tasks write.
-func (b *Basis) Keys() warehouse.Keys { return warehouse.Keys{Generation: b.Generation} }
+func (b *TaskConfig) Keys() warehouse.Keys { return warehouse.Keys{Generation: b.Generation} }
 
 // ResultKey is where a task's result is. It is the same in a later run only
 // if that has the same inputs, settings and program, and so may reuse it.
-func (b *Basis) ResultKey(task *Task) string {
+func (b *TaskConfig) ResultKey(task *Task) string {
 	digest := xxh3.New()
 	_ = json.NewEncoder(digest).Encode([]any{b, task}) // plain data always encodes
 	return b.Keys().Result(fmt.Sprintf("%x", digest.Sum128().Bytes()))

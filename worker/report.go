@@ -7,10 +7,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/report"
+	"github.com/clickmill/clickmill/internal/settings"
 	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/jobs"
+	"github.com/clickmill/clickmill/jobs/rules"
+	"github.com/clickmill/clickmill/jobs/visits"
 	"github.com/clickmill/clickmill/shuffle"
 )
 
@@ -18,17 +20,17 @@ import (
 // what exceeds its memory goes to local disk, so it only reads the warehouse.
 type ReportJob struct {
 	Store    store.Store
-	Settings *model.Settings
+	Settings *settings.Settings
 	Query    *report.Query
 	Shards   []Shard
 	AtOnce   int
 	Memory   int // for each shard at work
 }
 
-// A survey is a jobs.Survey with the tallies that it counts in.
+// A survey is a jobs.ReportAggregator with the tallies that it counts in.
 type survey struct {
-	*jobs.Survey
-	tallies []*shuffle.Tally
+	*jobs.ReportAggregator
+	tallies []*shuffle.HashAggregator
 }
 
 func (s *survey) close() (err error) {
@@ -47,14 +49,14 @@ func (j *ReportJob) Run(ctx context.Context, flowSorter *shuffle.Sorter) (figure
 	for i := range j.Shards {
 		group.Go(func() error {
 			s := j.newSurvey(ctx)
-			err := j.walk(walking, &j.Shards[i], s.Survey)
+			err := j.walk(walking, &j.Shards[i], s.ReportAggregator)
 			mu.Lock()
 			defer mu.Unlock()
 			if sum == nil {
 				sum = s
 				return err
 			} else if err == nil {
-				sum.Add(s.Survey)
+				sum.Add(s.ReportAggregator)
 			}
 			return cmp.Or(err, s.close())
 		})
@@ -74,15 +76,15 @@ func (j *ReportJob) newSurvey(ctx context.Context) *survey {
 		memory = memory * j.AtOnce / (j.AtOnce + 1)
 	}
 	s := &survey{}
-	s.Survey = jobs.NewSurvey(j.Query, func(counters, share int) jobs.Tally {
-		s.tallies = append(s.tallies, shuffle.NewTally(ctx, counters, memory/jobs.SurveyShares*share))
+	s.ReportAggregator = jobs.NewReportAggregator(j.Query, func(counters, share int) visits.Aggregator {
+		s.tallies = append(s.tallies, shuffle.NewHashAggregator(ctx, counters, memory/jobs.ReportAggregatorShares*share))
 		return s.tallies[len(s.tallies)-1]
 	})
 	return s
 }
 
-func (j *ReportJob) walk(ctx context.Context, shard *Shard, s *jobs.Survey) error {
-	rules, err := jobs.NewRules(j.Settings)
+func (j *ReportJob) walk(ctx context.Context, shard *Shard, s *jobs.ReportAggregator) error {
+	rules, err := rules.New(j.Settings)
 	if err != nil {
 		return err
 	}

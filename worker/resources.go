@@ -40,6 +40,6 @@ func (r Resources) ShareReading() (tasks, memory int) { return r.share(0) }
 func (r Resources) share(uploads int) (tasks, memory int) {
 	usable := int(r.HeapLimit() / 5 * 3)
 	tasks = max(min(r.Workers, usable/(minTaskMemory+uploads)), 1)
-	// Below MinMemory the limit isn't kept, but tasks still spill sooner.
+	// Below MinMemory the limit isn't kept, but tasks still segment sooner.
 	return tasks, min(usable/tasks-uploads, r.Memory/2, maxTaskMemory)
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/store"
-	"github.com/clickmill/clickmill/jobs"
+	"github.com/clickmill/clickmill/jobs/rules"
 )
 
 const discardTimeout = 5 * time.Second
@@ -33,13 +33,13 @@ func Run(ctx context.Context, plan *Plan, open source.Opener, resources Resource
 	})
 }
 
-func (b *Basis) runEach(ctx context.Context, s store.Store, open source.Opener, resources Resources, done func(), tasks iter.Seq[*Task]) error {
+func (b *TaskConfig) runEach(ctx context.Context, s store.Store, open source.Opener, resources Resources, done func(), tasks iter.Seq[*Task]) error {
 	atOnce, memory := resources.Share(s)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(atOnce)
 	for task := range tasks {
 		group.Go(func() error {
-			a := attempt{Basis: b, ctx: ctx, store: s, open: open, memory: memory}
+			a := attempt{TaskConfig: b, ctx: ctx, store: s, open: open, memory: memory}
 			err := a.runOnce(task)
 			if err == nil {
 				done()
@@ -52,12 +52,12 @@ func (b *Basis) runEach(ctx context.Context, s store.Store, open source.Opener, 
 
 // An attempt is one run of one task.
 type attempt struct {
-	*Basis
+	*TaskConfig
 	ctx    context.Context
 	store  store.Store // the warehouse
 	open   source.Opener
 	memory int
-	rules  *jobs.Rules
+	rules  *rules.Rules
 	result Result
 }
 
@@ -86,7 +86,7 @@ func (a *attempt) runOnce(task *Task) (err error) {
 }
 
 func (a *attempt) run(task *Task) (err error) {
-	if a.rules, err = jobs.NewRules(&a.Settings); err != nil {
+	if a.rules, err = rules.New(&a.Settings); err != nil {
 		return err
 	}
 	switch {

@@ -21,11 +21,11 @@ type ShardTask struct {
 
 // A SplitResult is what a split held.
 type SplitResult struct {
-	// Pieces are the body and any tail. Their IDs are the labels in the task's spills, and mean nothing beyond it.
-	Pieces []source.Piece `json:"pieces,omitempty"`
+	// Chunks are the body and any tail. Their IDs are the labels in the task's segments, and mean nothing beyond it.
+	Chunks []source.Chunk `json:"pieces,omitempty"`
 	Head   source.Extent  `json:"head"`
 	First  *source.First  `json:"first,omitempty"`
-	Notes  Notes          `json:"notes"`
+	Stats  IngestStats    `json:"notes"`
 
 	// With either of these, nothing else counts.
 	Unreadable string `json:"unreadable,omitempty"`
@@ -33,9 +33,9 @@ type SplitResult struct {
 }
 
 func (a *attempt) shard(task *ShardTask) (err error) {
-	reader, filer := source.NewReader(a.open, &a.Reading, a.memory/2), a.newFiler(a.memory/2)
+	reader, segmentWriter := source.NewReader(a.open, &a.Reading, a.memory/2), a.newSegmentWriter(a.memory/2)
 	for split := range reader.Ahead(a.ctx, task.Splits) {
-		s := splitSharder{attempt: a, filer: filer, url: split.URL}
+		s := splitSharder{attempt: a, segmentWriter: segmentWriter, url: split.URL}
 		result, err := s.read(reader, split)
 		if unreadable, ok := errors.AsType[*source.Unreadable](err); ok {
 			result = SplitResult{Unreadable: unreadable.Reason}
@@ -46,18 +46,18 @@ func (a *attempt) shard(task *ShardTask) (err error) {
 		}
 		a.result.Splits = append(a.result.Splits, result)
 	}
-	a.result.Spills, err = filer.Close()
+	a.result.Segments, err = segmentWriter.Close()
 	return err
 }
 
 // A splitSharder shards one split.
 type splitSharder struct {
 	*attempt
-	filer *filer
-	url   string
+	segmentWriter *segmentWriter
+	url           string
 
 	out   SplitResult
-	piece *source.Piece
+	chunk *source.Chunk
 
 	rejects       store.Writer
 	rejectsBuffer *bufio.Writer
@@ -69,64 +69,64 @@ func (s *splitSharder) read(reader *source.Reader, split source.Split) (SplitRes
 			s.rejects.Abandon()
 		}
 	}()
-	s.beginPiece(false)
+	s.beginChunk(false)
 	reading, err := reader.Read(s.ctx, split, s.take)
 	if err == nil {
 		err = s.finishRejects()
 	}
-	if s.out.Head, s.out.Pieces[0].Extent = reading.Head, reading.Body; s.piece.Tail {
-		s.piece.Extent = reading.Tail
+	if s.out.Head, s.out.Chunks[0].Extent = reading.Head, reading.Body; s.chunk.Tail {
+		s.chunk.Extent = reading.Tail
 	}
 	if reading.Info.NoReferer && s.out.First != nil {
-		s.out.Notes.NoReferer = []string{reading.Info.Name}
+		s.out.Stats.NoReferer = []string{reading.Info.Name}
 	}
 	for role := range s.Reading.Fields {
 		if slices.ContainsFunc(reading.Mapping, func(pair [2]string) bool { return strings.EqualFold(pair[0], role) }) {
-			note(&s.out.Notes.Roles, strings.ToLower(role))
+			note(&s.out.Stats.Roles, strings.ToLower(role))
 		}
 	}
 	return s.out, err
 }
 
-func (s *splitSharder) beginPiece(tail bool) {
-	id := int64(2*len(s.result.Splits) + len(s.out.Pieces) + 1)
-	s.out.Pieces = append(s.out.Pieces, source.Piece{ID: id, Tail: tail})
-	s.piece = &s.out.Pieces[len(s.out.Pieces)-1]
+func (s *splitSharder) beginChunk(tail bool) {
+	id := int64(2*len(s.result.Splits) + len(s.out.Chunks) + 1)
+	s.out.Chunks = append(s.out.Chunks, source.Chunk{ID: id, Tail: tail})
+	s.chunk = &s.out.Chunks[len(s.out.Chunks)-1]
 }
 
 func (s *splitSharder) take(line *source.Line) error {
-	if line.InTail && !s.piece.Tail {
+	if line.InTail && !s.chunk.Tail {
 		if err := s.finishRejects(); err != nil {
 			return err
 		}
-		s.beginPiece(true)
+		s.beginChunk(true)
 	}
-	piece, r := s.piece, line.Record
+	chunk, r := s.chunk, line.Record
 	if line.Reject != nil {
-		piece.Rejected++
+		chunk.Rejected++
 		return s.reject(line)
 	}
 	if r == nil {
-		piece.Skipped++
+		chunk.Skipped++
 		return nil
 	}
 	verdict := s.rules.Apply(r)
-	if piece.Parsed++; s.out.First == nil {
+	if chunk.Parsed++; s.out.First == nil {
 		s.out.First = source.NewFirst(line)
 	}
-	if offset := r.Stamp.Offset; piece.West.Line == 0 || offset < piece.West.Offset {
-		piece.West = source.Zoned{Offset: offset, Line: piece.Lines()}
+	if offset := r.Stamp.Offset; chunk.West.Line == 0 || offset < chunk.West.Offset {
+		chunk.West = source.Zoned{Offset: offset, Line: chunk.Lines()}
 	}
-	if offset := r.Stamp.Offset; piece.East.Line == 0 || offset > piece.East.Offset {
-		piece.East = source.Zoned{Offset: offset, Line: piece.Lines()}
+	if offset := r.Stamp.Offset; chunk.East.Line == 0 || offset > chunk.East.Offset {
+		chunk.East = source.Zoned{Offset: offset, Line: chunk.Lines()}
 	}
 	if s.Pruned != 0 && r.Day() < s.Pruned {
-		s.out.Notes.Pruned++
+		s.out.Stats.Pruned++
 	} else {
-		s.out.Notes.count(r, verdict)
+		s.out.Stats.count(r, verdict)
 	}
-	s.filer.file(r, piece.ID, line.Offset, uint32(xxh3.Hash(line.Text)), &piece.Spans)
-	return s.filer.Err()
+	s.segmentWriter.file(r, chunk.ID, line.Offset, uint32(xxh3.Hash(line.Text)), &chunk.Days)
+	return s.segmentWriter.Err()
 }
 
 // A Reject is a rejected line, as it is kept.
@@ -138,19 +138,19 @@ type Reject struct {
 
 func (s *splitSharder) reject(line *source.Line) (err error) {
 	if s.rejects == nil {
-		s.piece.Rejects = s.Keys().Rejects()
-		if s.rejects, err = s.store.Create(s.ctx, s.piece.Rejects); err != nil {
+		s.chunk.Rejects = s.Keys().Rejects()
+		if s.rejects, err = s.store.Create(s.ctx, s.chunk.Rejects); err != nil {
 			return err
 		}
 		s.rejectsBuffer = bufio.NewWriterSize(s.rejects, 32<<10)
 	}
 	place := source.Place{Source: s.url, Line: line.Number, Offset: line.Offset}
 	reject := Reject{place, line.Reject.Reason, string(model.AppendClean(nil, line.Text))}
-	if notes := &s.out.Notes; len(notes.Rejects) < MaxSamples {
+	if notes := &s.out.Stats; len(notes.Rejects) < MaxSamples {
 		sample := reject
 		sample.Text = string(model.AppendClean(nil, line.Text[:min(len(line.Text), sampleSize)]))
 		if sample.Line == 0 { // the coordinator adds the lines of the splits before
-			sample.Line = source.CountsOf(s.out.Pieces).Lines()
+			sample.Line = source.CountsOf(s.out.Chunks).Lines()
 		}
 		notes.Rejects = append(slices.Clip(notes.Rejects), sample)
 	}

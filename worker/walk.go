@@ -8,8 +8,10 @@ import (
 
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/store"
-	"github.com/clickmill/clickmill/jobs"
+	"github.com/clickmill/clickmill/jobs/rules"
+	"github.com/clickmill/clickmill/jobs/visits"
 	"github.com/clickmill/clickmill/shuffle"
+	"github.com/clickmill/clickmill/shuffle/segment"
 )
 
 // A Shard is the visitors of a range of buckets, over one or more days. The
@@ -17,7 +19,7 @@ import (
 type Shard struct {
 	First int             `json:"first"` // bucket
 	End   int             `json:"end"`
-	Own   []shuffle.Input `json:"own"`
+	Own   []segment.Input `json:"own"`
 	// The days around, into which visits may reach.
 	Before Neighbours `json:"before,omitzero"`
 	After  Neighbours `json:"after,omitzero"`
@@ -25,7 +27,7 @@ type Shard struct {
 
 // Neighbours are the lines on one side of a shard's days.
 type Neighbours struct {
-	Inputs []shuffle.Input `json:"inputs"`
+	Inputs []segment.Input `json:"inputs"`
 	// Edge is the second of their line that reaches furthest toward those days, or into them.
 	Edge int64 `json:"edge"`
 }
@@ -40,15 +42,15 @@ const (
 
 // Walk tells visitor of every visit that has a line in the shard, whole. Of a
 // visitor at the edge of its days it may also tell visits that lie outside, and those may be cut short.
-func (s *Shard) Walk(ctx context.Context, warehouse store.Store, rules *jobs.Rules, memory int, visitor jobs.Visitor) error {
-	reader, sorter := shuffle.NewReader(warehouse, memory/2), shuffle.NewSorter(memory/8*3)
+func (s *Shard) Walk(ctx context.Context, warehouse store.Store, rules *rules.Rules, memory int, visitor visits.VisitSink) error {
+	reader, sorter := segment.NewReader(warehouse, memory/2), shuffle.NewSorter(memory/8*3)
 	defer sorter.Close()
-	walker := jobs.NewWalker(rules, visitor)
+	walker := visits.NewWalker(rules, visitor)
 	lines := newDeduper(ctx, rules.Settings().KeepDuplicates, memory/8, walker.Add)
 	defer lines.close()
 	batches := s.Batches(warehouse, memory/8*3)
 	for batch := range batches {
-		buckets := shuffle.Query{First: s.First + (s.End-s.First)*batch/batches, End: s.First + (s.End-s.First)*(batch+1)/batches}
+		buckets := segment.Query{First: s.First + (s.End-s.First)*batch/batches, End: s.First + (s.End-s.First)*(batch+1)/batches}
 		err := s.load(ctx, reader, buckets, rules.Settings().VisitGap, sorter)
 		if err == nil {
 			err = sorter.Drain(ctx, lines.add)
@@ -65,7 +67,7 @@ func (s *Shard) Walk(ctx context.Context, warehouse store.Store, rules *jobs.Rul
 func (s *Shard) Batches(warehouse store.Store, memory int) int {
 	var size int64
 	for i := range s.Own {
-		size += (s.Own[i].BucketedBytes + s.Own[i].Bucketed*shuffle.ItemOverhead) * int64(s.End-s.First) / shuffle.Buckets
+		size += (s.Own[i].BucketedBytes + s.Own[i].Bucketed*shuffle.ItemOverhead) * int64(s.End-s.First) / segment.Buckets
 	}
 	perInput := batchPerS3Object
 	if store.IsFolder(warehouse) {
@@ -79,12 +81,12 @@ func (s *Shard) Batches(warehouse store.Store, memory int) int {
 }
 
 // load sorts the lines of some buckets, with the neighbouring lines of those visitors who come near them.
-func (s *Shard) load(ctx context.Context, reader *shuffle.Reader, buckets shuffle.Query, gap time.Duration, sorter *shuffle.Sorter) error {
+func (s *Shard) load(ctx context.Context, reader *segment.Reader, buckets segment.Query, gap time.Duration, sorter *shuffle.Sorter) error {
 	var early, late edgeSet
 	reach, first, last := int64(gap/time.Second), s.Before.Edge, s.After.Edge
-	err := reader.Scan(ctx, s.Own, buckets, func(e *shuffle.Entry) {
+	err := reader.Scan(ctx, s.Own, buckets, func(e *segment.Entry) {
 		hash, second := shuffle.Hash(e.Key), e.Time/1e9
-		sorter.AddEntry(hash, e)
+		e.AddTo(sorter, hash)
 		if len(s.Before.Inputs) > 0 && second <= s.Before.Edge+reach {
 			early.add(hash)
 			first = min(first, second)
@@ -95,12 +97,12 @@ func (s *Shard) load(ctx context.Context, reader *shuffle.Reader, buckets shuffl
 		}
 	})
 	// add takes the lines of some visitors from one second up to another, and returns those who come near a third.
-	add := func(inputs []shuffle.Input, visitors *edgeSet, from, end, boundary int64) (near *edgeSet) {
+	add := func(inputs []segment.Input, visitors *edgeSet, from, end, boundary int64) (near *edgeSet) {
 		near, buckets.Earliest, buckets.Latest = new(edgeSet), from*1e9, end*1e9-1
 		if err == nil && visitors.any {
-			err = reader.Scan(ctx, inputs, buckets, func(e *shuffle.Entry) {
+			err = reader.Scan(ctx, inputs, buckets, func(e *segment.Entry) {
 				if hash, second := shuffle.Hash(e.Key), e.Time/1e9; visitors.mayHave(hash) {
-					if sorter.AddEntry(hash, e); max(second-boundary, boundary-second) <= reach {
+					if e.AddTo(sorter, hash); max(second-boundary, boundary-second) <= reach {
 						near.add(hash)
 					}
 				}
@@ -113,7 +115,7 @@ func (s *Shard) load(ctx context.Context, reader *shuffle.Reader, buckets shuffl
 	earlier, later := first-4*reach, last+4*reach
 	add(s.After.Inputs, add(s.After.Inputs, &late, 0, later, later), later, endOfTime, 0)
 	// A stretch that began before this is cut at midnight, however much before.
-	start := s.Before.Edge - int64((jobs.LongStretch+2*gap+2*model.MaxOffsetSpread)/time.Second)
+	start := s.Before.Edge - int64((visits.LongStretch+2*gap+2*model.MaxOffsetSpread)/time.Second)
 	add(s.Before.Inputs, add(s.Before.Inputs, &early, earlier, endOfTime, earlier), start, earlier, 0)
 	return err
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/clickmill/clickmill/internal/model"
-	"github.com/clickmill/clickmill/jobs"
+	"github.com/clickmill/clickmill/jobs/rules"
 )
 
 // FuzzConfig takes any config file through every parser of a flag's value. What is wrong must be refused.
@@ -40,6 +40,6 @@ func checkConfig(t *testing.T, config string) error {
 	if err := logs.Settings.Normalize(); err != nil {
 		return err
 	}
-	_, err := jobs.NewRules(&logs.Settings)
+	_, err := rules.New(&logs.Settings)
 	return err
 }

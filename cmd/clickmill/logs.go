@@ -6,7 +6,7 @@ import (
 
 	"github.com/clickmill/clickmill/coordinator"
 	"github.com/clickmill/clickmill/internal/logformat"
-	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/settings"
 	"github.com/clickmill/clickmill/internal/source"
 )
 
@@ -23,7 +23,7 @@ type logFlags struct {
 	Encoding     string   `group:"Reading" placeholder:"NAME" help:"The character set, if not UTF-8."`
 	TrustedProxy []string `group:"Reading" placeholder:"CIDR" help:"Public proxies to pass over in X-Forwarded-For."`
 
-	Settings model.Settings `embed:"" group:"Settings"`
+	Settings settings.Settings `embed:"" group:"Settings"`
 }
 
 func (f *logFlags) logs(inputs []string) (logs coordinator.Logs) {
@@ -36,12 +36,12 @@ func (f *logFlags) logs(inputs []string) (logs coordinator.Logs) {
 		logs.Reading.Fields[strings.TrimSpace(role)] = strings.TrimSpace(name)
 	}
 	logs.Settings = f.Settings
-	logs.Settings.Lists = model.DefaultSettings().Lists
+	logs.Settings.Lists = settings.Default().Lists
 	return logs
 }
 
 // dates returns the days of --from and --to. The settings' time zone says when today is.
-func (f *logFlags) dates(settings *model.Settings) (dates source.Dates, err error) {
+func (f *logFlags) dates(settings *settings.Settings) (dates source.Dates, err error) {
 	zone, err := settings.Zone()
 	if err != nil || f.From == "" && f.To == "" {
 		return dates, err

@@ -20,7 +20,7 @@ import (
 	"github.com/clickmill/clickmill/internal/store/storetest"
 	"github.com/clickmill/clickmill/internal/table"
 	"github.com/clickmill/clickmill/internal/tabletest"
-	"github.com/clickmill/clickmill/jobs"
+	"github.com/clickmill/clickmill/jobs/tables"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"clickmill": main}) }
@@ -103,14 +103,14 @@ func must(t testing.TB, err error) {
 }
 
 // project returns some columns of a table's rows, in order.
-func project(tables tabletest.Tables, name, columns string) (rows []string) {
-	schemas := jobs.Tables(model.AllKinds)
+func project(published tabletest.Tables, name, columns string) (rows []string) {
+	schemas := tables.Tables(model.AllKinds)
 	schema := schemas[slices.IndexFunc(schemas, func(s *table.Schema) bool { return s.Name == name })]
 	names := []string{"datestr"}
 	for _, column := range schema.Columns {
 		names = append(names, column.Name)
 	}
-	for _, row := range tables[name] {
+	for _, row := range published[name] {
 		cells, picked := strings.Split(row, "|"), []string{}
 		for column := range strings.SplitSeq(columns, ",") {
 			picked = append(picked, cells[slices.Index(names, column)])

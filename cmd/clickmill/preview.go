@@ -8,7 +8,7 @@ import (
 
 	"github.com/clickmill/clickmill/coordinator"
 	"github.com/clickmill/clickmill/internal/model"
-	"github.com/clickmill/clickmill/jobs"
+	"github.com/clickmill/clickmill/jobs/rules"
 )
 
 type previewCommand struct {
@@ -83,9 +83,9 @@ func describeFile(w io.Writer, file coordinator.FilePreview) {
 		switch {
 		case line.Reason != "":
 			is, rejected = "rejected", append(rejected, line)
-		case line.Verdict == jobs.PageViewLine:
+		case line.Verdict == rules.PageViewLine:
 			is = "yes"
-		case line.Verdict == jobs.EventLine:
+		case line.Verdict == rules.EventLine:
 			is = "no: event " + clip(line.Event, 20)
 		}
 		fmt.Fprintf(w, "  %d\t%s\t%s\t%s\t%s\n", line.Line, line.Time, clip(cmp.Or(line.UID, "-"), 40), is, clip(line.Request, 80))

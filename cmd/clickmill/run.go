@@ -11,7 +11,7 @@ import (
 	"github.com/clickmill/clickmill/coordinator"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/warehouse"
-	"github.com/clickmill/clickmill/shuffle"
+	"github.com/clickmill/clickmill/shuffle/segment"
 )
 
 type runCommand struct {
@@ -59,8 +59,8 @@ func (r *runCommand) Run(c *console, parsed *kong.Context) error {
 		Output: r.Output, MaxRejected: float64(r.MaxRejected), ChangedFiles: r.ChangedFiles,
 		Rebuild: r.Rebuild, Lock: r.options(), Shards: r.Shards,
 	}
-	if r.Shards < 0 || r.Shards > shuffle.Buckets {
-		return model.Refusef("--shards %d is not from 1 to %d", r.Shards, shuffle.Buckets)
+	if r.Shards < 0 || r.Shards > segment.Buckets {
+		return model.Refusef("--shards %d is not from 1 to %d", r.Shards, segment.Buckets)
 	}
 	options.Logs = r.logs(r.Input)
 	if options.Inherited, err = inheritedSettings(parsed, r.Reset); err != nil {

@@ -7,12 +7,13 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/settings"
 )
 
 // defaultSettings returns the ${variables} that the settings' flags take their defaults from.
 func defaultSettings() map[string]string {
 	variables := map[string]string{}
-	for name, value := range new(model.DefaultSettings()).ByName() {
+	for name, value := range new(settings.Default()).ByName() {
 		variables[strings.ReplaceAll(name, "-", "_")] = value
 	}
 	return variables
@@ -22,7 +23,7 @@ func defaultSettings() map[string]string {
 // that neither the command line, the environment nor the config file gives or resets.
 func inheritedSettings(parsed *kong.Context, reset []string) ([]string, error) {
 	var all []string
-	for _, flag := range new(model.Settings).Flags() {
+	for _, flag := range new(settings.Settings).Flags() {
 		all = append(all, flag.Name)
 	}
 	decided := map[string]bool{}

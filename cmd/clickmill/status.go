@@ -8,7 +8,7 @@ import (
 
 	"github.com/clickmill/clickmill/coordinator"
 	"github.com/clickmill/clickmill/internal/model"
-	"github.com/clickmill/clickmill/jobs"
+	"github.com/clickmill/clickmill/jobs/tables"
 )
 
 type statusCommand struct {
@@ -88,7 +88,7 @@ func describeStatus(w io.Writer, s *coordinator.Status) {
 		} else if d.Published {
 			state = "published, open"
 		}
-		fmt.Fprintf(w, "  %s\t%s\t%s\t%s\t%s\n", d.Day, count(d.Rows[jobs.Origin.Name]), count(d.Rows[jobs.PageViews.Name]), count(d.Rows[jobs.Visits.Name]), state)
+		fmt.Fprintf(w, "  %s\t%s\t%s\t%s\t%s\n", d.Day, count(d.Rows[tables.Origin.Name]), count(d.Rows[tables.PageViews.Name]), count(d.Rows[tables.Visits.Name]), state)
 	}
 	describeLeftOut(w, s.FilesLeftOut)
 	if s.Faults != nil {

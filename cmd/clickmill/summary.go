@@ -10,21 +10,23 @@ import (
 
 	"github.com/clickmill/clickmill/coordinator"
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/settings"
 	"github.com/clickmill/clickmill/internal/warehouse"
-	"github.com/clickmill/clickmill/jobs"
+	"github.com/clickmill/clickmill/jobs/rules"
+	"github.com/clickmill/clickmill/jobs/tables"
 	"github.com/clickmill/clickmill/worker"
 )
 
 // verdictTexts say what a parsed line is, and which flag has a say in it.
-var verdictTexts = [jobs.Verdicts]struct{ is, flags string }{
-	jobs.PageViewLine: {"page view", "duplicates included"},
-	jobs.EventLine:    {"other event", "--pageview-event"},
-	jobs.OtherMethod:  {"other method", "--page-methods"},
-	jobs.OtherStatus:  {"other status", "--page-statuses"},
-	jobs.Asset:        {"asset or feed", "by the ending of the path"},
-	jobs.Crawler:      {"crawler or program", "--keep-crawlers"},
-	jobs.Filtered:     {"filtered out", "--include-request, --exclude-request, --exclude-agent, --exclude-addr, --host"},
-	jobs.NoVisitor:    {"no visitor", "--uid"},
+var verdictTexts = [rules.Verdicts]struct{ is, flags string }{
+	rules.PageViewLine: {"page view", "duplicates included"},
+	rules.EventLine:    {"other event", "--pageview-event"},
+	rules.OtherMethod:  {"other method", "--page-methods"},
+	rules.OtherStatus:  {"other status", "--page-statuses"},
+	rules.Asset:        {"asset or feed", "by the ending of the path"},
+	rules.Crawler:      {"crawler or program", "--keep-crawlers"},
+	rules.Filtered:     {"filtered out", "--include-request, --exclude-request, --exclude-agent, --exclude-addr, --host"},
+	rules.NoVisitor:    {"no visitor", "--uid"},
 }
 
 func describeRun(w io.Writer, s *coordinator.Summary, took time.Duration) {
@@ -33,7 +35,7 @@ func describeRun(w io.Writer, s *coordinator.Summary, took time.Duration) {
 	width := len(count(s.LinesRead))
 	if s.LinesRead > 0 {
 		fmt.Fprintf(w, "  %*s  parsed\t\n", width, count(s.LinesParsed))
-		for verdict, lines := range s.Notes.Verdicts {
+		for verdict, lines := range s.Stats.Verdicts {
 			if text := verdictTexts[verdict]; lines > 0 {
 				fmt.Fprintf(w, "  %*s    %s\t%s\n", width, count(lines), text.is, text.flags)
 			}
@@ -51,7 +53,7 @@ func describeRun(w io.Writer, s *coordinator.Summary, took time.Duration) {
 		fmt.Fprintln(w, "\nSettings that are not the defaults:")
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Settings)) {
-		fmt.Fprintf(w, "  --%s\t%s\n", name, model.Flag{Values: s.Settings[name]})
+		fmt.Fprintf(w, "  --%s\t%s\n", name, settings.Flag{Values: s.Settings[name]})
 	}
 	if s.LinesRejected > 0 {
 		fmt.Fprintf(w, "\nRejected lines are kept in %s. The first:\n", warehouse.RejectedPrefix)
@@ -59,7 +61,7 @@ func describeRun(w io.Writer, s *coordinator.Summary, took time.Duration) {
 			fmt.Fprintf(w, "  %s: %s\n    %s\n", reject.Place, reject.Reason, reject.Text)
 		}
 	}
-	describeNotes(w, &s.Notes)
+	describeNotes(w, &s.Stats)
 	describeLeftOut(w, s.FilesLeftOut)
 	if s.SchemaChanged {
 		fmt.Fprintf(w, "\nThe tables have new columns or a new format. If a metastore has them, give it the output of: clickmill ddl %s --recreate\n", s.Warehouse)
@@ -78,14 +80,14 @@ func describeRows(w io.Writer, rows map[string]int64) {
 	for _, n := range rows {
 		width = max(width, len(count(n)))
 	}
-	for _, schema := range jobs.Tables(model.AllKinds) {
+	for _, schema := range tables.Tables(model.AllKinds) {
 		if n, found := rows[schema.Name]; found {
 			fmt.Fprintf(w, "  %*s  %s\n", width, count(n), schema.Name)
 		}
 	}
 }
 
-func describeNotes(w io.Writer, n *worker.Notes) {
+func describeNotes(w io.Writer, n *worker.IngestStats) {
 	names := func(list []string) string {
 		if len(list) == worker.MaxNames {
 			list = append(list[:len(list)-1:len(list)-1], "…")
@@ -98,7 +100,7 @@ func describeNotes(w io.Writer, n *worker.Notes) {
 	if len(n.NoReferer) > 0 {
 		fmt.Fprintf(w, "\nSome logs have no referer (%s), so their ref_ columns are NULL.\n", names(n.NoReferer))
 	}
-	if n.Verdicts[jobs.PageViewLine] == 0 && len(n.Events) > 0 {
+	if n.Verdicts[rules.PageViewLine] == 0 && len(n.Events) > 0 {
 		fmt.Fprintf(w, "\nNo event is a page view. The types seen are %s: name those that are with --pageview-event, and add --rebuild.\n", names(n.Events))
 	}
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/clickmill/clickmill/internal/rig"
 	"github.com/clickmill/clickmill/internal/table"
 	"github.com/clickmill/clickmill/internal/tabletest"
-	"github.com/clickmill/clickmill/jobs"
+	"github.com/clickmill/clickmill/jobs/tables"
 )
 
 // classicTables are the widely used DDL: these columns, all strings but pagevisits.
@@ -74,11 +74,11 @@ func TestSparkReadsEveryRow(t *testing.T) {
 		if sql += clickmill(t, "ddl", warehouse, "--database", database); flags[1] == "zstd" {
 			sql += "SET spark.sql.hive.convertMetastoreParquet=true;\n"
 		}
-		tables := tablesOf(t, warehouse)
+		published := tablesOf(t, warehouse)
 		var selects []string
-		for _, schema := range jobs.Tables(model.AllKinds) {
+		for _, schema := range tables.Tables(model.AllKinds) {
 			selects = append(selects, selectRows(database, schema.Name, schema.Columns))
-			expect(database, schema.Name, tables[schema.Name], len(schema.Columns))
+			expect(database, schema.Name, published[schema.Name], len(schema.Columns))
 		}
 		if flags[1] == "none" {
 			sql += clickmill(t, "ddl", warehouse, "--database", database) + "CREATE DATABASE classic;\n" // running it again is safe
@@ -91,7 +91,7 @@ func TestSparkReadsEveryRow(t *testing.T) {
 				sql += fmt.Sprintf("CREATE EXTERNAL TABLE classic.%s (%s) PARTITIONED BY (datestr string) ROW FORMAT DELIMITED FIELDS TERMINATED BY '\\001' "+
 					"LOCATION \"file://%s/%[1]s\";\nMSCK REPAIR TABLE classic.%[1]s;\n", name, declared, warehouse)
 				selects = append(selects, selectRows("classic", name, columns))
-				expect("classic", name, tables[name], len(columns))
+				expect("classic", name, published[name], len(columns))
 			}
 		}
 		sql += strings.Join(selects, "\nUNION ALL ") + ";\n"

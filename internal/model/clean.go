@@ -1,27 +1,13 @@
 package model
 
 import (
-	"encoding/binary"
 	"unicode/utf8"
+
+	"github.com/clickmill/clickmill/internal/bytesutil"
 )
 
-// Printable reports whether text is all ASCII from space to tilde.
-func Printable(text []byte) bool {
-	var odd uint64
-	for ; len(text) >= 16; text = text[16:] {
-		// A byte's high bit ends up set if it is below 0x20 or above 0x7E. A
-		// carry can spill into the next byte only from one that is itself odd.
-		a, b := binary.LittleEndian.Uint64(text), binary.LittleEndian.Uint64(text[8:])
-		odd |= (a - ' '*ones) | (a + ones) | (b - ' '*ones) | (b + ones)
-	}
-	for _, c := range text {
-		odd |= uint64((c - ' ') | (c + 1))
-	}
-	return odd&highs == 0
-}
-
-// AppendClean appends text with its control bytes, and bytes that are not
-// UTF-8, spelled \xNN, so that it can break neither a row nor a terminal.
+// AppendClean appends text with its control bytes, and the bytes that are not
+// UTF-8, escaped as \xNN, so that it can break neither a row nor a terminal.
 func AppendClean(dst, text []byte) []byte {
 	const hex = "0123456789ABCDEF"
 	for len(text) > 0 {
@@ -36,25 +22,28 @@ func AppendClean(dst, text []byte) []byte {
 	return dst
 }
 
-// A Cleaner cleans texts without allocating for each. What it returns holds until Reset.
-type Cleaner struct{ buf []byte }
-
-// Reset frees the cleaner's space for the next line.
-func (c *Cleaner) Reset() { c.buf = c.buf[:0] }
-
-// Text returns text as AppendClean spells it.
-func (c *Cleaner) Text(text []byte) []byte {
-	if Printable(text) {
-		return text
-	}
-	start := len(c.buf)
-	c.buf = AppendClean(c.buf, text)
-	return c.buf[start:len(c.buf):len(c.buf)]
+// A Cleaner cleans texts without allocating for each. What it returns is valid until Reset.
+type Cleaner struct {
+	texts      []byte
+	attributes Attributes
 }
 
-// Record cleans every text of a freshly parsed record. It happens once, before
-// the shards, so that values which look alike in a table also group alike.
-// Extra and Payload hold texts that their parser has cleaned.
+// Reset frees the cleaner's space for the next line.
+func (c *Cleaner) Reset() { c.texts = c.texts[:0] }
+
+// Text returns text as AppendClean escapes it.
+func (c *Cleaner) Text(text []byte) []byte {
+	if bytesutil.Printable(text) {
+		return text
+	}
+	start := len(c.texts)
+	c.texts = AppendClean(c.texts, text)
+	return c.texts[start:len(c.texts):len(c.texts)]
+}
+
+// Record cleans the texts and attributes of a freshly parsed record. That happens
+// before the record is stored, so that values which look alike in a table also group
+// alike. Extra and Payload hold texts that their parser has cleaned already.
 func (c *Cleaner) Record(r *Record) {
 	c.Reset()
 	for _, text := range r.Texts() {
@@ -62,4 +51,14 @@ func (c *Cleaner) Record(r *Record) {
 			*text = c.Text(*text)
 		}
 	}
+	if len(r.Attributes) == 0 {
+		return
+	}
+	c.attributes = c.attributes[:0]
+	for len(r.Attributes) > 0 {
+		attribute, text, rest := r.Attributes.Cut()
+		c.attributes = c.attributes.Add(attribute, c.Text(text))
+		r.Attributes = rest
+	}
+	r.Attributes = c.attributes
 }

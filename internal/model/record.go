@@ -1,5 +1,5 @@
 // Package model holds what every other package agrees on: the record of one
-// log line, its encoding, days and the settings.
+// log line and its encoding, days and times, and the kinds of error.
 package model
 
 // Kind is the kind of log that a line came from.
@@ -27,35 +27,38 @@ const (
 	Dash   = -2 // logged as "-"
 )
 
-// A Record is one parsed line, whatever its format. A nil text is NULL and an
-// empty one is not. The texts point into buffers of whoever filled the record,
-// and hold only until it fills the next. Their spare capacity is not theirs to append to.
+// A Record is one parsed line, whatever its format. A nil text is NULL, and an empty
+// one is not. The texts point into the buffers of whoever filled the record. They are
+// valid only until it fills the next, and must not be appended to.
 type Record struct {
-	// As logged. No setting changes these, so a rebuild can start from them.
-	Kind      Kind
-	Stamp     Stamp
-	Received  Stamp // when a collector got the event; zero if not logged
-	Status    int64
-	Bytes     int64
-	HasMethod bool // the format logs a method, though this line's may be NULL
-	Addr      []byte
-	User      []byte
-	Method    []byte
-	Request   []byte
-	Referer   []byte
-	Agent     []byte
-	Host      []byte
-	Event     []byte // the event's type; nil in access logs and in logs without types
-	Session   []byte // the client's own session id
-	Extra     []byte // other fields that --uid names: see AppendExtra
-	Payload   []byte // what the dwd_ tables need of an app line
+	// These are as logged. No setting changes them, so a rebuild can start from them.
+	Kind       Kind
+	HasMethod  bool // the format logs a method, though this line's may be NULL
+	Stamp      Stamp
+	Received   Stamp // when a collector got the event; zero if not logged
+	Status     int64
+	Bytes      int64
+	Addr       []byte
+	User       []byte
+	Device     []byte // the id of the browser or the app's installation
+	Method     []byte
+	Request    []byte
+	Referer    []byte
+	Agent      []byte
+	Host       []byte
+	Event      []byte // the event's type; nil in access logs and in logs without types
+	Session    []byte // the client's own session id
+	Attributes Attributes
+	Extra      []byte // other fields that --uid names: see AppendExtra
+	Payload    []byte // what the dwd_ tables need of an app line
 
-	// Derived from the above and the settings.
+	// These are derived from the above and the settings.
 	Time     int64 // the instant, in nanoseconds since 1970
 	Offset   int32 // seconds by which the tables' clock is ahead of UTC
+	Valid    bool  // part of a visit, unless it is a duplicate
+	PageView bool  // valid, and a page view rather than another event
+	Reason   uint8 // for a line that is not valid, the number of the first test that it failed
 	UID      []byte
-	Valid    bool // part of a visit, unless a duplicate
-	PageView bool // valid, and a page view rather than another event
 }
 
 // Reset makes every field NULL.
@@ -63,9 +66,9 @@ func (r *Record) Reset() {
 	*r = Record{Status: Absent, Bytes: Absent}
 }
 
-// Texts returns the fields that hold a text of the line.
-func (r *Record) Texts() [9]*[]byte {
-	return [...]*[]byte{&r.Addr, &r.User, &r.Method, &r.Request, &r.Referer, &r.Agent, &r.Host, &r.Event, &r.Session}
+// Texts returns the fields that each hold one text of the line.
+func (r *Record) Texts() [10]*[]byte {
+	return [...]*[]byte{&r.Addr, &r.User, &r.Device, &r.Method, &r.Request, &r.Referer, &r.Agent, &r.Host, &r.Event, &r.Session}
 }
 
 // Second is the instant in whole seconds since 1970.
@@ -77,7 +80,7 @@ func (r *Record) Clock() int64 { return r.Second() + int64(r.Offset) }
 // Day is the partition that the line belongs to.
 func (r *Record) Day() Day { return DayOf(r.Clock()) }
 
-// AppendExtra adds a named value to a Record.Extra. A field without a value is left out.
+// AppendExtra adds a named value to a Record.Extra.
 func AppendExtra(extra []byte, name string, value []byte) []byte {
 	return appendTexts(extra, []byte(name), value)
 }

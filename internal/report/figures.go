@@ -2,24 +2,27 @@
 // prints them, and draws them as one self-contained HTML page.
 package report
 
-import "github.com/clickmill/clickmill/internal/model"
+import (
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/settings"
+)
 
 // Figures are everything that a report says. Percentages have two decimals.
 // No list is nil, so that none reads as null in JSON.
 type Figures struct {
-	Query     Query          `json:"query"`
-	Timezone  string         `json:"timezone"` // an IANA name, or "as logged"
-	Settings  model.Settings `json:"-"`
-	Notes     []string       `json:"notes"` // what a reader must know to read the figures right
-	Traffic   Traffic        `json:"traffic"`
-	Pages     []Page         `json:"pages"`     // by page views
-	Entries   []Page         `json:"entries"`   // by entries
-	Exits     []Page         `json:"exits"`     // by exit users
-	Referrers []Referrer     `json:"referrers"` // by visits entered
-	Sankey    Sankey         `json:"sankey"`
-	Paths     []Path         `json:"paths"`
-	Funnels   []Funnel       `json:"funnels"`
-	Lengths   Lengths        `json:"lengths"`
+	Query     Query             `json:"query"`
+	Timezone  string            `json:"timezone"` // an IANA name, or "as logged"
+	Settings  settings.Settings `json:"-"`
+	Notes     []string          `json:"notes"` // what a reader must know to read the figures right
+	Traffic   Traffic           `json:"traffic"`
+	Pages     []Page            `json:"pages"`     // by page views
+	Entries   []Page            `json:"entries"`   // by entries
+	Exits     []Page            `json:"exits"`     // by exit users
+	Referrers []Referrer        `json:"referrers"` // by visits entered
+	Sankey    Sankey            `json:"sankey"`
+	Paths     []Path            `json:"paths"`
+	Funnels   []Funnel          `json:"funnels"`
+	Lengths   Lengths           `json:"lengths"`
 
 	// TopFlows are the first ListedRows of the kept flows, by users.
 	TopFlows []Flow `json:"-"`

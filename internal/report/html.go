@@ -9,7 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/settings"
 )
 
 //go:embed templates
@@ -82,12 +82,12 @@ func (v view) Pairs() []diagram {
 }
 
 // Flags are the report's own flags and the warehouse's settings, where set.
-func (v view) Flags() []model.Flag {
+func (v view) Flags() []settings.Flag {
 	q := v.Query
-	flags := []model.Flag{{Name: "--from", Values: []string{q.From.String()}}, {Name: "--to", Values: []string{q.To.String()}}}
+	flags := []settings.Flag{{Name: "--from", Values: []string{q.From.String()}}, {Name: "--to", Values: []string{q.To.String()}}}
 	add := func(name string, value any, set bool) {
 		if set {
-			flags = append(flags, model.Flag{Name: name, Values: []string{fmt.Sprint(value)}})
+			flags = append(flags, settings.Flag{Name: name, Values: []string{fmt.Sprint(value)}})
 		}
 	}
 	add("--start", q.Start, q.Start != "")

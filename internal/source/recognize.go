@@ -72,11 +72,11 @@ func (r *Reader) Recognize(ctx context.Context, file File, known *Index) (matche
 
 // passes reads on while the text is that of source, and reports whether it was to its end.
 func (s *scanner) passes(source *Source) bool {
-	for _, piece := range source.Pieces {
-		if !piece.Tail {
+	for _, chunk := range source.Chunks {
+		if !chunk.Tail {
 			s.beginExtent()
 		}
-		if !s.skipTo(piece.To) || s.extent().Digest != piece.Digest {
+		if !s.skipTo(chunk.To) || s.extent().Digest != chunk.Digest {
 			return false
 		}
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // A Source is a content that has been read, whatever its names. It never
-// changes: a file that grows is a new source, which shares the old one's pieces.
+// changes: a file that grows is a new source, which shares the old one's chunks.
 type Source struct {
 	ID   int64  `json:"id"`
 	Name string `json:"name"` // the URL that it was read from, for messages
@@ -21,10 +21,10 @@ type Source struct {
 	First  *First   `json:"first,omitempty"` // nil if no line parsed
 	Extra  []string `json:"extra,omitempty"` // the fields that were kept for --uid
 	Flags  string   `json:"flags,omitempty"` // the Digest of the Options that it was read with, or MixedFlags
-	Pieces []Piece  `json:"pieces"`
+	Chunks []Chunk  `json:"pieces"`
 }
 
-// MixedFlags are the Flags of a source whose pieces were read in different ways.
+// MixedFlags are the Flags of a source whose chunks were read in different ways.
 const MixedFlags = "mixed"
 
 // An Extent is a stretch of a file's text.
@@ -34,16 +34,16 @@ type Extent struct {
 	Digest uint64 `json:"digest"`
 }
 
-// A Piece is lines that were read together, and that count or don't together.
+// A Chunk is lines that were read together, and that count or don't together.
 // Its ID is the label of their entries in the shards.
-type Piece struct {
+type Chunk struct {
 	ID int64 `json:"id"`
 	Extent
 	// A tail is a last line with no line ending. If the file grows, it is withdrawn and read again.
 	Tail bool `json:"tail,omitempty"`
 	Counts
-	Rejects string `json:"rejects,omitempty"` // the key of the rejected lines
-	Spans   []Span `json:"spans,omitempty"`
+	Rejects string     `json:"rejects,omitempty"` // the key of the rejected lines
+	Days    []DayStats `json:"spans,omitempty"`
 	// West and East are lines with the least and the greatest offset from UTC.
 	West Zoned `json:"west,omitzero"`
 	East Zoned `json:"east,omitzero"`
@@ -67,7 +67,7 @@ func (c *Counts) Add(more Counts) {
 // A Zoned is a line with its offset from UTC, as logged.
 type Zoned struct {
 	Offset int32 `json:"offset,omitempty"`
-	Line   int64 `json:"line"` // in its piece, from 1; 0 if there is no such line
+	Line   int64 `json:"line"` // in its chunk, from 1; 0 if there is no such line
 }
 
 // A First is the first parsed line of a file, which decides the order of files.
@@ -88,28 +88,28 @@ func NewFirst(line *Line) *First {
 }
 
 // Size is the length of the source's text.
-func (s *Source) Size() int64 { return s.Pieces[len(s.Pieces)-1].To }
+func (s *Source) Size() int64 { return s.Chunks[len(s.Chunks)-1].To }
 
-// Ended returns the pieces before the tail.
-func (s *Source) Ended() []Piece {
-	if last := len(s.Pieces) - 1; s.Pieces[last].Tail {
-		return s.Pieces[:last]
+// Ended returns the chunks before the tail.
+func (s *Source) Ended() []Chunk {
+	if last := len(s.Chunks) - 1; s.Chunks[last].Tail {
+		return s.Chunks[:last]
 	}
-	return s.Pieces
+	return s.Chunks
 }
 
-// CountsOf adds up the counts of pieces.
-func CountsOf(pieces []Piece) (sum Counts) {
-	for i := range pieces {
-		sum.Add(pieces[i].Counts)
+// CountsOf adds up the counts of chunks.
+func CountsOf(chunks []Chunk) (sum Counts) {
+	for i := range chunks {
+		sum.Add(chunks[i].Counts)
 	}
 	return sum
 }
 
-// Spans returns when the source's lines happened.
-func (s *Source) Spans() Spans {
-	spans := Spans{}
-	spans.AddPieces(s.Pieces)
+// StatsByDay returns when the source's lines happened.
+func (s *Source) StatsByDay() StatsByDay {
+	spans := StatsByDay{}
+	spans.AddChunks(s.Chunks)
 	return spans
 }
 

@@ -3,7 +3,7 @@ package table
 import (
 	"cmp"
 
-	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/textid"
 )
 
 // How a Parquet writer's memory is shared out. Rows are gathered until they
@@ -55,7 +55,7 @@ func newParquetWriter(f Format, memory int, outputs []Output) *parquetWriter {
 func (w *parquetWriter) Write(row []Value) {
 	columns, same, size := w.columns[:len(row)], row[0].Same, 4*len(row)
 	for i := range row {
-		var id model.TextID
+		var id textid.ID
 		cell, c := &row[i], &columns[i]
 		switch {
 		case c.kind.isNull(cell):
@@ -68,9 +68,9 @@ func (w *parquetWriter) Write(row []Value) {
 			c.indexes = append(c.indexes, c.indexes[len(c.indexes)-1])
 			continue
 		case c.kind == String:
-			id = model.IDOf(unlikeNull(cell.Text))
+			id = textid.Of(unlikeNull(cell.Text))
 		default:
-			id = model.IDOfNumber(uint64(cell.Number))
+			id = textid.OfNumber(uint64(cell.Number))
 		}
 		if c.dictionary.entries() < cachedEntries {
 			if index, known := c.dictionary.indexes.Get(id); known {

@@ -3,7 +3,7 @@ package table
 import (
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/textid"
 )
 
 // A parquetColumn gathers one column of a row group. Its pages refer to a
@@ -17,7 +17,7 @@ type parquetColumn struct {
 	indexes []int32 // in the dictionary; ^n stands for that of the nth value that waits
 	nulls   []int32 // the rows that have neither
 
-	waiting []model.TextID
+	waiting []textid.ID
 	settled int // so many indexes wait for nothing
 
 	dictionary     dictionary
@@ -57,7 +57,7 @@ func (c *parquetColumn) addValue(cell *Value) (size int) {
 }
 
 // addUnknown has a value wait for others, so that they are looked up together.
-func (c *parquetColumn) addUnknown(id model.TextID, cell *Value) (size int) {
+func (c *parquetColumn) addUnknown(id textid.ID, cell *Value) (size int) {
 	c.indexes, c.waiting = append(c.indexes, ^int32(len(c.waiting))), append(c.waiting, id)
 	if size = c.addValue(cell); len(c.waiting) == batchSize {
 		c.settle()

@@ -1,6 +1,8 @@
 package table
 
-import "github.com/clickmill/clickmill/internal/model"
+import (
+	"github.com/clickmill/clickmill/internal/textid"
+)
 
 const (
 	// cachedEntries is as many as stay in the core's cache.
@@ -11,9 +13,9 @@ const (
 
 // A dictionary numbers the distinct values of a column in order of appearance.
 type dictionary struct {
-	indexes model.IDMap
+	indexes textid.Map
 	values  []byte // in plain encoding: the body of the dictionary's page
-	touched uint32 // see model.IDMap.Touch
+	touched uint32 // see textid.Map.Touch
 
 	// When the last page ended.
 	uses, lastEntries, lastSize int
@@ -31,11 +33,11 @@ func (d *dictionary) reset() {
 }
 
 // lookUp returns the index of each of some values in plain encoding, and adds those that are new.
-func (d *dictionary) lookUp(ids []model.TextID, kind Type, values []byte) (indexes [batchSize]int32) {
+func (d *dictionary) lookUp(ids []textid.ID, kind Type, values []byte) (indexes [batchSize]int32) {
 	// With no branch between the reads, the processor waits for all their misses at once.
 	var touched uint32
 	for _, id := range ids {
-		touched += d.indexes.Touch(id)
+		touched += d.indexes.Prefetch(id)
 	}
 	d.touched = touched
 	start := 0

@@ -6,7 +6,7 @@ import (
 	"encoding/binary"
 	"math"
 
-	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/bytesutil"
 )
 
 // isNull is also true of a number too large for an int, as Hive reads it in text.
@@ -22,7 +22,7 @@ func (t Type) appendPlain(values []byte, cell *Value) []byte {
 	switch t {
 	case String:
 		text := unlikeNull(cell.Text)
-		return model.Append(binary.LittleEndian.AppendUint32(values, uint32(len(text))), text)
+		return bytesutil.Append(binary.LittleEndian.AppendUint32(values, uint32(len(text))), text)
 	case Int:
 		return binary.LittleEndian.AppendUint32(values, uint32(cell.Number))
 	case Percent:

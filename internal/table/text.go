@@ -8,7 +8,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/bytesutil"
 )
 
 const separator = '\x01'
@@ -86,7 +86,7 @@ func (w *textWriter) Write(row []Value) {
 		starts[i] = len(buf)
 		switch cell, kind := &row[i], columns[i].Type; {
 		case kind == String && cell.Text != nil:
-			buf = model.Append(buf, unlikeNull(cell.Text))
+			buf = bytesutil.Append(buf, unlikeNull(cell.Text))
 		case kind == String || cell.Number == Null:
 			buf = append(buf, null...)
 		case kind == Percent:

@@ -71,8 +71,8 @@ func Verify(ctx context.Context, s store.Store, m *Manifest) (faults []string, e
 	days, sizes := map[string][]model.Day{}, map[string]int64{}
 	var files []File
 	for _, d := range m.Days {
-		for _, spill := range d.Spills {
-			sizes[spill.Key] = spill.Size
+		for _, seg := range d.Segments {
+			sizes[seg.Key] = seg.Size
 		}
 		for table, p := range d.Partitions {
 			if p.Pending || p.Lost {

@@ -33,8 +33,8 @@ func (k Keys) fresh() string { return k.named(strings.ToLower(rand.Text()[:16]))
 
 func (k Keys) named(name string) string { return fmt.Sprintf("%d-%s", k.Generation, name) }
 
-// Spill returns a new key for shards.
-func (k Keys) Spill(day model.Day) string { return shardsPrefix + day.String() + "/" + k.fresh() }
+// Segment returns a new key for shards.
+func (k Keys) Segment(day model.Day) string { return shardsPrefix + day.String() + "/" + k.fresh() }
 
 // Rejects returns a new key for rejected lines.
 func (k Keys) Rejects() string { return RejectedPrefix + k.fresh() + ".jsonl" }

@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/settings"
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/store"
 )
@@ -29,10 +30,10 @@ type Manifest struct {
 
 // A Header is the part of a Manifest that doesn't grow.
 type Header struct {
-	Generation int64           `json:"generation"`
-	Settings   *model.Settings `json:"settings,omitempty"` // nil until the first run has committed
-	Pruned     model.Day       `json:"pruned,omitzero"`    // no day before it is published
-	LastID     int64           `json:"last_id"`
+	Generation int64              `json:"generation"`
+	Settings   *settings.Settings `json:"settings,omitempty"` // nil until the first run has committed
+	Pruned     model.Day          `json:"pruned,omitzero"`    // no day before it is published
+	LastID     int64              `json:"last_id"`
 }
 
 // ContextDays is how many days before Pruned keep their lines, for the visits that reach across.
@@ -41,7 +42,7 @@ const ContextDays = 2
 // Horizon is the first day whose lines are kept.
 func (h *Header) Horizon() model.Day { return h.Pruned - ContextDays }
 
-// NewID returns an id for a source or a piece.
+// NewID returns an id for a source or a chunk.
 func (h *Header) NewID() int64 {
 	h.LastID++
 	return h.LastID
@@ -66,7 +67,7 @@ type LeftOut struct {
 // A Day is the shards and the partitions of one date.
 type Day struct {
 	Day        model.Day             `json:"day"`
-	Spills     []model.Spill         `json:"spills,omitempty"`
+	Segments   []model.Segment       `json:"spills,omitempty"`
 	Partitions map[string]*Partition `json:"partitions,omitempty"` // by table
 }
 
@@ -112,12 +113,12 @@ func (m *Manifest) LiveSources() []*source.Source {
 	return slices.DeleteFunc(m.SortedSources(), func(s *source.Source) bool { return !s.Live })
 }
 
-// Spans sums up the lines that count, by day.
-func (m *Manifest) Spans() source.Spans {
-	spans := source.Spans{}
+// StatsByDay sums up the lines that count, by day.
+func (m *Manifest) StatsByDay() source.StatsByDay {
+	spans := source.StatsByDay{}
 	for _, s := range m.Sources {
 		if s.Live {
-			spans.AddPieces(s.Pieces)
+			spans.AddChunks(s.Chunks)
 		}
 	}
 	return spans

@@ -10,6 +10,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/settings"
 	"github.com/clickmill/clickmill/internal/store"
 )
 
@@ -98,7 +99,7 @@ func holdsAny(ctx context.Context, s store.Store, prefix string) (found bool, er
 }
 
 // Settings returns those of a warehouse, or nil where no run has committed.
-func Settings(ctx context.Context, s store.Store) (*model.Settings, error) {
+func Settings(ctx context.Context, s store.Store) (*settings.Settings, error) {
 	r, _, err := loadRoot(ctx, s)
 	return r.Settings, err
 }

@@ -4,11 +4,12 @@ import (
 	"testing"
 
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/settings"
 )
 
 // FuzzRoot checks that a root is either refused, or is the one that was written.
 func FuzzRoot(f *testing.F) {
-	written := root{Header: Header{Generation: 7, Settings: new(model.DefaultSettings())}, Parts: partLists{Days: []part{{"key", 1}}}}
+	written := root{Header: Header{Generation: 7, Settings: new(settings.Default())}, Parts: partLists{Days: []part{{"key", 1}}}}
 	whole, err := written.encode()
 	if _, failure := decodeRoot("root", whole); err != nil || failure != nil {
 		f.Fatal(err, failure)

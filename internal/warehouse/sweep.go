@@ -77,8 +77,8 @@ func (w *Warehouse) Sweep(ctx context.Context, m *Manifest) error {
 func (m *Manifest) keys() map[string]bool {
 	keys := map[string]bool{}
 	for _, d := range m.Days {
-		for _, spill := range d.Spills {
-			keys[spill.Key] = true
+		for _, seg := range d.Segments {
+			keys[seg.Key] = true
 		}
 		for _, p := range d.Partitions {
 			for _, file := range p.Files {
@@ -90,9 +90,9 @@ func (m *Manifest) keys() map[string]bool {
 		}
 	}
 	for _, s := range m.Sources {
-		for i := range s.Pieces {
+		for i := range s.Chunks {
 			if s.Live {
-				keys[s.Pieces[i].Rejects] = true
+				keys[s.Chunks[i].Rejects] = true
 			}
 		}
 	}

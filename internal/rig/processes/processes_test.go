@@ -9,8 +9,8 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/clickmill/clickmill/coordinator"
-	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/rig/processes"
+	"github.com/clickmill/clickmill/internal/settings"
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/tabletest"
@@ -27,7 +27,7 @@ func TestProcessesOnASharedFolderGiveTheRowsOfALocalRun(t *testing.T) {
 	}
 	rowsOf := func(executor coordinator.Executor) map[string][]string {
 		options := coordinator.RunOptions{Output: t.TempDir(), Executor: executor, Shards: 3, SplitSize: 128 << 10}
-		options.Inputs, options.Settings = []string{"../../../examples/logs"}, model.DefaultSettings()
+		options.Inputs, options.Settings = []string{"../../../examples/logs"}, settings.Default()
 		if _, err := coordinator.Run(t.Context(), env, options); err != nil {
 			t.Fatal(err)
 		}

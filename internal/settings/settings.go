@@ -1,0 +1,165 @@
+// Package settings declares the options that the tables depend on, and that a warehouse records.
+package settings
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/clickmill/clickmill/internal/model"
+)
+
+// Settings are everything, besides the log lines, that the tables depend on.
+// The warehouse records them as JSON. The other tags make each field a flag.
+type Settings struct {
+	Format         string         `json:"format" name:"format" default:"${format}" help:"text or parquet."`
+	Compression    string         `json:"compression" name:"compression" placeholder:"NAME" help:"For text, none (default) or gzip; for Parquet, snappy (default) or zstd."`
+	VisitGap       time.Duration  `json:"visit-gap" name:"visit-gap" default:"${visit_gap}" help:"A longer pause ends a visit. At most 6h."`
+	LastPageStay   *time.Duration `json:"last-page-stay,omitempty" name:"last-page-stay" placeholder:"DURATION" help:"The page_staylong of a visit's last page. Default: NULL."`
+	Timezone       string         `json:"timezone,omitempty" name:"timezone" placeholder:"ZONE" help:"The tables' clock, as an IANA name. Default: as logged."`
+	UID            []string       `json:"uid" name:"uid" default:"${uid}" help:"The visitor is the first of these with a value: user, addr, agent, cookie:NAME, query:NAME or a field's name; + joins them."`
+	PageMethods    []string       `json:"page-methods" name:"page-methods" default:"${page_methods}" help:"The methods of page views."`
+	PageStatuses   []int          `json:"page-statuses" name:"page-statuses" default:"${page_statuses}" help:"The statuses of page views."`
+	KeepCrawlers   bool           `json:"keep-crawlers,omitempty" name:"keep-crawlers" help:"Count agents that declare a program."`
+	KeepDuplicates bool           `json:"keep-duplicates,omitempty" name:"keep-duplicates" help:"Count a visitor's repeats of a request within one second."`
+	PageWithHost   bool           `json:"page-with-host,omitempty" name:"page-with-host" help:"Put the host before each page."`
+	IncludeRequest []string       `json:"include-request,omitempty" name:"include-request" sep:"none" placeholder:"RE" help:"Count only requests that match. Repeats."`
+	ExcludeRequest []string       `json:"exclude-request,omitempty" name:"exclude-request" sep:"none" placeholder:"RE" help:"Don't count requests that match. Repeats."`
+	ExcludeAgent   []string       `json:"exclude-agent,omitempty" name:"exclude-agent" sep:"none" placeholder:"RE" help:"Don't count agents that match. Repeats."`
+	ExcludeAddr    []string       `json:"exclude-addr,omitempty" name:"exclude-addr" placeholder:"CIDR" help:"Don't count these addresses."`
+	Hosts          []string       `json:"host,omitempty" name:"host" placeholder:"NAME" help:"Count only these sites."`
+	PageRules      []string       `json:"page-rule,omitempty" name:"page-rule" sep:"none" placeholder:"'RE=>TEXT'" help:"Rewrite pages; the first rule that matches wins. Repeats."`
+	PageViewEvents []string       `json:"pageview-event" name:"pageview-event" default:"${pageview_event}" help:"The types of event that are page views."`
+	Lists          Lists          `json:"lists" kong:"-"`
+}
+
+// Lists tell pages from assets and people from programs, in lower case. They
+// have no flags. A warehouse keeps the ones it began with until it is rebuilt,
+// so that a new release changes no table unasked.
+type Lists struct {
+	AssetEndings    []string `json:"asset-endings"`
+	CrawlerWords    []string `json:"crawler-words"`
+	CrawlerPrefixes []string `json:"crawler-prefixes"`
+}
+
+// MaxVisitGap keeps a day's rows dependent on its neighbours alone.
+const MaxVisitGap = 6 * time.Hour
+
+// Default returns the settings of a run with no flags.
+func Default() Settings {
+	return Settings{
+		Format:         "text",
+		Compression:    "none",
+		VisitGap:       30 * time.Minute,
+		UID:            []string{"user", "addr"},
+		PageMethods:    []string{"GET"},
+		PageStatuses:   []int{200, 304},
+		PageViewEvents: []string{"$pageview", "page_view", "pageview", "pv", "screen_view"},
+		Lists: Lists{
+			AssetEndings: strings.Fields(`/robots.txt /feed /feed/ .css .js .mjs .map .json .xml .rss .atom .png .jpg
+				.jpeg .gif .webp .avif .svg .ico .bmp .xbm .woff .woff2 .ttf .otf .eot .mp3 .mp4 .mpg .wav .webm .swf .wasm`),
+			CrawlerWords:    strings.Fields(`bot/ bot; bot) bot- spider crawler slurp http: https: @ feed rss headless`),
+			CrawlerPrefixes: strings.Fields(`curl wget python php java go-http`),
+		},
+	}
+}
+
+// compressions are those of each format, the default first.
+var compressions = map[string][]string{"text": {"none", "gzip"}, "parquet": {"snappy", "zstd"}}
+
+// Normalize refuses settings that are out of range, and puts the rest in one
+// form, so that settings which mean the same are equal.
+func (s *Settings) Normalize() error {
+	s.Format, s.Compression = strings.ToLower(s.Format), strings.ToLower(s.Compression)
+	allowed := compressions[s.Format]
+	if allowed == nil {
+		return model.Refusef("--format %q is neither text nor parquet", s.Format)
+	}
+	if s.Compression = cmp.Or(s.Compression, allowed[0]); !slices.Contains(allowed, s.Compression) {
+		return model.Refusef("--compression %q is not one that --format %s takes: use %s", s.Compression, s.Format, strings.Join(allowed, " or "))
+	}
+	if s.VisitGap < time.Second || s.VisitGap > MaxVisitGap || s.VisitGap%time.Second != 0 {
+		return model.Refusef("--visit-gap %v is not a whole number of seconds from 1s to 6h", s.VisitGap)
+	}
+	if stay := s.LastPageStay; stay != nil && (*stay < 0 || *stay%time.Second != 0) {
+		return model.Refusef("--last-page-stay %v is not a whole number of seconds, 0 or more", *stay)
+	}
+	if i := slices.IndexFunc(s.PageStatuses, func(status int) bool { return status < 0 || status > 999 }); i >= 0 {
+		return model.Refusef("--page-statuses %d is not an HTTP status", s.PageStatuses[i])
+	}
+	s.UID = normalizeEach(s.UID, func(choice string) string {
+		return strings.Join(normalizeEach(strings.Split(choice, "+"), normalizeUIDField), "+")
+	})
+	if len(s.UID) == 0 || len(s.PageMethods) == 0 || len(s.PageStatuses) == 0 {
+		return model.Refusef("with an empty --uid, --page-methods or --page-statuses, no line could be a page view")
+	}
+	s.PageStatuses, s.PageMethods = asSet(s.PageStatuses), asSet(normalizeEach(s.PageMethods, strings.ToUpper))
+	s.Hosts, s.PageViewEvents = asSet(normalizeEach(s.Hosts, strings.ToLower)), asSet(normalizeEach(s.PageViewEvents, strings.ToLower))
+	s.IncludeRequest, s.ExcludeRequest, s.ExcludeAgent = asSet(s.IncludeRequest), asSet(s.ExcludeRequest), asSet(s.ExcludeAgent)
+	s.ExcludeAddr = asSet(normalizeEach(s.ExcludeAddr, strings.ToLower))
+	return nil
+}
+
+func normalizeEach(texts []string, normalize func(string) string) (normalized []string) {
+	for _, text := range texts {
+		normalized = append(normalized, normalize(strings.TrimSpace(text)))
+	}
+	return normalized
+}
+
+// normalizeUIDField leaves the case of names that are the log's own.
+func normalizeUIDField(field string) string {
+	kind, name, _ := strings.Cut(field, ":")
+	switch kind = strings.ToLower(kind); {
+	case UIDField(strings.ToLower(field)) != nil:
+		return strings.ToLower(field)
+	case name != "" && (kind == "cookie" || kind == "query"):
+		return kind + ":" + name
+	default:
+		return field
+	}
+}
+
+func asSet[T cmp.Ordered](items []T) []T { return slices.Compact(slices.Sorted(slices.Values(items))) }
+
+// Zone returns the location that Timezone names, or nil for the clock as logged.
+func (s *Settings) Zone() (*time.Location, error) {
+	if s.Timezone == "" {
+		return nil, nil
+	}
+	zone, err := time.LoadLocation(s.Timezone)
+	if err != nil || zone == time.Local {
+		return nil, model.Refusef("--timezone %q is not an IANA name like Europe/Berlin or UTC", s.Timezone)
+	}
+	return zone, nil
+}
+
+// ExtraFields returns the fields of UID that a Record has no place for, such
+// as cookie:sid. Parsers keep them in Record.Extra.
+func (s *Settings) ExtraFields() []string {
+	var extra []string
+	for _, choice := range s.UID {
+		for field := range strings.SplitSeq(choice, "+") {
+			if UIDField(field) == nil && !strings.HasPrefix(field, "query:") {
+				extra = append(extra, field)
+			}
+		}
+	}
+	return extra
+}
+
+// UIDField returns the reader of the Record field that --uid calls name, or nil if there is none.
+func UIDField(name string) func(*model.Record) []byte {
+	switch name {
+	case "user", "remote_user":
+		return func(r *model.Record) []byte { return r.User }
+	case "addr", "remote_addr":
+		return func(r *model.Record) []byte { return r.Addr }
+	case "agent", "http_user_agent":
+		return func(r *model.Record) []byte { return r.Agent }
+	case "host":
+		return func(r *model.Record) []byte { return r.Host }
+	}
+	return nil
+}
