@@ -24,8 +24,8 @@ func shortError(url string, wanted int64) error {
 	return fmt.Errorf("%s holds fewer than %d bytes: %w", url, wanted, io.ErrUnexpectedEOF)
 }
 
-// goneIsChanged is for a reader that asked for a version: a listed object that is gone has changed too.
-func goneIsChanged(err error) error {
+// missingAsChanged adds ErrChanged to ErrNotFound: to a reader that asked for a version, a deleted object has changed.
+func missingAsChanged(err error) error {
 	if errors.Is(err, ErrNotFound) {
 		return fmt.Errorf("%w: %w", err, ErrChanged)
 	}

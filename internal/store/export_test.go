@@ -5,13 +5,19 @@ import (
 	"time"
 )
 
-// Hurry shortens the pauses between tries and the first stall, and gives up after total.
-func Hurry(t testing.TB, total time.Duration) {
-	before := patience
-	t.Cleanup(func() { patience = before })
-	patience.firstPause, patience.longestPause = time.Millisecond, 10*time.Millisecond
-	patience.firstStall, patience.total, patience.firstContact = 300*time.Millisecond, total, total
+// ShortenRetries shortens the pauses between attempts and the stall limit, and gives up after timeout.
+func ShortenRetries(t testing.TB, timeout time.Duration) {
+	before := retryPolicy
+	t.Cleanup(func() { retryPolicy = before })
+	retryPolicy.minPause = time.Millisecond
+	retryPolicy.maxPause = 10 * time.Millisecond
+	retryPolicy.minStallLimit = 300 * time.Millisecond
+	retryPolicy.timeout = timeout
+	retryPolicy.firstContactTimeout = timeout
 }
 
 // BorrowedParts returns how many buffers all readers and writers have borrowed.
 func BorrowedParts() int64 { return borrowedParts.Load() }
+
+// Host returns the endpoint that an S3 store's client was made for.
+func Host(s Store) string { return s.(*s3).client().EndpointURL().Host }

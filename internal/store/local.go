@@ -12,7 +12,7 @@ import (
 	"github.com/clickmill/clickmill/internal/model"
 )
 
-// local is the Store in a folder. As on S3, folders exist only for the files in them.
+// local is the Store in a folder. As on S3, there are no empty folders: Delete removes them.
 type local struct {
 	root string // absolute
 }
@@ -21,9 +21,9 @@ func (l *local) URL(key string) string {
 	return filepath.Join(l.root, filepath.FromSlash(key))
 }
 
-// writable returns the path of a key that is about to be changed. Keys come
+// pathToChange returns the path of a key that is about to be changed. Keys come
 // from manifests too, and a damaged one must not reach other people's files.
-func (l *local) writable(ctx context.Context, key string) (string, error) {
+func (l *local) pathToChange(ctx context.Context, key string) (string, error) {
 	if !filepath.IsLocal(filepath.FromSlash(key)) || l.URL(key) == l.root {
 		return "", model.Refusef("%q is not a name inside %s", key, l.root)
 	}
@@ -83,7 +83,8 @@ func readError(path string, err error) error {
 
 // writeError explains a failure to change the file at path. It passes nil through.
 func (l *local) writeError(path string, err error) error {
-	switch cause := withoutPath(err); {
+	cause := withoutPath(err)
+	switch {
 	case err == nil:
 		return nil
 	case isDiskFull(err):

@@ -9,14 +9,15 @@ import (
 	"syscall"
 )
 
-// folderTries bounds how often a writer makes a folder that a Delete keeps removing.
-const folderTries = 100
+// maxMkdirAttempts limits how often a writer makes a folder that a concurrent Delete keeps removing.
+const maxMkdirAttempts = 100
 
 // inFolder runs create, which adds an entry to folder, making the folder if need be.
 func inFolder(folder string, create func() error) error {
 	err := create()
-	for try := 0; errors.Is(err, fs.ErrNotExist) && try < folderTries; try++ {
-		if err = makeFolder(folder); err == nil {
+	for attempt := 0; errors.Is(err, fs.ErrNotExist) && attempt < maxMkdirAttempts; attempt++ {
+		err = makeFolder(folder)
+		if err == nil {
 			err = create()
 		}
 	}
@@ -28,7 +29,8 @@ func makeFolder(folder string) error {
 	parent := filepath.Dir(folder)
 	err := os.Mkdir(folder, 0o777)
 	if errors.Is(err, fs.ErrNotExist) && parent != folder {
-		if err = makeFolder(parent); err == nil {
+		err = makeFolder(parent)
+		if err == nil {
 			err = os.Mkdir(folder, 0o777)
 		}
 	}
@@ -49,20 +51,21 @@ func move(from, to string) error {
 	return syncFolder(filepath.Dir(to))
 }
 
-// removeEmptyFolders removes folder and those above it, short of root, while
-// they are empty. It returns the first that stays.
+// removeEmptyFolders removes folder and its parents below root, as long as
+// they are empty. It returns the first one that remains.
 func removeEmptyFolders(folder, root string) string {
 	for ; folder != root; folder = filepath.Dir(folder) {
 		// Not os.Remove, which would take a symbolic link to a folder that isn't empty.
-		if err := syscall.Rmdir(folder); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		err := syscall.Rmdir(folder)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			break
 		}
 	}
 	return folder
 }
 
-// syncFolder makes the entries of a folder durable, where the system can. A
-// folder that has been removed meanwhile has none.
+// syncFolder makes the entries of a folder durable, where the system can.
+// It is no error if the folder has been removed meanwhile.
 func syncFolder(folder string) error {
 	if runtime.GOOS == "windows" {
 		return nil

@@ -19,8 +19,8 @@ func (l *local) List(ctx context.Context, prefix string, visit func(Object) erro
 		return err
 	}
 	w := walk{store: l, visit: visit}
-	dir, start := path.Split(prefix)
-	// The folders from the root down to dir are the first that a link could loop back to.
+	dir, namePrefix := path.Split(prefix)
+	// Record the folders from the root down to dir, so that a symbolic link back to one of them is not followed.
 	for end := range len(dir) + 1 {
 		if end > 0 && dir[end-1] != '/' {
 			continue
@@ -32,25 +32,25 @@ func (l *local) List(ctx context.Context, prefix string, visit func(Object) erro
 		if !info.IsDir() || w.isInside(info) {
 			return nil
 		}
-		w.above = append(w.above, info)
+		w.ancestors = append(w.ancestors, info)
 	}
-	return w.folder(ctx, dir, start, false)
+	return w.folder(ctx, dir, namePrefix, false)
 }
 
 // A walk is one listing of a local store. It follows symbolic links.
 type walk struct {
-	store *local
-	visit func(Object) error
-	above []fs.FileInfo // the folders that it is in
+	store     *local
+	visit     func(Object) error
+	ancestors []fs.FileInfo // the folders that it is in now
 }
 
 func (w *walk) isInside(folder fs.FileInfo) bool {
-	return slices.ContainsFunc(w.above, func(above fs.FileInfo) bool { return os.SameFile(above, folder) })
+	return slices.ContainsFunc(w.ancestors, func(ancestor fs.FileInfo) bool { return os.SameFile(ancestor, folder) })
 }
 
-// folder visits the entries of dir whose names begin with start. What is
-// optional is passed over where it can't be read.
-func (w *walk) folder(ctx context.Context, dir, start string, optional bool) error {
+// folder visits the entries of dir whose names begin with namePrefix. If
+// optional is set, what can't be read is skipped instead of being an error.
+func (w *walk) folder(ctx context.Context, dir, namePrefix string, optional bool) error {
 	folder, err := os.Open(w.store.URL(dir))
 	if err != nil {
 		return w.unreadable(dir, err, optional)
@@ -60,14 +60,16 @@ func (w *walk) folder(ctx context.Context, dir, start string, optional bool) err
 		names, err := folder.Readdirnames(listBatch)
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return w.unreadable(dir, err, optional)
 		}
 		for _, name := range names {
-			if !strings.HasPrefix(name, start) {
+			if !strings.HasPrefix(name, namePrefix) {
 				continue
 			}
-			if err := w.entry(ctx, dir+name, optional || name[0] == '.' || name == "lost+found"); err != nil {
+			isHidden := name[0] == '.' || name == "lost+found"
+			if err := w.entry(ctx, dir+name, optional || isHidden); err != nil {
 				return err
 			}
 		}
@@ -78,7 +80,8 @@ func (w *walk) entry(ctx context.Context, key string, optional bool) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	switch info, err := os.Stat(w.store.URL(key)); {
+	info, err := os.Stat(w.store.URL(key))
+	switch {
 	case err != nil:
 		return w.unreadable(key, err, optional)
 	case strings.HasPrefix(key, lockPrefix):
@@ -86,15 +89,15 @@ func (w *walk) entry(ctx context.Context, key string, optional bool) error {
 	case info.Mode().IsRegular():
 		return w.visit(fileObject(key, info))
 	case info.IsDir() && !w.isInside(info):
-		w.above = append(w.above, info)
-		defer func() { w.above = w.above[:len(w.above)-1] }()
+		w.ancestors = append(w.ancestors, info)
+		defer func() { w.ancestors = w.ancestors[:len(w.ancestors)-1] }()
 		return w.folder(ctx, key+"/", "", optional)
 	default:
 		return nil
 	}
 }
 
-// unreadable returns the error that ends the listing, or nil if key is passed over.
+// unreadable returns the error that ends the listing, or nil if key is skipped.
 func (w *walk) unreadable(key string, err error, optional bool) error {
 	if optional || isAbsent(err) {
 		return nil

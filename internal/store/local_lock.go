@@ -37,7 +37,7 @@ func (l *local) TryLock(key string) (unlock func(), err error) {
 	return l.lockFile(digest([]byte(key)), (*flock.Flock).TryLock)
 }
 
-// Load versions an object by its content, which tells apart writes within one tick of the file system's clock.
+// Load uses a digest of the content as the version, because two writes can have the same modification time.
 func (l *local) Load(ctx context.Context, key string) ([]byte, string, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, "", err

@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// A fileVersion is what the file system tells of a file's content.
+// A fileVersion identifies a file's content by its metadata.
 type fileVersion struct {
 	inode             uint64
 	size              int64
@@ -29,15 +29,16 @@ func (v fileVersion) String() string {
 	return fmt.Sprintf(fileVersionLayout, v.inode, v.size, v.modified, v.changed)
 }
 
-// continues reports whether v can be the file that was earlier, at most appended to.
-func (v fileVersion) continues(earlier fileVersion) bool {
-	return v.inode == earlier.inode && (v.size > earlier.size || v.size == earlier.size && v.modified == earlier.modified)
+// sameOrGrown reports whether v can be the earlier file, unchanged or appended to.
+func (v fileVersion) sameOrGrown(earlier fileVersion) bool {
+	unchanged := v.size == earlier.size && v.modified == earlier.modified
+	return v.inode == earlier.inode && (unchanged || v.size > earlier.size)
 }
 
 const (
 	// headSize is how much of a file's start is compared to tell growth from rewriting.
 	headSize = 512
-	// appendPause lets an append finish: it sets the file's time before its size.
+	// appendPause lets an append in progress finish. The kernel updates the time before the size, which looks like a rewrite.
 	appendPause = 20 * time.Millisecond
 )
 
@@ -47,9 +48,10 @@ func (l *local) Read(ctx context.Context, key, version string, offset, length in
 	}
 	r := &fileReader{ctx: ctx, path: l.URL(key), offset: offset, end: offset + length, watched: version != ""}
 	var err error
-	if r.file, err = os.Open(r.path); err != nil {
+	r.file, err = os.Open(r.path)
+	if err != nil {
 		if r.watched {
-			return nil, goneIsChanged(readError(r.path, err))
+			return nil, missingAsChanged(readError(r.path, err))
 		}
 		return nil, readError(r.path, err)
 	}
@@ -62,8 +64,8 @@ func (l *local) Read(ctx context.Context, key, version string, offset, length in
 	return r, nil
 }
 
-// A fileReader reads a range of a file, and if it is watched, checks after each
-// read that the file has at most grown.
+// A fileReader reads a range of a file. If a version was asked for, the file is
+// watched: after each read, it checks that the file has not changed except by growing.
 type fileReader struct {
 	ctx         context.Context
 	path        string
@@ -80,7 +82,8 @@ func (r *fileReader) watch(version string) error {
 		return changedError(r.path)
 	}
 	var err error
-	if r.head, err = r.readHead(min(headSize, v.size)); err != nil {
+	r.head, err = r.readHead(min(headSize, v.size))
+	if err != nil {
 		return err
 	}
 	return r.check()
@@ -95,14 +98,15 @@ func (r *fileReader) readHead(size int64) ([]byte, error) {
 	return head[:n], nil
 }
 
+// check returns ErrChanged if the file has been replaced, truncated or rewritten since it was listed.
 func (r *fileReader) check() error {
 	info, err := os.Stat(r.path)
-	if err == nil && info.Size() == r.listed.size && !versionOf(info).continues(r.listed) {
+	if err == nil && info.Size() == r.listed.size && !versionOf(info).sameOrGrown(r.listed) {
 		time.Sleep(appendPause)
 		info, err = os.Stat(r.path)
 	}
 	if err != nil {
-		return goneIsChanged(readError(r.path, err))
+		return missingAsChanged(readError(r.path, err))
 	}
 	now := versionOf(info)
 	if now == r.listed {
@@ -113,7 +117,7 @@ func (r *fileReader) check() error {
 	if err != nil {
 		return err
 	}
-	if !now.continues(r.listed) || !bytes.Equal(head, r.head) {
+	if !now.sameOrGrown(r.listed) || !bytes.Equal(head, r.head) {
 		return changedError(r.path)
 	}
 	return nil

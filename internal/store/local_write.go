@@ -42,7 +42,7 @@ func (l *local) CheckStaged(ctx context.Context, staged Staged) error {
 }
 
 func (l *local) Publish(ctx context.Context, staged Staged) error {
-	path, err := l.writable(ctx, staged.Key)
+	path, err := l.pathToChange(ctx, staged.Key)
 	if err != nil {
 		return err
 	}
@@ -63,18 +63,20 @@ func (l *local) Discard(ctx context.Context, staged Staged) error {
 func (l *local) Delete(ctx context.Context, keys ...string) error {
 	folders := map[string]bool{}
 	for _, key := range keys {
-		path, err := l.writable(ctx, key)
+		path, err := l.pathToChange(ctx, key)
 		if err != nil {
 			return err
 		}
-		if err := os.Remove(path); err != nil && !isAbsent(err) {
+		err = os.Remove(path)
+		if err != nil && !isAbsent(err) {
 			return l.writeError(path, err)
 		}
 		folders[filepath.Dir(path)] = true
 	}
-	// Synced, so that a power cut can't bring a retired file back beside its successor.
+	// Synced, so that a power cut can't bring a deleted file back beside its replacement.
 	for folder := range folders {
-		if err := syncFolder(removeEmptyFolders(folder, l.root)); err != nil {
+		remaining := removeEmptyFolders(folder, l.root)
+		if err := syncFolder(remaining); err != nil {
 			return l.writeError(folder, err)
 		}
 	}
@@ -93,7 +95,7 @@ type fileWriter struct {
 }
 
 func (l *local) newWriter(ctx context.Context, key, targetKey string) (Writer, error) {
-	path, err := l.writable(ctx, key)
+	path, err := l.pathToChange(ctx, key)
 	if err != nil {
 		return nil, err
 	}
@@ -121,14 +123,23 @@ func (w *fileWriter) Write(p []byte) (int, error) {
 		w.err = w.store.writeError(w.store.URL(w.key), err)
 		return n, w.err
 	}
-	if w.written += int64(n); w.written-w.flushed >= writebackStep {
-		end := w.written - w.written%writebackStep // a page that is still filling would go out twice
-		startWriteback(w.file, w.flushed, end-w.flushed)
-		if w.flushed = end; w.target != w.store.URL(w.key) { // staged tables would only push logs and shards out
-			forgetWritten(w.file)
-		}
+	w.written += int64(n)
+	if w.written-w.flushed >= writebackStep {
+		w.flush()
 	}
 	return n, nil
+}
+
+// flush tells the disk to start writing. It leaves out the last page, which is still filling and would be written twice.
+func (w *fileWriter) flush() {
+	end := w.written - w.written%writebackStep
+	startWriteback(w.file, w.flushed, end-w.flushed)
+	w.flushed = end
+	// Nothing in this run reads a staged table, and caching it would evict the logs and segments that are still needed.
+	isStaged := w.target != w.store.URL(w.key)
+	if isStaged {
+		dropFromCache(w.file)
+	}
 }
 
 func (w *fileWriter) Finish() (Staged, error) {
@@ -159,5 +170,6 @@ func (w *fileWriter) Abandon() {
 		_ = w.file.Close()
 		_ = os.Remove(w.file.Name())
 	}
-	w.file, w.err = nil, errWriterClosed
+	w.file = nil
+	w.err = errWriterClosed
 }

@@ -4,6 +4,7 @@ package store_test
 
 import (
 	"crypto/rand"
+	"encoding/base64"
 	"errors"
 	"net/http"
 	"os"
@@ -27,7 +28,7 @@ func TestMinIO(t *testing.T) {
 	})
 	t.Run("faults", func(t *testing.T) { testFaults(t, m.URL, m.Bucket) })
 	t.Run("damage on the way", func(t *testing.T) {
-		b := trial{t, m.URL, storetest.Open(t, m.Bucket(t))}
+		b := faultyBucket{t, m.URL, storetest.Open(t, m.Bucket(t))}
 		for _, size := range []int{100, 6 << 20} {
 			data := storetest.Noise(size)
 			must(t, store.Put(t.Context(), b.through(is(http.MethodPut), storetest.Corrupt, storetest.Corrupt), "a", data))
@@ -35,7 +36,7 @@ func TestMinIO(t *testing.T) {
 		}
 	})
 	t.Run("suite under random faults", func(t *testing.T) {
-		store.Hurry(t, time.Minute)
+		store.ShortenRetries(t, time.Minute)
 		shares := map[storetest.Fault]float64{throttle: 0.04, hang: 0.005, stall: 0.005, cut: 0.04, lose: 0.04, storetest.Corrupt: 0.02}
 		random := storetest.Random(1, shares)
 		proxy := storetest.NewProxy(t, m.URL, func(r *http.Request) storetest.Fault {
@@ -76,12 +77,15 @@ func TestMinIORefusals(t *testing.T) {
 	t.Setenv("AWS_REGION", "")
 	must(t, m.Client.MakeBucket(t.Context(), "logs", minio.MakeBucketOptions{Region: "eu-west-1"}))
 	must(t, store.Put(t.Context(), storetest.Open(t, "s3://logs"), "a", nil)) // the region is found
+	t.Run("another region is followed", func(t *testing.T) {
+		t.Setenv("AWS_REGION", "us-west-2")
+		storetest.Suite(t, func(*testing.T) string { return "s3://logs/" + rand.Text() })
+	})
 
 	for words, setUp := range map[string]func(*testing.T) string{
-		"no bucket typo":               func(*testing.T) string { return "s3://typo" },
-		"InvalidAccessKeyId":           func(t *testing.T) string { t.Setenv("AWS_ACCESS_KEY_ID", "nobody"); return "s3://logs" },
-		"SignatureDoesNotMatch":        func(t *testing.T) string { t.Setenv("AWS_SECRET_ACCESS_KEY", "hush"); return "s3://logs" },
-		"'eu-west-1'): set AWS_REGION": func(t *testing.T) string { t.Setenv("AWS_REGION", "us-west-2"); return "s3://logs" },
+		"no bucket typo":        func(*testing.T) string { return "s3://typo" },
+		"InvalidAccessKeyId":    func(t *testing.T) string { t.Setenv("AWS_ACCESS_KEY_ID", "nobody"); return "s3://logs" },
+		"SignatureDoesNotMatch": func(t *testing.T) string { t.Setenv("AWS_SECRET_ACCESS_KEY", "hush"); return "s3://logs" },
 		"need s3:": func(t *testing.T) string {
 			limitTo(t, m, `{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"s3:GetObject","Resource":"arn:aws:s3:::other/*"}]}`)
 			return "s3://logs"
@@ -98,6 +102,40 @@ func TestMinIORefusals(t *testing.T) {
 				wantNoSecret(t, err)
 			}
 		})
+	}
+}
+
+// MinIO verifies signatures, so this shows that a request is still valid once the requester-pays header is added.
+func TestMinIOEncryptionAndRequesterPays(t *testing.T) {
+	m := rig.MinIO(t, "MINIO_KMS_SECRET_KEY=test-key:"+base64.StdEncoding.EncodeToString(storetest.Noise(32)))
+	m.Setenv(t)
+	for want, options := range map[string]store.Options{
+		"AES256":  {SSE: "AES256"},
+		"aws:kms": {KMSKey: "test-key", RequesterPays: true},
+		"":        {RequesterPays: true},
+	} {
+		bucket := m.Bucket(t)
+		s, err := store.Open(t.Context(), bucket, options)
+		must(t, err)
+		data := storetest.Noise(6 << 20)
+		must(t, store.Put(t.Context(), s, "small", data[:10]))
+		version, err := s.Swap(t.Context(), "swapped", []byte("1"), "")
+		must(t, err)
+		_, err = s.Swap(t.Context(), "swapped", []byte("2"), version)
+		must(t, err)
+		staged, err := upload(t.Context(), s.Stage, "large", data)
+		must(t, err)
+		must(t, s.CheckStaged(t.Context(), staged))
+		must(t, s.Publish(t.Context(), staged))
+		faultyBucket{T: t}.wantContent(s, "large", data)
+		for _, key := range []string{"small", "swapped", "large"} {
+			info, err := m.Client.StatObject(t.Context(), strings.TrimPrefix(bucket, "s3://"), key, minio.StatObjectOptions{})
+			must(t, err)
+			if got := info.Metadata.Get("X-Amz-Server-Side-Encryption"); got != want {
+				t.Errorf("with %+v, %s is encrypted with %q", options, key, got)
+			}
+		}
+		must(t, s.Delete(t.Context(), storetest.Keys(t, s, "")...))
 	}
 }
 
@@ -125,12 +163,18 @@ func TestDocumentedPolicySuffices(t *testing.T) {
 		must(t, m.Client.MakeBucket(t.Context(), bucket, minio.MakeBucketOptions{}))
 	}
 	must(t, store.Put(t.Context(), storetest.Open(t, "s3://my-logs"), "web/a.log", []byte("line")))
+	must(t, store.Put(t.Context(), storetest.Open(t, "s3://my-logs"), "private.log", nil))
 	limitTo(t, m, policy)
 	t.Setenv("AWS_REGION", "")
 
 	logs := storetest.Open(t, "s3://my-logs")
 	_, err = storetest.ReadRange(t.Context(), logs, "web/a.log", storetest.List(t, logs, "web/")[0].Version, 0, 4)
 	must(t, err)
+	if _, err := logs.Stat(t.Context(), "web"); !errors.Is(err, store.ErrNotFound) {
+		t.Errorf("the folder's name without its slash gives %v, want ErrNotFound", err)
+	}
+	_, err = logs.Stat(t.Context(), "private.log")
+	wantRefusal(t, err, "s3:GetObject")
 	wantRefusal(t, logs.Delete(t.Context(), "web/a.log"), "s3:DeleteObject")
 	storetest.Suite(t, func(*testing.T) string { return "s3://my-data/warehouse/" + rand.Text() })
 }

@@ -10,12 +10,12 @@ import (
 	"github.com/clickmill/clickmill/internal/model"
 )
 
-// A scheme has two letters or more, which tells it from a Windows drive.
+// schemePattern needs two letters or more, so that a Windows drive is not taken for a scheme.
 var schemePattern = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]+):(/+)`)
 
 // Open returns the store whose root is location: a folder, or s3://bucket/prefix.
 // It creates nothing and makes no request, and opening a place again is cheap.
-func Open(_ context.Context, location string, o Options) (Store, error) {
+func Open(ctx context.Context, location string, o Options) (Store, error) {
 	if location == "" {
 		return nil, model.Refusef("the location is empty: give a folder or s3://bucket/prefix")
 	}
@@ -31,11 +31,12 @@ func Open(_ context.Context, location string, o Options) (Store, error) {
 		return &local{root: root}, nil
 	}
 	// The rest of a URL is not repeated in messages: it may hold a password.
-	switch scheme := strings.ToLower(match[1]); {
+	scheme := strings.ToLower(match[1])
+	switch {
 	case scheme == "s3" && match[2] == "//":
-		return openS3(location[len(match[0]):], o)
+		return openS3(ctx, location[len(match[0]):], o)
 	case scheme == "s3" || scheme == "s3a" || scheme == "s3n":
-		return nil, model.Refusef("%s is not how clickmill spells S3: write s3://bucket/prefix", match[0])
+		return nil, model.Refusef("%s is not how clickmill names S3: write s3://bucket/prefix", match[0])
 	case scheme == "file":
 		return nil, model.Refusef("%s is not needed: give the path by itself", match[0])
 	default:

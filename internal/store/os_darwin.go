@@ -14,7 +14,7 @@ func inodeAndChangeTime(info fs.FileInfo) (uint64, int64) {
 
 func startWriteback(*os.File, int64, int64) {}
 
-func forgetWritten(*os.File) {}
+func dropFromCache(*os.File) {}
 
 func isDiskFull(err error) bool {
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)

@@ -16,7 +16,7 @@ func inodeAndChangeTime(info fs.FileInfo) (uint64, int64) {
 
 func startWriteback(*os.File, int64, int64) {}
 
-func forgetWritten(*os.File) {}
+func dropFromCache(*os.File) {}
 
 func isDiskFull(err error) bool {
 	return errors.Is(err, windows.ERROR_DISK_FULL) || errors.Is(err, windows.ERROR_HANDLE_DISK_FULL)

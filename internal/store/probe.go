@@ -18,23 +18,26 @@ func CheckSwap(ctx context.Context, s Store, key string) (err error) {
 	}
 	key += "-" + rand.Text()
 	swap := func(version string) (string, error) { return s.Swap(ctx, key, []byte(rand.Text()), version) }
-	stale, err := swap("")
+	firstVersion, err := swap("")
 	if err != nil {
 		return err
 	}
 	defer func() {
-		if failure := s.Delete(ctx, key); err == nil {
-			err = failure
+		deleteErr := s.Delete(ctx, key)
+		if err == nil {
+			err = deleteErr
 		}
 	}()
-	if _, err := swap(stale); err != nil {
+	if _, err := swap(firstVersion); err != nil {
 		return err
 	}
-	for _, wrong := range []string{"", stale} {
-		if _, err := swap(wrong); err == nil {
+	for _, staleVersion := range []string{"", firstVersion} {
+		_, err := swap(staleVersion)
+		if err == nil {
 			return model.Refusef("the service that holds %s ignores conditional writes (If-Match, If-None-Match), "+
 				"which keep two runs from writing at once: upgrade it, or put the warehouse elsewhere", s.URL(""))
-		} else if !errors.Is(err, ErrConflict) {
+		}
+		if !errors.Is(err, ErrConflict) {
 			return err
 		}
 	}

@@ -28,18 +28,19 @@ var (
 var (
 	errNoUpload = errors.New("its upload has expired or was aborted")
 	errPastEnd  = errors.New("the range starts past its end")
+	errDenied   = errors.New("permission denied")
 )
 
-// explain turns the error of a try into the store's. It wraps none of the
-// client's: a cut connection must not look like a short object, nor a missing
-// token file like a missing object.
+// explain turns the error of an attempt into one for users. It never wraps the
+// client's error, because callers would misread it: a cut connection would look
+// like a short object, and a missing token file like a missing object.
 func (s *s3) explain(a action, key string, err error) error {
 	what := a.doing + " " + s.URL(key)
-	switch err := err.(type) { //nolint:errorlint // these come straight from a try
+	switch err := err.(type) { //nolint:errorlint // these come straight from an attempt
 	case finalError:
 		return err.error
 	case credentialsError:
-		if err.mayPass() {
+		if err.isTransient() {
 			return fmt.Errorf("%s: %v", what, err)
 		}
 		return model.Refusef("%s: %v", what, err)
@@ -47,28 +48,30 @@ func (s *s3) explain(a action, key string, err error) error {
 		if a == deleting && err.Key != "" {
 			key = strings.TrimPrefix(err.Key, s.prefix)
 		}
-		return s.explainAnswer(a, s.URL(key), err)
+		return s.explainResponse(a, s.URL(key), err)
 	}
-	switch cause := s.printable(withoutURL(err).Error()); {
+	cause := s.printable(withoutURL(err).Error())
+	switch {
 	case errors.Is(err, http.ErrSchemeMismatch):
 		return model.Refusef("%s: %s does not speak HTTPS: begin AWS_ENDPOINT_URL with http://", what, s.endpoint)
-	case isTLSFault(err):
+	case isTLSError(err):
 		return model.Refusef("%s: %s is not trusted (%s): set AWS_CA_BUNDLE to its authority's certificate", what, s.endpoint, cause)
-	case !s.answered.Load():
+	case !s.hasResponded.Load():
 		return fmt.Errorf("%s: no S3 service answers at %s (%s): check AWS_ENDPOINT_URL and the network", what, s.endpoint, cause)
 	default:
 		return fmt.Errorf("%s: %s", what, cause)
 	}
 }
 
-func (s *s3) explainAnswer(a action, url string, answer minio.ErrorResponse) error {
-	what, said := a.doing+" "+url, answer.Code
-	// Where there is no code of S3's, the message is a proxy's page, which may repeat the request's headers.
-	if !strings.Contains(answer.Code, " ") && answer.Message != "" {
-		said += ": " + strings.TrimSuffix(answer.Message, ".")
+func (s *s3) explainResponse(a action, url string, response minio.ErrorResponse) error {
+	what := a.doing + " " + url
+	cause := response.Code
+	// A code with a space is an HTTP status line. The message is then a proxy's page, which may repeat the request's headers.
+	if !strings.Contains(response.Code, " ") && response.Message != "" {
+		cause += ": " + strings.TrimSuffix(response.Message, ".")
 	}
-	said = s.printable(said)
-	switch answer.Code {
+	cause = s.printable(cause)
+	switch response.Code {
 	case minio.NoSuchKey:
 		return notFoundError(url)
 	case minio.PreconditionFailed:
@@ -80,46 +83,40 @@ func (s *s3) explainAnswer(a action, url string, answer minio.ErrorResponse) err
 	case minio.NoSuchBucket:
 		return model.Refusef("%s: there is no bucket %s at %s: check its name, or create it", what, s.bucket, s.endpoint)
 	case minio.InvalidAccessKeyID, minio.SignatureDoesNotMatch, "InvalidToken", "InvalidTokenId", "ExpiredToken":
-		return model.Refusef("%s: %s does not accept the credentials from %s (%s)", what, s.endpoint, s.source, said)
+		return model.Refusef("%s: %s does not accept the credentials from %s (%s)", what, s.endpoint, s.credentials.source, cause)
 	case minio.AccessDenied:
-		return model.Refusef("%s: permission denied (%s): the credentials from %s need %s", what, said, s.source, a.permission)
+		return model.Refusef("%s: %w (%s): the credentials from %s need %s", what, errDenied, cause, s.credentials.source, a.permission)
 	case "RequestTimeTooSkewed":
 		return model.Refusef("%s: this machine's clock is too far from that of %s: set it right", what, s.endpoint)
 	case "InvalidObjectState":
 		return model.Refusef("%s: the object is archived: restore it, or leave it out with --exclude", what)
 	case "XMinioStorageFull", "XMinioAdminBucketQuotaExceeded", "QuotaExceeded":
-		return fmt.Errorf("%s: the bucket is full (%s): free some space, then run again", what, said)
+		return fmt.Errorf("%s: the bucket is full (%s): free some space, then run again", what, cause)
 	}
 	switch {
-	case isWrongRegion(answer):
+	case isWrongRegion(response):
 		return model.Refusef("%s: the region is wrong (%s): set AWS_REGION to %s",
-			what, said, s.printable(cmp.Or(answer.Region, "the bucket's")))
-	case isPassing(answer) || answer.StatusCode == http.StatusInsufficientStorage:
-		return fmt.Errorf("%s: %s answers %s", what, s.endpoint, said)
+			what, cause, s.printable(cmp.Or(response.Region, "the bucket's")))
+	case isTransientResponse(response) || response.StatusCode == http.StatusInsufficientStorage:
+		return fmt.Errorf("%s: %s answers %s", what, s.endpoint, cause)
 	default:
-		return model.Refusef("%s: %s answers %s", what, s.endpoint, said)
+		return model.Refusef("%s: %s answers %s", what, s.endpoint, cause)
 	}
 }
 
-// printable makes what a server said fit for a message: one line, with no secret.
+// printable makes a server's text fit for a message: one line, with no secret.
 func (s *service) printable(text string) string {
-	if keys := s.lastKeys.Load(); keys != nil {
-		for _, secret := range []string{keys.SecretAccessKey, keys.SessionToken} {
-			if secret != "" {
-				text = strings.ReplaceAll(text, secret, "[secret]")
-			}
-		}
-	}
+	return oneLine(s.credentials.redact(text))
+}
+
+// oneLine replaces line breaks and other unprintable characters by spaces.
+func oneLine(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsPrint(r) {
 			return r
 		}
 		return ' '
 	}, text)
-}
-
-func isNetworkFault(err error) bool {
-	return errors.As(err, new(*url.Error))
 }
 
 // withoutURL strips the request's URL that net/http adds, whose query means nothing to a user.

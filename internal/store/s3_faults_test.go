@@ -38,26 +38,27 @@ func is(method string) func(*http.Request) bool {
 	return func(r *http.Request) bool { return r.Method == method }
 }
 
-// A trial is an empty bucket on a server that the environment points at.
-type trial struct {
+// A faultyBucket is an empty bucket on a server that the environment points at.
+type faultyBucket struct {
 	*testing.T
 	server string
 	direct store.Store
 }
 
-func (b trial) behind(choose func(*http.Request) storetest.Fault) (store.Store, *storetest.Proxy) {
+func (b faultyBucket) behind(choose func(*http.Request) storetest.Fault) (store.Store, *storetest.Proxy) {
 	proxy := storetest.NewProxy(b, b.server, choose)
 	b.Setenv("AWS_ENDPOINT_URL", proxy.URL)
 	return storetest.Open(b, b.direct.URL("")), proxy
 }
 
 // through returns the bucket behind a proxy, and checks at the end that every fault was met.
-func (b trial) through(match func(*http.Request) bool, faults ...storetest.Fault) store.Store {
+func (b faultyBucket) through(match func(*http.Request) bool, faults ...storetest.Fault) store.Store {
 	s, proxy := b.behind(storetest.Script(match, faults...))
 	b.Cleanup(func() {
 		want := map[storetest.Fault]int{}
 		for _, fault := range faults {
-			if want[fault]++; proxy.Count(fault) < want[fault] {
+			want[fault]++
+			if proxy.Count(fault) < want[fault] {
 				b.Errorf("the faults %q did not all happen", faults)
 			}
 		}
@@ -65,9 +66,11 @@ func (b trial) through(match func(*http.Request) bool, faults ...storetest.Fault
 	return s
 }
 
-func (b trial) put(key string, data []byte) { must(b, store.Put(b.Context(), b.direct, key, data)) }
+func (b faultyBucket) put(key string, data []byte) {
+	must(b, store.Put(b.Context(), b.direct, key, data))
+}
 
-func (b trial) wantContent(s store.Store, key string, want []byte) {
+func (b faultyBucket) wantContent(s store.Store, key string, want []byte) {
 	b.Helper()
 	got, err := storetest.ReadRange(b.Context(), s, key, "", 0, int64(len(want)))
 	if err != nil || !bytes.Equal(got, want) {
@@ -77,20 +80,20 @@ func (b trial) wantContent(s store.Store, key string, want []byte) {
 
 // testFaults runs on the server in memory and on MinIO.
 func testFaults(t *testing.T, server string, bucket func(testing.TB) string) {
-	store.Hurry(t, 20*time.Second)
-	for name, test := range map[string]func(trial){
+	store.ShortenRetries(t, 20*time.Second)
+	for name, test := range map[string]func(faultyBucket){
 		"a read resumes":                   testReadResumes,
 		"long reads":                       testLongReads,
 		"an object changes while read":     testChangeWhileRead,
 		"a slow reader is no stall":        testSlowReader,
 		"a read that never gets anywhere":  testHopelessRead,
 		"a listing resumes":                testListingResumes,
-		"uploads lose their answers":       testLostUploadAnswers,
-		"a swap knows its own write":       testLostSwapAnswer,
+		"uploads lose their responses":     testLostUploadResponses,
+		"a swap knows its own write":       testLostSwapResponse,
 		"a failed upload leaves no object": testFailedUpload,
 	} {
 		t.Run(name, func(t *testing.T) {
-			test(trial{t, server, storetest.Open(t, bucket(t))})
+			test(faultyBucket{t, server, storetest.Open(t, bucket(t))})
 			if n := store.BorrowedParts(); n != 0 {
 				t.Errorf("%d buffers are still borrowed", n)
 			}
@@ -98,13 +101,13 @@ func testFaults(t *testing.T, server string, bucket func(testing.TB) string) {
 	}
 }
 
-func testReadResumes(b trial) {
+func testReadResumes(b faultyBucket) {
 	data := storetest.Noise(100_000)
 	b.put("a", data)
 	b.wantContent(b.through(is(http.MethodGet), cut, throttle, stall, lose, cut, hang, cut), "a", data)
 }
 
-func testLongReads(b trial) {
+func testLongReads(b faultyBucket) {
 	data := storetest.Noise(37<<20 + 1)
 	b.put("a", data)
 	s := b.through(is(http.MethodGet), pass, cut, throttle, cut, lose)
@@ -135,7 +138,7 @@ func testLongReads(b trial) {
 	}
 }
 
-func testChangeWhileRead(b trial) {
+func testChangeWhileRead(b faultyBucket) {
 	for _, size := range []int{1000, 12 << 20} {
 		old := storetest.Noise(size)
 		b.put("a", old)
@@ -149,7 +152,7 @@ func testChangeWhileRead(b trial) {
 	}
 }
 
-func testSlowReader(b trial) {
+func testSlowReader(b faultyBucket) {
 	b.put("a", storetest.Noise(1<<20))
 	var requests atomic.Int64
 	s := b.through(func(*http.Request) bool { requests.Add(1); return false }, pass)
@@ -165,8 +168,8 @@ func testSlowReader(b trial) {
 	}
 }
 
-func testHopelessRead(b trial) {
-	store.Hurry(b, 0)
+func testHopelessRead(b faultyBucket) {
+	store.ShortenRetries(b, 0)
 	b.put("a", storetest.Noise(1000))
 	s, _ := b.behind(storetest.Script(is(http.MethodGet), cut, lose, lose, lose, lose, lose)) // more than it tries
 	_, err := storetest.ReadRange(b.Context(), s, "a", "", 0, 1000)
@@ -175,7 +178,7 @@ func testHopelessRead(b trial) {
 	}
 }
 
-func testListingResumes(b trial) {
+func testListingResumes(b faultyBucket) {
 	keys := make([]string, 1001)
 	var group errgroup.Group
 	group.SetLimit(8)
@@ -198,7 +201,7 @@ func testListingResumes(b trial) {
 	}
 }
 
-func testLostUploadAnswers(b trial) {
+func testLostUploadResponses(b faultyBucket) {
 	data := storetest.Noise(11 << 20)
 	must(b, store.Put(b.Context(), b.through(isPart, lose, throttle, lose), "parts", data))
 	must(b, store.Put(b.Context(), b.through(isCompletion, lose), "created", data))
@@ -211,25 +214,26 @@ func testLostUploadAnswers(b trial) {
 	}
 }
 
-func testLostSwapAnswer(b trial) {
+func testLostSwapResponse(b faultyBucket) {
 	s := b.through(is(http.MethodPut), lose, pass, lose, pass, lose)
 	first, err := s.Swap(b.Context(), "root", []byte("1"), "")
 	must(b, err)
 	second, err := s.Swap(b.Context(), "root", []byte("2"), first)
 	must(b, err)
 	if _, err := s.Swap(b.Context(), "root", []byte("3"), first); !errors.Is(err, store.ErrConflict) {
-		b.Errorf("a stale swap whose answer was lost gives %v", err)
+		b.Errorf("a stale swap whose response was lost gives %v", err)
 	}
 	if data, version, err := s.Load(b.Context(), "root"); string(data) != "2" || version != second {
 		b.Errorf("Load gives %q, %q, %v; want 2, %q", data, version, err, second)
 	}
 }
 
-func testFailedUpload(b trial) {
-	store.Hurry(b, 0)
+func testFailedUpload(b faultyBucket) {
+	store.ShortenRetries(b, 0)
 	aborted := false
 	s, _ := b.behind(func(r *http.Request) storetest.Fault {
-		if aborted = aborted || r.Method == http.MethodDelete; isPart(r) && r.URL.Query().Get("partNumber") == "2" {
+		aborted = aborted || r.Method == http.MethodDelete
+		if isPart(r) && r.URL.Query().Get("partNumber") == "2" {
 			return throttle
 		}
 		return pass

@@ -8,15 +8,16 @@ import (
 )
 
 const (
-	// partSize is the least that S3 allows for a part. Reads go ahead in the same steps.
+	// partSize is the least that S3 allows for a part of an upload. Reads prefetch in the same steps.
 	partSize = 5 << 20
 	// ownParts lets a writer fill one part while another is on its way.
 	ownParts = 2
 
-	// A connection to S3 carries a fraction of what one core produces or parses,
-	// so transfers borrow the memory for more of them, within these two bounds.
+	// One connection to S3 is much slower than one core, so transfers borrow buffers
+	// to use several connections. All of a process's loans are limited to this many
+	// buffers for each core, and to the memory limit divided by memoryLimitDivisor.
 	borrowedPartsPerCore = 8
-	borrowedShareOfLimit = 16
+	memoryLimitDivisor   = 16
 )
 
 type partBuffer = [partSize]byte
@@ -25,14 +26,16 @@ var partBuffers = sync.Pool{New: func() any { return new(partBuffer) }}
 
 var borrowedParts atomic.Int64
 
-// borrowPart reports whether the caller may hold one more buffer, until it calls repayPart.
+// borrowPart reports whether the caller may hold one more buffer, until it calls returnPart.
 func borrowPart() bool {
-	most := min(int64(runtime.GOMAXPROCS(0))*borrowedPartsPerCore, debug.SetMemoryLimit(-1)/borrowedShareOfLimit/partSize)
-	if borrowedParts.Add(1) > most {
-		repayPart()
+	limitByCores := int64(runtime.GOMAXPROCS(0)) * borrowedPartsPerCore
+	limitByMemory := debug.SetMemoryLimit(-1) / memoryLimitDivisor / partSize
+	borrowed := borrowedParts.Add(1)
+	if borrowed > min(limitByCores, limitByMemory) {
+		returnPart()
 		return false
 	}
 	return true
 }
 
-func repayPart() { borrowedParts.Add(-1) }
+func returnPart() { borrowedParts.Add(-1) }

@@ -12,13 +12,13 @@ import (
 	"github.com/clickmill/clickmill/internal/model"
 )
 
-// A rangeReader streams a range of one version of an object by one GET, and
-// by another from where that broke off.
+// A rangeReader streams a range of one version of an object. If the response
+// breaks off, it sends another GET for the rest.
 type rangeReader struct {
 	ctx         context.Context
 	store       *s3
 	key         string
-	version     string // if empty, the first answer sets it
+	version     string // if empty, the first response sets it
 	offset, end int64
 	body        io.ReadCloser // nil between requests
 }
@@ -29,7 +29,8 @@ func (r *rangeReader) Read(p []byte) (n int, err error) {
 	}
 	p = p[:min(int64(len(p)), r.end-r.offset)]
 	if r.body != nil {
-		if n, err := r.readBody(p); err == nil {
+		n, err := r.readBody(p)
+		if err == nil {
 			return n, nil
 		}
 	}
@@ -40,7 +41,7 @@ func (r *rangeReader) Read(p []byte) (n int, err error) {
 	return n, err
 }
 
-// readBody fails only if it gets nothing.
+// readBody returns an error only if it read no bytes.
 func (r *rangeReader) readBody(p []byte) (int, error) {
 	n, err := r.body.Read(p)
 	r.offset += int64(n)
@@ -53,38 +54,45 @@ func (r *rangeReader) readBody(p []byte) (int, error) {
 	return 0, err
 }
 
-// request asks for what is left of the range until that and then have both succeeded.
-func (r *rangeReader) request(then func() error) error {
-	s := r.store
-	err := s.retry(r.ctx, reading, r.key, func(ctx context.Context) error {
+// request sends a GET for the rest of the range and then calls firstRead. It retries until both succeed.
+func (r *rangeReader) request(firstRead func() error) error {
+	err := r.store.retry(r.ctx, reading, r.key, func(ctx context.Context) error {
 		if err := r.get(ctx); err != nil {
 			return err
 		}
-		return then()
+		return firstRead()
 	})
 	if errors.Is(err, errPastEnd) {
-		// Not every service looks at If-Match before the range.
-		var now Object
-		if now, err = s.Stat(r.ctx, r.key); err == nil && r.version != "" && now.Version != r.version {
-			return changedError(s.URL(r.key))
-		} else if err == nil {
-			return shortError(s.URL(r.key), r.end)
-		}
+		err = r.explainPastEnd()
 	}
 	if r.version != "" {
-		return goneIsChanged(err)
+		return missingAsChanged(err)
 	}
 	return err
 }
 
+// explainPastEnd tells a short object from a replaced one. Some services check the range before If-Match.
+func (r *rangeReader) explainPastEnd() error {
+	current, err := r.store.Stat(r.ctx, r.key)
+	switch {
+	case err != nil:
+		return err
+	case r.version != "" && current.Version != r.version:
+		return changedError(r.store.URL(r.key))
+	default:
+		return shortError(r.store.URL(r.key), r.end)
+	}
+}
+
 func (r *rangeReader) get(ctx context.Context) error {
-	s, url := r.store, r.store.URL(r.key)
+	s := r.store
+	url := s.URL(r.key)
 	var options minio.GetObjectOptions
 	options.Set("Range", fmt.Sprintf("bytes=%d-%d", r.offset, r.end-1))
 	if r.version != "" {
 		options.Set("If-Match", `"`+r.version+`"`)
 	}
-	body, info, header, err := s.client.GetObject(ctx, s.bucket, s.prefix+r.key, options)
+	body, info, header, err := s.client().GetObject(ctx, s.bucket, s.prefix+r.key, options)
 	if err != nil {
 		return err
 	}
@@ -96,7 +104,8 @@ func (r *rangeReader) get(ctx context.Context) error {
 	case info.Size >= 0 && info.Size < r.end-r.offset:
 		err = shortError(url, r.end)
 	default:
-		r.body, r.version = body, info.ETag
+		r.body = body
+		r.version = info.ETag
 		return nil
 	}
 	_ = body.Close()

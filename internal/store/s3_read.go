@@ -8,7 +8,7 @@ import (
 const (
 	// maxPartsAhead is how many parts of one read are fetched at once.
 	maxPartsAhead = 6
-	// aheadFactor bounds what is fetched ahead by what has been read, so that a look at an object's start stays cheap.
+	// A reader prefetches at most aheadFactor times what it has read, so that reading only an object's start stays cheap.
 	aheadFactor = 4
 )
 
@@ -20,7 +20,7 @@ func (s *s3) Read(ctx context.Context, key, version string, offset, length int64
 	r := &objectReader{cancel: cancel, end: offset + length, next: offset + min(length, partSize)}
 	r.direct = rangeReader{ctx: ctx, store: s, key: key, version: version, offset: offset, end: r.next}
 	if length > 0 {
-		// This also settles the version that all later requests ask for.
+		// This also fixes the version that all later requests ask for.
 		if err := r.direct.request(func() error { return nil }); err != nil {
 			cancel()
 			return nil, err
@@ -29,13 +29,13 @@ func (s *s3) Read(ctx context.Context, key, version string, offset, length int64
 	return r, nil
 }
 
-// An objectReader reads a long range in pieces: those that it could borrow
-// memory for are fetched side by side, and the others are streamed.
+// An objectReader reads a long range in parts. Those that it can borrow a
+// buffer for are prefetched in parallel, and the others are streamed.
 type objectReader struct {
 	cancel    context.CancelFunc
-	direct    rangeReader // comes first
-	ahead     []*fetch    // follow it, in order
-	next, end int64       // what neither covers yet
+	direct    rangeReader // the part that is being streamed
+	ahead     []*fetch    // the prefetched parts that follow it, in order
+	next, end int64       // the range that has not been requested yet
 	consumed  int64
 }
 
@@ -58,7 +58,7 @@ func (r *objectReader) Read(p []byte) (n int, err error) {
 	case len(r.ahead) > 0:
 		n, err = r.readFetched(p)
 	case r.next < r.end:
-		// With no memory to be had, a longer piece spends less time between requests.
+		// No buffer is free. Stream a longer range, to spend less time between requests.
 		r.direct.offset, r.direct.end = r.claim(maxPartsAhead * partSize)
 		n, err = r.direct.Read(p)
 	default:
@@ -68,6 +68,7 @@ func (r *objectReader) Read(p []byte) (n int, err error) {
 	return n, err
 }
 
+// claim takes up to length bytes from the range that has not been requested yet.
 func (r *objectReader) claim(length int64) (offset, end int64) {
 	offset = r.next
 	r.next = min(r.end, offset+length)
@@ -75,7 +76,11 @@ func (r *objectReader) claim(length int64) (offset, end int64) {
 }
 
 func (r *objectReader) fetchAhead() {
-	for r.next < r.end && int64(len(r.ahead)) < min(maxPartsAhead, aheadFactor*r.consumed/partSize) && borrowPart() {
+	wanted := int(min(maxPartsAhead, aheadFactor*r.consumed/partSize))
+	for r.next < r.end && len(r.ahead) < wanted {
+		if !borrowPart() {
+			return
+		}
 		source := r.direct
 		source.body = nil
 		source.offset, source.end = r.claim(partSize)
@@ -92,11 +97,13 @@ func (r *objectReader) fetchAhead() {
 
 func (r *objectReader) readFetched(p []byte) (int, error) {
 	f := r.ahead[0]
-	if <-f.done; f.err != nil {
+	<-f.done
+	if f.err != nil {
 		return 0, f.err
 	}
 	n := copy(p, f.unread)
-	if f.unread = f.unread[n:]; len(f.unread) == 0 {
+	f.unread = f.unread[n:]
+	if len(f.unread) == 0 {
 		r.dropFirst()
 	}
 	return n, nil
@@ -105,8 +112,9 @@ func (r *objectReader) readFetched(p []byte) (int, error) {
 func (r *objectReader) dropFirst() {
 	<-r.ahead[0].done
 	partBuffers.Put(r.ahead[0].buffer)
-	repayPart()
-	r.ahead[0], r.ahead = nil, r.ahead[1:]
+	returnPart()
+	r.ahead[0] = nil
+	r.ahead = r.ahead[1:]
 }
 
 func (r *objectReader) Close() error {

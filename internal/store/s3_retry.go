@@ -10,123 +10,137 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/minio/minio-go/v7"
-	"github.com/minio/minio-go/v7/pkg/credentials"
 
 	"github.com/clickmill/clickmill/internal/model"
 )
 
-// patience is how long requests are waited for and retried. Tests shorten it.
-var patience = struct {
-	firstPause, longestPause time.Duration // between tries
-	firstStall, longestStall time.Duration // of silence within a try; it doubles with each
-	total                    time.Duration // S3 takes minutes to scale a prefix up
-	firstContact             time.Duration // an endpoint that has never answered is probably wrong
+// retryPolicy says how long requests are waited for and retried. Tests shorten it.
+var retryPolicy = struct {
+	// The pause between attempts grows from the first to the second.
+	minPause, maxPause time.Duration
+	// An attempt ends when its connection has been silent for the stall limit, which doubles with each attempt.
+	minStallLimit, maxStallLimit time.Duration
+	// timeout ends the retries. It is long because S3 takes minutes to scale a prefix up.
+	timeout time.Duration
+	// firstContactTimeout replaces it for an endpoint that has never responded, and so is probably wrong.
+	firstContactTimeout time.Duration
 }{
-	firstPause: 50 * time.Millisecond, longestPause: 10 * time.Second,
-	firstStall: 5 * time.Second, longestStall: time.Minute,
-	total: 5 * time.Minute, firstContact: 3 * time.Second,
+	minPause: 50 * time.Millisecond, maxPause: 10 * time.Second,
+	minStallLimit: 5 * time.Second, maxStallLimit: time.Minute,
+	timeout: 5 * time.Minute, firstContactTimeout: 3 * time.Second,
 }
 
-// leastTries are made however long they take: the process itself may have been paused.
-const leastTries = 3
+const (
+	// minAttempts are made however long they take, because this process may have been paused meanwhile.
+	minAttempts = 3
+	// maxCorrections limits how often one request is repeated with new credentials, region or time.
+	maxCorrections = 2
+)
 
 // A finalError is already explained, and ends the retries.
 type finalError struct{ error }
 
-// retry calls try until it succeeds, fails for good or has failed for too long, and explains its error.
-func (s *s3) retry(ctx context.Context, a action, key string, try func(context.Context) error) error {
+// retry calls attempt until it succeeds, fails permanently or has failed for too long, and explains its error.
+func (s *s3) retry(ctx context.Context, a action, key string, attempt func(context.Context) error) error {
 	pauses := backoff.NewExponentialBackOff()
-	pauses.InitialInterval, pauses.MaxInterval = patience.firstPause, patience.longestPause
-	start, stall, tries := time.Now(), patience.firstStall, 0
-	_, err := backoff.Retry(ctx, func() (none struct{}, err error) {
-		if err := ctx.Err(); err != nil {
-			return none, err
-		}
-		err = try(withStallLimit(ctx, stall))
+	pauses.InitialInterval = retryPolicy.minPause
+	pauses.MaxInterval = retryPolicy.maxPause
+	start := time.Now()
+	stallLimit := retryPolicy.minStallLimit
+	corrections := 0
+	for attempts := 1; ctx.Err() == nil; attempts++ {
+		err := attempt(withStallLimit(ctx, stallLimit))
 		if err == nil || minio.ToErrorResponse(err).StatusCode != 0 {
-			s.answered.Store(true)
+			s.hasResponded.Store(true)
 		}
-		if tries++; err == nil {
-			return none, nil
+		elapsed := time.Since(start)
+		switch {
+		case err == nil:
+			return nil
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case corrections < maxCorrections && s.correct(ctx, err):
+			corrections++
+			continue
+		case !isTransient(err):
+			return s.explain(a, key, err)
+		case attempts >= minAttempts && elapsed > s.retryTimeout():
+			return fmt.Errorf("%w (gave up after %d tries in %v)", s.explain(a, key, err), attempts, elapsed.Round(time.Second))
 		}
-		stall = min(2*stall, patience.longestStall)
-		if !s.mayPass(err, tries) {
-			return none, backoff.Permanent(s.explain(a, key, err))
+		stallLimit = min(2*stallLimit, retryPolicy.maxStallLimit)
+		select {
+		case <-time.After(pauses.NextBackOff()):
+		case <-ctx.Done():
 		}
-		if waited := time.Since(start); tries >= leastTries && waited > s.retryFor() {
-			err = fmt.Errorf("%w (gave up after %d tries in %v)", s.explain(a, key, err), tries, waited.Round(time.Second))
-			return none, backoff.Permanent(err)
-		}
-		return none, err
-	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0))
-	if err != nil && ctx.Err() != nil {
-		return ctx.Err()
 	}
-	return err
+	return ctx.Err()
 }
 
-func (s *service) retryFor() time.Duration {
-	if s.answered.Load() {
-		return patience.total
+func (s *service) retryTimeout() time.Duration {
+	if s.hasResponded.Load() {
+		return retryPolicy.timeout
 	}
-	return patience.firstContact
+	return retryPolicy.firstContactTimeout
 }
 
-// mayPass reports whether another try may cure err, and prepares for it.
-func (s *service) mayPass(err error, tries int) bool {
-	switch err := err.(type) { //nolint:errorlint // these come straight from a try
+// correct handles the errors that a differently signed request avoids. It reports whether err was one.
+func (s *s3) correct(ctx context.Context, err error) bool {
+	response := minio.ToErrorResponse(err)
+	switch {
+	case response.Code == "ExpiredToken" || response.Code == "TokenRefreshRequired":
+		s.credentials.cache.Invalidate()
+		return true
+	case response.Code == "RequestTimeTooSkewed": // this process may have been paused after it signed
+		return true
+	case isWrongRegion(response):
+		return s.followRedirect(ctx, response.Region)
+	default:
+		return false
+	}
+}
+
+// isTransient reports whether the same request may succeed later.
+func isTransient(err error) bool {
+	switch err := err.(type) { //nolint:errorlint // these come straight from an attempt
 	case finalError:
 		return false
 	case credentialsError:
-		return err.mayPass()
+		return err.isTransient()
 	case minio.ErrorResponse:
-		switch {
-		case err.Code == "ExpiredToken" || err.Code == "TokenRefreshRequired":
-			s.credentials.Expire()
-			return tries < leastTries
-		case isWrongRegion(err):
-			return s.region == "" && tries < leastTries // the client has just learnt the bucket's
-		case err.Code == "RequestTimeTooSkewed":
-			return tries < leastTries
-		}
-		return isPassing(err)
+		return isTransientResponse(err)
 	}
-	return !isTLSFault(err) && !model.IsRefusal(err)
+	return !isTLSError(err) && !model.IsRefusal(err)
 }
 
-func isPassing(answer minio.ErrorResponse) bool {
-	switch answer.Code {
+func isTransientResponse(response minio.ErrorResponse) bool {
+	switch response.Code {
 	case "SlowDown", "InternalError", "ServiceUnavailable", "RequestTimeout", "Throttling", "RequestLimitExceeded",
 		"ConditionalRequestConflict", "OperationAborted", minio.Conflict, // another write to the key is under way
-		"BadDigest", "XAmzContentChecksumMismatch", "IncompleteBody": // damaged on the way
+		"BadDigest", "XAmzContentChecksumMismatch", "IncompleteBody": // the body was damaged on the way
 		return true
 	}
-	return isPassingStatus(answer.StatusCode)
+	return isTransientStatus(response.StatusCode)
 }
 
-func isPassingStatus(status int) bool {
-	return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests ||
-		status >= 500 && status != http.StatusNotImplemented && status != http.StatusInsufficientStorage
-}
-
-func isWrongRegion(answer minio.ErrorResponse) bool {
-	return answer.StatusCode == http.StatusMovedPermanently || answer.Code == minio.InvalidRegion ||
-		answer.Code == minio.AuthorizationHeaderMalformed
-}
-
-func isTLSFault(err error) bool {
-	return errors.Is(err, http.ErrSchemeMismatch) || errors.As(err, new(*tls.CertificateVerificationError))
-}
-
-func (e credentialsError) mayPass() bool {
-	if answer, ok := errors.AsType[credentials.ErrorResponse](e.cause); ok {
-		switch answer.STSError.Code {
-		case "Throttling", "IDPCommunicationError", "ServiceUnavailable", "InternalFailure", "InternalError", "SlowDown":
-			return true
-		}
+func isTransientStatus(status int) bool {
+	switch status {
+	case http.StatusRequestTimeout, http.StatusTooManyRequests:
+		return true
+	case http.StatusNotImplemented, http.StatusInsufficientStorage:
 		return false
+	default:
+		return status >= http.StatusInternalServerError
 	}
-	var status int // all that the client keeps of an answer from a container's or an instance's endpoint
-	_, _ = fmt.Sscanf(e.cause.Error(), "%d ", &status)
-	return isPassingStatus(status) || isNetworkFault(e.cause) && !isTLSFault(e.cause)
+}
+
+func isWrongRegion(response minio.ErrorResponse) bool {
+	switch response.Code {
+	case minio.InvalidRegion, minio.AuthorizationHeaderMalformed, "IllegalLocationConstraintException":
+		return true
+	}
+	return response.StatusCode == http.StatusMovedPermanently || response.StatusCode == http.StatusTemporaryRedirect
+}
+
+func isTLSError(err error) bool {
+	return errors.Is(err, http.ErrSchemeMismatch) || errors.As(err, new(*tls.CertificateVerificationError))
 }

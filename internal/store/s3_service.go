@@ -1,11 +1,9 @@
 package store
 
 import (
-	"cmp"
-	"crypto/x509"
+	"context"
 	"fmt"
 	"net/http"
-	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -14,106 +12,129 @@ import (
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
+	"github.com/minio/minio-go/v7/pkg/encrypt"
 
 	"github.com/clickmill/clickmill/internal/model"
 )
 
-// amazon stands for all of AWS: the client picks each region's own host.
-const amazon = "https://s3.amazonaws.com"
+// amazonEndpoint stands for all of AWS: minio-go replaces it by each region's own host.
+const amazonEndpoint = "https://s3.amazonaws.com"
 
-// A service is an S3 endpoint and the way in, shared by all stores that use it.
+// A service is an S3 endpoint with its credentials and connections. All stores that use the endpoint share it.
 type service struct {
-	client      *minio.Core
+	options     Options
+	config      *awsConfig
 	endpoint    string
-	region      string // empty: each bucket is asked for its own
-	source      string // of the credentials, for messages
-	credentials *credentials.Credentials
-	lastKeys    atomic.Pointer[credentials.Value] // to keep them out of messages
-	answered    atomic.Bool
+	credentials *credentialsProvider
+	transport   http.RoundTripper
+	encryption  encrypt.ServerSide // nil for the bucket's default
+
+	homeClient    *minio.Core // for the configured region
+	bucketClients sync.Map    // bucket name to *minio.Core, for buckets that turned out to be in other regions
+	hasResponded  atomic.Bool
 }
 
 // services keeps connections and temporary credentials from one Open to the next.
 var services sync.Map
 
-func serviceFor(o Options) (*service, error) {
-	settings := slices.DeleteFunc(os.Environ(), func(setting string) bool { return !strings.HasPrefix(setting, "AWS_") })
-	key := fmt.Sprintf("%v %q", o, settings)
-	known, ok := services.Load(key)
-	if !ok {
-		s, err := newService(o)
-		if err != nil {
-			return nil, err
-		}
-		known, _ = services.LoadOrStore(key, s)
+func serviceFor(ctx context.Context, o Options) (*service, error) {
+	variables := slices.DeleteFunc(os.Environ(), func(variable string) bool { return !strings.HasPrefix(variable, "AWS_") })
+	key := fmt.Sprintf("%v %q", o, variables)
+	if known, ok := services.Load(key); ok {
+		return known.(*service), nil
 	}
+	s, err := newService(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	known, _ := services.LoadOrStore(key, s)
 	return known.(*service), nil
 }
 
-func newService(o Options) (*service, error) {
-	profile, err := loadProfile(env("AWS_PROFILE"))
-	if err != nil {
-		return nil, err
-	}
-	endpoint, err := endpointFor("S3", profile)
-	if err != nil {
-		return nil, err
-	}
-	s := &service{endpoint: cmp.Or(endpoint, amazon), region: cmp.Or(env("AWS_REGION"), env("AWS_DEFAULT_REGION"), profile.get("region"))}
-	provider, source, err := findCredentials(o, profile, s.region)
-	if err != nil {
-		return nil, err
-	}
-	s.source, s.credentials = source, credentials.New(checkedProvider{provider, s})
-	transport, err := newTransport(cmp.Or(env("AWS_CA_BUNDLE"), profile.get("ca_bundle")))
-	if err != nil {
-		return nil, err
-	}
-	s.client, err = minio.NewCore(s.endpoint, &minio.Options{
-		Secure: strings.HasPrefix(s.endpoint, "https:"), Region: s.region, Creds: s.credentials, Transport: transport,
-		MaxRetries: 1, // retry does that, for longer, and for bodies too
-	})
-	if err != nil {
-		return nil, model.Refusef("the S3 endpoint %s can't be used: %v", s.endpoint, err)
-	}
-	s.client.SetS3EnableDualstack(false) // as in AWS's own tools; a VPC's private DNS may cover only the plain names
-	return s, nil
-}
-
-// env returns a variable without the line break that a secret made from a file often ends in.
-func env(name string) string { return strings.TrimSpace(os.Getenv(name)) }
-
-// endpointFor returns the scheme and host that are set for the named service, if any.
-func endpointFor(name string, p profile) (string, error) {
-	setting := cmp.Or(env("AWS_ENDPOINT_URL_"+name), env("AWS_ENDPOINT_URL"), p.get("endpoint_url"))
-	if setting == "" {
-		return "", nil
-	}
-	// The setting is not repeated in the message: it may hold a password.
-	u, err := url.Parse(setting)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil ||
-		strings.Trim(u.Path, "/") != "" || u.RawQuery != "" {
-		return "", model.Refusef("AWS_ENDPOINT_URL (or AWS_ENDPOINT_URL_%s, or the profile's endpoint_url) must be "+
-			"http:// or https://, a host and at most a port, as in http://localhost:9000", name)
-	}
-	return u.Scheme + "://" + u.Host, nil
-}
-
-func newTransport(caBundle string) (http.RoundTripper, error) {
+func newService(ctx context.Context, o Options) (*service, error) {
 	transport, err := minio.DefaultTransport(true)
 	if err != nil {
 		return nil, err
 	}
 	transport.MaxIdleConnsPerHost = transport.MaxIdleConns
-	transport.ResponseHeaderTimeout = 0 // the stallGuard's job
-	if caBundle != "" {
-		certificates, err := os.ReadFile(caBundle)
-		if err != nil {
-			return nil, model.Refusef("reading AWS_CA_BUNDLE: %v", err)
-		}
-		transport.TLSClientConfig.RootCAs = x509.NewCertPool()
-		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(certificates) {
-			return nil, model.Refusef("AWS_CA_BUNDLE names %s, which holds no certificate in PEM form", caBundle)
-		}
+	transport.ResponseHeaderTimeout = 0 // stallGuard limits that wait
+
+	s := &service{options: o, transport: stallGuard{transport}}
+	s.encryption, err = o.encryption()
+	if err != nil {
+		return nil, err
 	}
-	return stallGuard{transport}, nil
+	s.config, err = loadAWSConfig(ctx, o, transport)
+	if err != nil {
+		return nil, err
+	}
+	s.config.trustCABundle(transport)
+	s.endpoint, err = s.config.s3Endpoint()
+	if err != nil {
+		return nil, err
+	}
+	s.credentials, err = newCredentialsProvider(s.config, o)
+	if err != nil {
+		return nil, err
+	}
+	s.homeClient, err = s.newClient(strings.TrimSpace(s.config.Region))
+	if err != nil {
+		return nil, model.Refusef("the S3 endpoint %s can't be used: %v", s.endpoint, err)
+	}
+	return s, nil
+}
+
+// newClient returns a client that signs its requests for a region, and on AWS sends them there.
+func (s *service) newClient(region string) (*minio.Core, error) {
+	endpoint := s.endpoint
+	if endpoint == amazonEndpoint && s.config.usesFIPS() {
+		endpoint = "https://s3-fips." + region + ".amazonaws.com"
+	}
+	transport := s.transport
+	if s.options.RequesterPays {
+		transport = requesterPays{transport, s.credentials, region}
+	}
+	client, err := minio.NewCore(endpoint, &minio.Options{
+		Secure:     strings.HasPrefix(endpoint, "https:"),
+		Region:     region,
+		Creds:      credentials.New(s.credentials),
+		Transport:  transport,
+		MaxRetries: 1, // s3.retry does the retrying, for longer, and for response bodies too
+	})
+	if err != nil {
+		return nil, err
+	}
+	client.SetS3EnableDualstack(s.config.usesDualStack())
+	return client, nil
+}
+
+// client returns the client for the bucket's region, as far as that is known.
+func (s *s3) client() *minio.Core {
+	if client, ok := s.bucketClients.Load(s.bucket); ok {
+		return client.(*minio.Core)
+	}
+	return s.homeClient
+}
+
+// followRedirect sends the bucket's later requests to the region that a
+// response named. If it named none, the service is asked. It reports whether it found a region.
+func (s *s3) followRedirect(ctx context.Context, region string) bool {
+	if region == "" {
+		region = s.askRegion(ctx)
+	}
+	if region == "" {
+		return false
+	}
+	client, err := s.newClient(region)
+	if err != nil {
+		return false
+	}
+	s.bucketClients.Store(s.bucket, client)
+	return true
+}
+
+// askRegion returns the region that S3 names when it rejects a HEAD of the bucket, which needs no permission.
+func (s *s3) askRegion(ctx context.Context) string {
+	_, err := s.homeClient.BucketExists(ctx, s.bucket)
+	return minio.ToErrorResponse(err).Region
 }

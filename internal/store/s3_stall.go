@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// bytesPerStall is how much of an upload earns it another stall limit: the
-// kernel takes megabytes at once, and a slow line then sends them unseen.
+// An upload's stall limit is extended once for each bytesPerStall of its size.
+// The kernel buffers megabytes at once, and a slow link then looks silent while it sends them.
 const bytesPerStall = 2 << 20
 
 type stallLimitKey struct{}
@@ -25,7 +25,7 @@ type stallGuard struct{ next http.RoundTripper }
 func (g stallGuard) RoundTrip(request *http.Request) (*http.Response, error) {
 	limit, ok := request.Context().Value(stallLimitKey{}).(time.Duration)
 	if !ok {
-		limit = patience.longestStall
+		limit = retryPolicy.maxStallLimit
 	}
 	limit *= time.Duration(1 + request.ContentLength/bytesPerStall)
 	ctx, cancel := context.WithCancelCause(request.Context())
@@ -44,7 +44,7 @@ func (g stallGuard) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-// A sentBody is read when the connection has taken the last piece.
+// A sentBody restarts the timer whenever the connection asks for more data.
 type sentBody struct {
 	io.ReadCloser
 	timer *time.Timer

@@ -173,7 +173,7 @@ func TestS3WriterWaitsAtItsMemory(t *testing.T) {
 
 func TestS3Answers(t *testing.T) {
 	storetest.FakeS3(t)
-	store.Hurry(t, 0)
+	store.ShortenRetries(t, 0)
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "hush-secret")
 	t.Setenv("AWS_SESSION_TOKEN", "hush-token")
 	answer := func(code, more string) string {
@@ -213,7 +213,7 @@ func TestS3Answers(t *testing.T) {
 
 func TestS3WrongEndpoints(t *testing.T) {
 	fake := storetest.FakeS3(t)
-	store.Hurry(t, 0)
+	store.ShortenRetries(t, 0)
 	load := func(endpoint string) error {
 		t.Setenv("AWS_ENDPOINT_URL_S3", endpoint)
 		s, err := store.Open(t.Context(), "s3://logs", store.Options{})

@@ -36,7 +36,7 @@ type upload struct {
 	parts   []*Part
 	size    int64
 	filling []byte // the next part
-	release func() // gives up the right to hold filling; nil without it
+	release func() // releases the buffer of filling; nil while that is only a small slice
 	own     *semaphore.Weighted
 	senders errgroup.Group
 }
@@ -54,9 +54,14 @@ func (u *upload) Write(p []byte) (int, error) {
 	for rest := p; len(rest) > 0 && u.ctx.Err() == nil; {
 		if len(u.filling) == partSize {
 			u.send()
-		} else if n := min(len(rest), partSize-len(u.filling)); u.makeRoom(n) {
-			u.filling, rest = append(u.filling, rest[:n]...), rest[n:]
+			continue
 		}
+		n := min(len(rest), partSize-len(u.filling))
+		if !u.makeRoom(n) {
+			break
+		}
+		u.filling = append(u.filling, rest[:n]...)
+		rest = rest[n:]
 	}
 	if u.ctx.Err() != nil {
 		return 0, context.Cause(u.ctx)
@@ -65,16 +70,20 @@ func (u *upload) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// makeRoom lets filling take n more bytes. It fails only when the upload has.
+// makeRoom makes sure that filling can take n more bytes. It uses one of the upload's own buffers,
+// else a borrowed one, else waits for one of its own. It returns false if the upload has failed.
 func (u *upload) makeRoom(n int) bool {
-	if u.release != nil || u.id == "" && len(u.filling)+n <= smallObject {
+	hasBuffer := u.release != nil
+	isSmall := u.id == "" && len(u.filling)+n <= smallObject
+	if hasBuffer || isSmall {
 		return true
 	}
-	switch releaseOwn := func() { u.own.Release(1) }; {
+	releaseOwn := func() { u.own.Release(1) }
+	switch {
 	case u.own.TryAcquire(1):
 		u.release = releaseOwn
 	case borrowPart():
-		u.release = repayPart
+		u.release = returnPart
 	case u.own.Acquire(u.ctx, 1) == nil:
 		u.release = releaseOwn
 	default:
@@ -86,8 +95,10 @@ func (u *upload) makeRoom(n int) bool {
 
 // take returns the part that was filling, and what to call when it is no longer needed.
 func (u *upload) take() (data []byte, done func(reusable bool)) {
-	data, release := u.filling, u.release
-	u.filling, u.release = nil, nil
+	data = u.filling
+	release := u.release
+	u.filling = nil
+	u.release = nil
 	return data, func(reusable bool) {
 		if release == nil {
 			return
@@ -106,20 +117,21 @@ func (u *upload) send() {
 		u.cancel(err)
 		return
 	}
-	part, number := new(Part), len(u.parts)+1
+	part := new(Part)
 	u.parts = append(u.parts, part)
+	number := len(u.parts)
 	data, done := u.take()
 	u.senders.Go(func() error {
 		part.CRC32C = checksum(data)
-		tries := 0
+		attempts := 0
 		err := s.retry(u.ctx, writing, u.key, func(ctx context.Context) error {
-			tries++
+			attempts++
 			options := minio.PutObjectPartOptions{DisableContentSha256: true, CustomHeader: http.Header{checksumHeader: {part.CRC32C}}}
-			sent, err := s.client.PutObjectPart(ctx, s.bucket, s.prefix+u.key, u.id, number, bytes.NewReader(data), int64(len(data)), options)
+			sent, err := s.client().PutObjectPart(ctx, s.bucket, s.prefix+u.key, u.id, number, bytes.NewReader(data), int64(len(data)), options)
 			part.ETag = sent.ETag
 			return err
 		})
-		done(err == nil && tries == 1) // net/http may still be reading the body of a request that failed
+		done(err == nil && attempts == 1) // net/http may still be reading the body of a request that failed
 		if err != nil {
 			u.cancel(err)
 		}
@@ -137,9 +149,12 @@ func (u *upload) begin() error {
 	if u.id != "" {
 		return nil
 	}
-	options := minio.PutObjectOptions{UserMetadata: map[string]string{"X-Amz-Checksum-Algorithm": "CRC32C"}}
+	options := minio.PutObjectOptions{
+		UserMetadata:         map[string]string{"X-Amz-Checksum-Algorithm": "CRC32C"},
+		ServerSideEncryption: s.encryption,
+	}
 	return s.retry(u.ctx, writing, u.key, func(ctx context.Context) (err error) {
-		u.id, err = s.client.NewMultipartUpload(ctx, s.bucket, s.prefix+u.key, options)
+		u.id, err = s.client().NewMultipartUpload(ctx, s.bucket, s.prefix+u.key, options)
 		return err
 	})
 }
@@ -156,7 +171,8 @@ func (u *upload) Finish() (Staged, error) {
 		return Staged{Key: u.key}, err
 	}
 	u.send()
-	if u.senders.Wait() != nil || u.ctx.Err() != nil {
+	_ = u.senders.Wait() // a failed sender has cancelled the context
+	if u.ctx.Err() != nil {
 		return Staged{}, context.Cause(u.ctx)
 	}
 	staged := Staged{Key: u.key, Upload: u.id}
@@ -172,12 +188,13 @@ func (u *upload) Finish() (Staged, error) {
 	return staged, nil
 }
 
-// complete differs from Publish in that the key may hold an older object.
+// complete finishes the multipart upload. Unlike Publish, it allows for an older object at the key.
 func (u *upload) complete(staged Staged) error {
 	err := u.store.complete(u.ctx, staged)
 	if errors.Is(err, errNoUpload) {
-		// So a retry hears if an earlier try succeeded.
-		if o, statErr := u.store.Stat(u.ctx, u.key); statErr == nil && o.Size == u.size {
+		// An earlier attempt may have completed the upload, and its response been lost.
+		object, statErr := u.store.Stat(u.ctx, u.key)
+		if statErr == nil && object.Size == u.size {
 			return nil
 		}
 	}

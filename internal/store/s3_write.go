@@ -14,7 +14,7 @@ import (
 
 const checksumHeader = "X-Amz-Checksum-Crc32c"
 
-// checksum is what the service verifies a body by. Signing the body, or
+// checksum returns the CRC32C with which the service verifies a body. Signing the body, or
 // Content-MD5, would cost more CPU than all the rest of an upload.
 func checksum(data []byte) string {
 	sum := crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli))
@@ -24,10 +24,11 @@ func checksum(data []byte) string {
 // put writes an object in one request, and returns its version.
 func (s *s3) put(ctx context.Context, key string, data []byte, options minio.PutObjectOptions) (string, error) {
 	options.DisableContentSha256 = true
+	options.ServerSideEncryption = s.encryption
 	options.UserMetadata = map[string]string{checksumHeader: checksum(data)}
 	var info minio.UploadInfo
 	err := s.retry(ctx, writing, key, func(ctx context.Context) (err error) {
-		info, err = s.client.PutObject(ctx, s.bucket, s.prefix+key, bytes.NewReader(data), int64(len(data)), "", "", options)
+		info, err = s.client().PutObject(ctx, s.bucket, s.prefix+key, bytes.NewReader(data), int64(len(data)), "", "", options)
 		return err
 	})
 	return info.ETag, err
@@ -60,7 +61,7 @@ func (s *s3) probeUpload(ctx context.Context, staged Staged) error {
 	number := len(staged.Parts) + 1
 	options := minio.PutObjectPartOptions{DisableContentSha256: true, CustomHeader: http.Header{checksumHeader: {checksum(data)}}}
 	return s.retry(ctx, writing, staged.Key, func(ctx context.Context) error {
-		_, err := s.client.PutObjectPart(ctx, s.bucket, s.prefix+staged.Key, staged.Upload, number, bytes.NewReader(data), int64(len(data)), options)
+		_, err := s.client().PutObjectPart(ctx, s.bucket, s.prefix+staged.Key, staged.Upload, number, bytes.NewReader(data), int64(len(data)), options)
 		return err
 	})
 }
@@ -82,7 +83,7 @@ func (s *s3) complete(ctx context.Context, staged Staged) error {
 		parts[i] = minio.CompletePart{PartNumber: i + 1, ETag: part.ETag, ChecksumCRC32C: part.CRC32C}
 	}
 	return s.retry(ctx, writing, staged.Key, func(ctx context.Context) error {
-		_, err := s.client.CompleteMultipartUpload(ctx, s.bucket, s.prefix+staged.Key, staged.Upload, parts, minio.PutObjectOptions{})
+		_, err := s.client().CompleteMultipartUpload(ctx, s.bucket, s.prefix+staged.Key, staged.Upload, parts, minio.PutObjectOptions{})
 		return err
 	})
 }
@@ -92,7 +93,7 @@ func (s *s3) Discard(ctx context.Context, staged Staged) error {
 		return nil
 	}
 	err := s.retry(ctx, discarding, staged.Key, func(ctx context.Context) error {
-		return s.client.AbortMultipartUpload(ctx, s.bucket, s.prefix+staged.Key, staged.Upload)
+		return s.client().AbortMultipartUpload(ctx, s.bucket, s.prefix+staged.Key, staged.Upload)
 	})
 	if errors.Is(err, errNoUpload) {
 		return nil

@@ -20,8 +20,8 @@ var (
 
 // A Store is a tree of objects below a root. Keys are relative to that root
 // and separated by slashes. Its methods are safe for concurrent use, retry
-// passing faults themselves, and return errors that name the object. What no
-// retry can cure (a wrong bucket, credential or permission) is a model.Refusef.
+// transient errors themselves, and return errors that name the object. An error that
+// no retry can cure (a wrong bucket, credential or permission) is made by model.Refusef.
 type Store interface {
 	// URL returns the path or s3:// URL of key, for people and for Open.
 	URL(key string) string
@@ -65,8 +65,8 @@ type Store interface {
 
 	// Swap writes a small object if it still has the given version, or, for the
 	// empty version, doesn't exist. Otherwise the error is ErrConflict. No two
-	// calls may write the same data: it is how a retry knows its own write. A write
-	// whose answer was lost, and that another has replaced since, is a conflict too.
+	// calls may write the same data: a retry recognizes its own write by it. If a
+	// write's response is lost and another writer then replaces it, that is a conflict too.
 	Swap(ctx context.Context, key string, data []byte, version string) (newVersion string, err error)
 }
 
@@ -100,7 +100,7 @@ type Staged struct {
 	Parts  []Part `json:"parts,omitempty"`  // in order
 }
 
-// A Part is what S3 needs to hear again of a part to complete its upload.
+// A Part identifies an uploaded part. S3 needs the list of them to complete an upload.
 type Part struct {
 	ETag   string `json:"etag"`
 	CRC32C string `json:"crc32c"`
@@ -118,13 +118,8 @@ type Locker interface {
 
 // IsFolder reports whether s is local, so that a request costs little and a Writer holds no memory.
 func IsFolder(s Store) bool {
-	_, locks := s.(Locker)
-	return locks
-}
-
-// Options are how to reach S3, beyond what the environment says. They hold no secret.
-type Options struct {
-	InstanceRole bool `json:"instance_role,omitempty"` // may ask the EC2 metadata service
+	_, isLocker := s.(Locker)
+	return isLocker
 }
 
 // Put writes a small object.

@@ -85,7 +85,8 @@ func (f *Faults) around(op Op, do func() error) error {
 	if f.TakesEffect {
 		_ = do()
 	}
-	f.failed, f.dead = op, f.Kill
+	f.failed = op
+	f.dead = f.Kill
 	if f.dead {
 		for _, unlock := range f.unlocks {
 			unlock()

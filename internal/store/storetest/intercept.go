@@ -34,7 +34,7 @@ func Intercept(s store.Store, around Interceptor) store.Store {
 			if err != nil && unlock != nil {
 				unlock()
 			}
-			return unless(err, unlock)
+			return zeroOnError(err, unlock)
 		}}
 	}
 	return wrapped
@@ -47,8 +47,8 @@ type lockingStore struct {
 
 func (s lockingStore) TryLock(key string) (unlock func(), err error) { return s.tryLock(key) }
 
-// unless withholds the result of an operation that took effect but is reported as failed.
-func unless[T any](err error, result T) (T, error) {
+// zeroOnError withholds the result of an operation that took effect but is reported as failed.
+func zeroOnError[T any](err error, result T) (T, error) {
 	if err != nil {
 		var none T
 		return none, err
@@ -63,7 +63,7 @@ func call[T any](around Interceptor, op Op, do func() (T, error)) (T, error) {
 		result, err = do()
 		return err
 	})
-	return unless(err, result)
+	return zeroOnError(err, result)
 }
 
 type intercepted struct {
@@ -101,7 +101,7 @@ func (s *intercepted) Read(ctx context.Context, key, version string, offset, len
 	if err != nil && r.ReadCloser != nil {
 		_ = r.Close()
 	}
-	return unless[io.ReadCloser](err, r)
+	return zeroOnError[io.ReadCloser](err, r)
 }
 
 func (s *intercepted) Create(ctx context.Context, key string) (store.Writer, error) {
@@ -121,7 +121,7 @@ func (s *intercepted) start(ctx context.Context, name string, start starter, key
 	if err != nil && w.inner != nil {
 		w.Abandon() // the caller gets no writer to do that with
 	}
-	return unless[store.Writer](err, w)
+	return zeroOnError[store.Writer](err, w)
 }
 
 func (s *intercepted) CheckStaged(ctx context.Context, staged store.Staged) error {

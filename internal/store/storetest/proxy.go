@@ -22,13 +22,13 @@ type Fault string
 // The faults. With Stall, Cut and Lose, the server has done what was asked.
 const (
 	Pass     Fault = ""
-	Throttle Fault = "throttle" // answer 503 SlowDown
-	Hang     Fault = "hang"     // never answer, nor pass the request on
-	Stall    Fault = "stall"    // fall silent in the middle of the answer, which costs a store 5 s
-	Cut      Fault = "cut"      // close the connection in the middle of the answer
-	Lose     Fault = "lose"     // close the connection in place of the answer
+	Throttle Fault = "throttle" // respond with 503 SlowDown
+	Hang     Fault = "hang"     // never respond, nor pass the request on
+	Stall    Fault = "stall"    // fall silent in the middle of the response, which costs a store 5 s
+	Cut      Fault = "cut"      // close the connection in the middle of the response
+	Lose     Fault = "lose"     // close the connection in place of the response
 	Corrupt  Fault = "corrupt"  // change a byte of what a PUT sends, which only a real server notices
-	Distant  Fault = "distant"  // answer as late as if it were 20 ms and 50 MB/s away
+	Distant  Fault = "distant"  // respond as late as if it were 20 ms and 50 MB/s away
 )
 
 // A Proxy stands on loopback between a store and its server, and makes requests fail.
@@ -50,7 +50,8 @@ func NewProxy(t testing.TB, target string, choose func(*http.Request) Fault) *Pr
 	transport := &http.Transport{DisableCompression: true, MaxIdleConnsPerHost: 64}
 	p := &Proxy{choose: choose, counts: map[Fault]int{}, closing: make(chan struct{})}
 	p.forward = httputil.NewSingleHostReverseProxy(to) // which keeps the Host that was signed
-	p.forward.Transport, p.forward.ErrorLog = transport, log.New(io.Discard, "", 0)
+	p.forward.Transport = transport
+	p.forward.ErrorLog = log.New(io.Discard, "", 0)
 	server := httptest.NewServer(p)
 	t.Cleanup(func() {
 		close(p.closing)
@@ -63,11 +64,13 @@ func NewProxy(t testing.TB, target string, choose func(*http.Request) Fault) *Pr
 
 // Random chooses each fault for the given share of requests.
 func Random(seed uint64, shares map[Fault]float64) func(*http.Request) Fault {
-	random, faults := rand.New(rand.NewPCG(seed, 0)), slices.Sorted(maps.Keys(shares))
+	random := rand.New(rand.NewPCG(seed, 0))
+	faults := slices.Sorted(maps.Keys(shares))
 	return func(*http.Request) Fault {
 		draw := random.Float64()
 		for _, fault := range faults {
-			if draw -= shares[fault]; draw < 0 {
+			draw -= shares[fault]
+			if draw < 0 {
 				return fault
 			}
 		}
@@ -79,7 +82,8 @@ func Random(seed uint64, shares map[Fault]float64) func(*http.Request) Fault {
 func Script(match func(*http.Request) bool, faults ...Fault) func(*http.Request) Fault {
 	return func(r *http.Request) (fault Fault) {
 		if len(faults) > 0 && match(r) {
-			fault, faults = faults[0], faults[1:]
+			fault = faults[0]
+			faults = faults[1:]
 		}
 		return fault
 	}
@@ -110,9 +114,9 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case Hang:
 		p.hang(r)
 	case Stall, Cut, Lose, Distant:
-		answer := httptest.NewRecorder()
-		p.forward.ServeHTTP(answer, r)
-		p.spoil(w, r, answer, fault)
+		response := httptest.NewRecorder()
+		p.forward.ServeHTTP(response, r)
+		p.deliverBadly(w, r, response, fault)
 	case Corrupt:
 		if r.Method == http.MethodPut && len(body) > 0 {
 			body[len(body)/2]++
@@ -123,16 +127,16 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (p *Proxy) spoil(w http.ResponseWriter, r *http.Request, answer *httptest.ResponseRecorder, fault Fault) {
-	body := answer.Body.Bytes()
+func (p *Proxy) deliverBadly(w http.ResponseWriter, r *http.Request, response *httptest.ResponseRecorder, fault Fault) {
+	body := response.Body.Bytes()
 	if fault == Distant {
 		time.Sleep(20*time.Millisecond + time.Duration(r.ContentLength+int64(len(body)))*time.Second/50e6)
 	} else {
 		body = body[:len(body)/2]
 	}
 	if fault == Distant || fault != Lose && len(body) > 0 {
-		maps.Copy(w.Header(), answer.Header())
-		w.WriteHeader(answer.Code)
+		maps.Copy(w.Header(), response.Header())
+		w.WriteHeader(response.Code)
 		_, _ = w.Write(body)
 		_ = http.NewResponseController(w).Flush()
 	}
