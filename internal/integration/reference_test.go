@@ -27,7 +27,7 @@ func TestRowsEqualTheSQLReference(t *testing.T) {
 }
 
 func TestTheReferenceNoticesWrongRows(t *testing.T) {
-	logs := example(t, "logs")
+	logs := rig.Genlog(t, t.TempDir(), "-lines 12000 -shop -pages 40")
 	said, err := rig.Reference(t, "check", logs+"/*", load(t, logs, "--last-page-stay", "1s")).Output()
 	if err == nil || !strings.Contains(string(said), "10 of 11 tables match") {
 		t.Errorf("%v\n%s", err, said)
