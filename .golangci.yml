@@ -58,6 +58,7 @@ linters:
             - github.com/clickmill/clickmill/internal/store
             - github.com/clickmill/clickmill/internal/report
             - github.com/clickmill/clickmill/internal/model
+            - github.com/clickmill/clickmill/internal/weburl
         worker:
           files: ["${base-path}/worker/**", "!$test"]
           list-mode: lax
@@ -73,6 +74,7 @@ linters:
             - github.com/clickmill/clickmill/internal/store
             - github.com/clickmill/clickmill/internal/report
             - github.com/clickmill/clickmill/internal/model
+            - github.com/clickmill/clickmill/internal/weburl
         shuffle:
           files: ["${base-path}/shuffle/**", "!$test"]
           list-mode: lax
@@ -81,6 +83,7 @@ linters:
             - github.com/clickmill/clickmill/shuffle
             - github.com/clickmill/clickmill/internal/store
             - github.com/clickmill/clickmill/internal/model
+            - github.com/clickmill/clickmill/internal/weburl
         jobs:
           files: ["${base-path}/jobs/**", "!$test"]
           list-mode: lax
@@ -91,6 +94,7 @@ linters:
             - github.com/clickmill/clickmill/internal/table
             - github.com/clickmill/clickmill/internal/report
             - github.com/clickmill/clickmill/internal/model
+            - github.com/clickmill/clickmill/internal/weburl
         warehouse:
           files: ["${base-path}/internal/warehouse/**", "!$test"]
           list-mode: lax
@@ -103,6 +107,7 @@ linters:
             - github.com/clickmill/clickmill/internal/store
             - github.com/clickmill/clickmill/internal/report
             - github.com/clickmill/clickmill/internal/model
+            - github.com/clickmill/clickmill/internal/weburl
         source:
           files: ["${base-path}/internal/source/**", "!$test"]
           list-mode: lax
@@ -114,6 +119,7 @@ linters:
             - github.com/clickmill/clickmill/internal/store
             - github.com/clickmill/clickmill/internal/report
             - github.com/clickmill/clickmill/internal/model
+            - github.com/clickmill/clickmill/internal/weburl
         logformat:
           files: ["${base-path}/internal/logformat/**", "!$test"]
           list-mode: lax
@@ -124,6 +130,7 @@ linters:
             - github.com/clickmill/clickmill/internal/store
             - github.com/clickmill/clickmill/internal/report
             - github.com/clickmill/clickmill/internal/model
+            - github.com/clickmill/clickmill/internal/weburl
         table:
           files: ["${base-path}/internal/table/**", "!$test"]
           list-mode: lax
@@ -131,6 +138,7 @@ linters:
           allow:
             - github.com/clickmill/clickmill/internal/table
             - github.com/clickmill/clickmill/internal/model
+            - github.com/clickmill/clickmill/internal/weburl
         store:
           files: ["${base-path}/internal/store/**", "!$test"]
           list-mode: lax
@@ -138,6 +146,7 @@ linters:
           allow:
             - github.com/clickmill/clickmill/internal/store
             - github.com/clickmill/clickmill/internal/model
+            - github.com/clickmill/clickmill/internal/weburl
         report:
           files: ["${base-path}/internal/report/**", "!$test"]
           list-mode: lax
@@ -145,9 +154,11 @@ linters:
           allow:
             - github.com/clickmill/clickmill/internal/report
             - github.com/clickmill/clickmill/internal/model
+            - github.com/clickmill/clickmill/internal/weburl
         model:
           files: ["${base-path}/internal/model/**", "!$test"]
           list-mode: lax
           deny: *project
           allow:
             - github.com/clickmill/clickmill/internal/model
+            - github.com/clickmill/clickmill/internal/weburl
