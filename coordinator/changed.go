@@ -12,7 +12,7 @@ const lateLines = 60
 
 // judgeChanged deals with names that hold other content than they did. It
 // leaves out those where that is ambiguous, or returns the sources that they replace.
-func (p *pass) judgeChanged(arrivals []*arrival, files []source.File, covers covers) (replaced []*source.Source) {
+func (p *attempt) judgeChanged(arrivals []*arrival, files []source.File, covers covers) (replaced []*source.Source) {
 	if p.ChangedFiles == AddChanged {
 		return nil
 	}
@@ -54,15 +54,15 @@ func (p *pass) judgeChanged(arrivals []*arrival, files []source.File, covers cov
 }
 
 // vanished returns the live sources that no listed file holds any more, by the names that they were read from.
-func (p *pass) vanished(files []source.File, reappeared func(*source.Source) bool) map[string][]*source.Source {
+func (p *attempt) vanished(files []source.File, reappeared func(*source.Source) bool) map[string][]*source.Source {
 	held := map[int64]bool{}
 	for _, file := range files {
-		if name := p.m.Names[file.URL]; name.Version == file.Version {
+		if name := p.manifest.Names[file.URL]; name.Version == file.Version {
 			held[name.Source] = true
 		}
 	}
 	byName := map[string][]*source.Source{}
-	for _, s := range p.m.LiveSources() {
+	for _, s := range p.manifest.LiveSources() {
 		if !held[s.ID] && !reappeared(s) {
 			byName[s.Name] = append(byName[s.Name], s)
 		}

@@ -48,14 +48,14 @@ func sumOf(chunks []source.Chunk) (sum uint64) {
 
 // findCovers compares the sources that have just been read with each other and
 // with the live ones. An arrival that is a plain copy is given the original.
-func (p *pass) findCovers(ctx context.Context, arrivals []*arrival) (covers, error) {
+func (p *attempt) findCovers(ctx context.Context, arrivals []*arrival) (covers, error) {
 	read := slices.DeleteFunc(slices.Clone(arrivals), func(a *arrival) bool { return a.notes == nil || a.leftOut != "" })
 	families := map[family][]*source.Source{}
 	for _, a := range read {
 		families[familyOf(a.source)] = nil
 	}
 	originals := map[identity]*source.Source{}
-	for _, s := range p.m.LiveSources() {
+	for _, s := range p.manifest.LiveSources() {
 		if members, concerned := families[familyOf(s)]; concerned {
 			if families[familyOf(s)] = append(members, s); !p.isOutdated(s) {
 				originals[identityOf(s)] = s
@@ -86,7 +86,7 @@ func (p *pass) findCovers(ctx context.Context, arrivals []*arrival) (covers, err
 func headsAgree(a, b *source.Source) bool { return a.Head.To != b.Head.To || a.Head == b.Head }
 
 // compareFamily adds to found what the manifest settles, and returns the pairs that only the shards can.
-func (p *pass) compareFamily(members []*source.Source, found covers) (doubts []*doubt) {
+func (p *attempt) compareFamily(members []*source.Source, found covers) (doubts []*doubt) {
 	if len(members) < 2 || members[0].First == nil {
 		return nil
 	}
@@ -127,7 +127,7 @@ type keptLine struct {
 	time   int64
 }
 
-func (p *pass) resolve(ctx context.Context, doubts []*doubt, found covers) error {
+func (p *attempt) resolve(ctx context.Context, doubts []*doubt, found covers) error {
 	days, ofLong, ofTail := map[model.Day]bool{}, map[int64][]*doubt{}, map[int64][]*doubt{}
 	for _, d := range doubts {
 		d.shortTail, d.longTail = map[int64]keptLine{}, map[int64]keptLine{}
@@ -145,7 +145,7 @@ func (p *pass) resolve(ctx context.Context, doubts []*doubt, found covers) error
 	}
 	var inputs []segment.Input
 	for _, day := range slices.Sorted(maps.Keys(days)) {
-		inputs = append(inputs, segment.Inputs(model.MapChunkIDs(p.m.Days[day].Segments, func(id int64) int64 {
+		inputs = append(inputs, segment.Inputs(model.MapChunkIDs(p.manifest.Days[day].Segments, func(id int64) int64 {
 			if len(ofLong[id])+len(ofTail[id]) == 0 {
 				return model.Dropped
 			}

@@ -27,8 +27,8 @@ func PlanRun(ctx context.Context, env Environment, o RunOptions) (*DryRun, error
 	}
 	var arrivals []*arrival
 	err = warehouse.Read(ctx, r.store, func(v warehouse.Snapshot) (err error) {
-		if _, err = r.resolveSettings(v.Settings); err == nil {
-			arrivals, err = (&pass{run: r, m: v.Manifest, last: true}).recognize(ctx, files)
+		if _, err = r.resolveSettings(&v.Header); err == nil {
+			arrivals, err = (&attempt{run: r, manifest: v.Manifest, isLast: true}).recognize(ctx, files)
 		}
 		return err
 	})

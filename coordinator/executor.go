@@ -51,26 +51,26 @@ func (l local) Execute(ctx context.Context, plan *worker.Plan, progress func(int
 }
 
 // execute runs one phase, and calls take with each task's result, in their order.
-func (p *pass) execute(ctx context.Context, phase string, tasks []worker.Task, take func(task int, result *worker.Result)) error {
+func (a *attempt) execute(ctx context.Context, phase string, tasks []worker.Task, take func(task int, result *worker.Result)) error {
 	if len(tasks) == 0 {
 		return nil
 	}
-	plan := &worker.Plan{Phase: phase, Warehouse: p.store.URL(""), Store: p.env.Store, Tasks: tasks, TaskConfig: worker.TaskConfig{
-		Version: worker.Version(), Generation: p.m.Generation, Settings: p.Settings, Reading: p.Reading, Pruned: p.m.Pruned,
+	plan := &worker.Plan{Phase: phase, Warehouse: a.store.URL(""), Store: a.env.Store, Tasks: tasks, TaskConfig: worker.TaskConfig{
+		Version: worker.Version(), Generation: a.manifest.Generation, Settings: a.Settings, Reading: a.Reading, Pruned: a.manifest.Pruned,
 	}}
 	progress := func(int) {}
-	if p.Progress != nil {
-		p.Progress.Phase(phase, len(tasks))
-		progress = p.Progress.Done
+	if a.Progress != nil {
+		a.Progress.Phase(phase, len(tasks))
+		progress = a.Progress.Done
 	}
-	if err := p.Executor.Execute(ctx, plan, progress); err != nil {
+	if err := a.Executor.Execute(ctx, plan, progress); err != nil {
 		return err
 	}
 	for first := 0; first < len(tasks); first += requestsAtOnce {
 		results := make([]worker.Result, min(requestsAtOnce, len(tasks)-first))
 		group, ctx := errgroup.WithContext(ctx)
 		for i := range results {
-			group.Go(func() error { return p.loadResult(ctx, plan.ResultKey(&tasks[first+i]), &results[i]) })
+			group.Go(func() error { return a.loadResult(ctx, plan.ResultKey(&tasks[first+i]), &results[i]) })
 		}
 		if err := group.Wait(); err != nil {
 			return err
@@ -82,13 +82,13 @@ func (p *pass) execute(ctx context.Context, phase string, tasks []worker.Task, t
 	return nil
 }
 
-func (p *pass) loadResult(ctx context.Context, key string, result *worker.Result) error {
-	data, _, err := p.store.Load(ctx, key)
+func (a *attempt) loadResult(ctx context.Context, key string, result *worker.Result) error {
+	data, _, err := a.store.Load(ctx, key)
 	if err != nil {
 		return err
 	}
 	if err := json.Unmarshal(data, result); err != nil { // a refusal has it swept away
-		return model.Refusef("%s is damaged (%w): run again, which redoes its task", p.store.URL(key), err)
+		return model.Refusef("%s is damaged (%w): run again, which redoes its task", a.store.URL(key), err)
 	}
 	return nil
 }

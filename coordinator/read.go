@@ -23,8 +23,8 @@ func noWarehouse(s store.Store) error {
 }
 
 func mustExist(ctx context.Context, s store.Store) error {
-	settings, err := warehouse.Settings(ctx, s)
-	if err == nil && settings == nil {
+	header, err := warehouse.ReadHeader(ctx, s)
+	if err == nil && header.Settings == nil {
 		return noWarehouse(s)
 	}
 	return err

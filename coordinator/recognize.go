@@ -42,22 +42,22 @@ func (a *arrival) rest() source.Split {
 }
 
 // recognize returns the files that may hold news, and finds out how much of each is known.
-func (p *pass) recognize(ctx context.Context, files []source.File) (arrivals []*arrival, err error) {
+func (p *attempt) recognize(ctx context.Context, files []source.File) (arrivals []*arrival, err error) {
 	for _, file := range files {
-		name := p.m.Names[file.URL]
-		if name.ListedAt != 0 && name.ListedAt != p.m.Pruned {
-			name.ListedAt = p.m.Pruned
-			p.m.Names[file.URL] = name
-			p.changed = true
+		name := p.manifest.Names[file.URL]
+		if name.ListedAt != 0 && name.ListedAt != p.manifest.Pruned {
+			name.ListedAt = p.manifest.Pruned
+			p.manifest.Names[file.URL] = name
+			p.needsCommit = true
 		}
-		if former := p.m.Sources[name.Source]; former == nil || name.Version != file.Version || p.Rebuild && (p.lacksFields(former) || former.Flags != p.flags) {
+		if former := p.manifest.Sources[name.Source]; former == nil || name.Version != file.Version || p.Rebuild && (p.lacksFields(former) || former.Flags != p.flags) {
 			arrivals = append(arrivals, &arrival{File: file, former: former})
 		}
 	}
-	if len(arrivals) == 0 || len(p.m.Sources) == 0 {
+	if len(arrivals) == 0 || len(p.manifest.Sources) == 0 {
 		return arrivals, nil
 	}
-	known := source.NewIndex(p.m.SortedSources())
+	known := source.NewIndex(p.manifest.SortedSources())
 	worthwhile := slices.DeleteFunc(slices.Clone(arrivals), func(a *arrival) bool {
 		return len(arrivals) > manyFiles && a.former == nil && a.Size < largeFile
 	})
@@ -87,7 +87,7 @@ func (p *pass) recognize(ctx context.Context, files []source.File) (arrivals []*
 }
 
 // eachFile looks into files, several at once. What is wrong with a file itself is left for its task to find.
-func (p *pass) eachFile(ctx context.Context, arrivals []*arrival, look func(context.Context, *source.Reader, *arrival) error) error {
+func (p *attempt) eachFile(ctx context.Context, arrivals []*arrival, look func(context.Context, *source.Reader, *arrival) error) error {
 	tasks, memory := p.env.Resources.Share(p.store)
 	queue := make(chan *arrival, len(arrivals))
 	for _, a := range arrivals {

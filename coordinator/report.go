@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/clickmill/clickmill/coordinator/plan"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/report"
 	"github.com/clickmill/clickmill/internal/warehouse"
@@ -14,9 +15,6 @@ import (
 	"github.com/clickmill/clickmill/shuffle"
 	"github.com/clickmill/clickmill/worker"
 )
-
-// maxReportShard is how many lines a report's shard has at most: --min-pageviews keeps a bit for each of its users.
-const maxReportShard = 100_000_000
 
 // Report calls use with the figures of a range of days. It takes no lock, and writes nothing to the warehouse.
 func Report(ctx context.Context, env Environment, location string, query report.Query, use func(*report.Figures) error) error {
@@ -43,11 +41,7 @@ func Report(ctx context.Context, env Environment, location string, query report.
 		if err != nil {
 			return err
 		}
-		view, lines := viewShards(v.Manifest, rules, q.From, q.To), int64(0)
-		for day := range view.inputs {
-			lines += view.total(day).Bucketed
-		}
-		shards := view.shards(q.From, q.To, int(max(min(int64(tasks), lines/minShardLines), ceilDiv(lines, maxReportShard))))
+		shards := plan.NewView(v.Manifest, rules, q.From, q.To).ReportShards(q.From, q.To, tasks)
 		job := worker.ReportJob{Store: s, Settings: v.Settings, Query: &q, Shards: shards, AtOnce: tasks, Memory: memory}
 		if figures, err = job.Run(ctx, flows); err == nil {
 			figures.Settings, figures.Timezone = *v.Settings, cmp.Or(v.Settings.Timezone, "as logged")

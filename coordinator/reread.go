@@ -11,24 +11,24 @@ import (
 )
 
 // isOutdated reports whether a source is to be read again, if a listed file still holds it.
-func (p *pass) isOutdated(s *source.Source) bool {
+func (p *attempt) isOutdated(s *source.Source) bool {
 	return p.lacksFields(s) || p.Rebuild && p.wasReadOtherwise(s)
 }
 
 // lacksFields reports whether a source was read without a field that --uid needs now.
-func (p *pass) lacksFields(s *source.Source) bool {
+func (p *attempt) lacksFields(s *source.Source) bool {
 	return s.First != nil && slices.ContainsFunc(p.Reading.Extra, func(field string) bool { return !slices.Contains(s.Extra, field) })
 }
 
 // wasReadOtherwise reports whether lines in the tables were read with other flags than this run's.
-func (p *pass) wasReadOtherwise(s *source.Source) bool {
+func (p *attempt) wasReadOtherwise(s *source.Source) bool {
 	return s.Live && s.First != nil && s.Flags != p.flags
 }
 
 // warnOfFlags tells of reading flags that did less than whoever gave them would think.
-func (p *pass) warnOfFlags(files []source.File, notes *worker.IngestStats) {
+func (p *attempt) warnOfFlags(files []source.File, notes *worker.IngestStats) {
 	for _, file := range files {
-		if s := p.m.Sources[p.m.Names[file.URL].Source]; s != nil && p.wasReadOtherwise(s) {
+		if s := p.manifest.Sources[p.manifest.Names[file.URL].Source]; s != nil && p.wasReadOtherwise(s) {
 			p.env.Log.Warn("some lines were read with other flags than these, and stay as they are: add --rebuild to read them again", "first", file.URL)
 			break
 		}
@@ -42,9 +42,9 @@ func (p *pass) warnOfFlags(files []source.File, notes *worker.IngestStats) {
 }
 
 // checkFields refuses to go on while lines lack a field that --uid needs.
-func (p *pass) checkFields() error {
+func (p *attempt) checkFields() error {
 	var names []string
-	for _, s := range p.m.LiveSources() {
+	for _, s := range p.manifest.LiveSources() {
 		if p.lacksFields(s) {
 			names = append(names, s.Name)
 		}

@@ -13,8 +13,8 @@ import (
 	"github.com/clickmill/clickmill/jobs/rules"
 )
 
-// maxPasses is how often a run starts over because logs were rotated under it, or uploads expired.
-const maxPasses = 4
+// maxAttempts bounds how often a run starts over because logs were rotated under it, or uploads expired.
+const maxAttempts = 4
 
 // A run is one call of Run.
 type run struct {
@@ -34,7 +34,7 @@ func Run(ctx context.Context, env Environment, o RunOptions) (*Summary, error) {
 	}
 	r.Lock.Log = env.Log
 	err = warehouse.WithLease(ctx, r.store, r.Lock, func(ctx context.Context, w *warehouse.Warehouse, m *warehouse.Manifest) error {
-		err := r.passes(ctx, w, m, files)
+		err := r.update(ctx, w, m, files)
 		if model.IsRefusal(err) { // no run will resume this one
 			_ = w.SweepAfterFailure(ctx) // or else the next run does
 		}
@@ -43,22 +43,24 @@ func Run(ctx context.Context, env Environment, o RunOptions) (*Summary, error) {
 	return r.summary, err
 }
 
-// startRun checks all that it can before anything is created.
-func startRun(ctx context.Context, env Environment, o RunOptions) (r *run, files []source.File, err error) {
-	r = &run{RunOptions: o, env: env, flags: o.Reading.Digest()}
-	if _, err = SettingsOf(ctx, env, o); err != nil {
+// startRun checks all that it can, and lists the logs, before anything is created.
+func startRun(ctx context.Context, env Environment, o RunOptions) (*run, []source.File, error) {
+	if _, err := SettingsOf(ctx, env, o); err != nil {
 		return nil, nil, err
 	}
-	if r.store, err = env.Open(ctx, o.Output); err != nil {
+	s, err := env.Open(ctx, o.Output)
+	if err != nil {
 		return nil, nil, err
 	}
-	r.Warehouse, r.summary = r.store.URL(""), newSummary(r.store.URL(""))
+	r := &run{RunOptions: o, env: env, flags: o.Reading.Digest(), store: s, summary: newSummary(s.URL(""))}
+	r.Warehouse = s.URL("")
 	if r.Executor == nil {
-		slots, _ := env.Resources.Share(r.store)
+		slots, _ := env.Resources.Share(s)
 		r.Executor = local{env, slots}
 	}
-	if files, err = r.list(ctx); err == nil && len(files) == 0 {
-		err = mustExist(ctx, r.store)
+	files, err := r.list(ctx)
+	if err == nil && len(files) == 0 {
+		err = mustExist(ctx, s)
 	}
 	return r, files, err
 }
@@ -85,8 +87,51 @@ func noLogs(inputs []string) error {
 		strings.Join(inputs, ", "))
 }
 
-func (r *run) passes(ctx context.Context, w *warehouse.Warehouse, m *warehouse.Manifest, files []source.File) error {
-	changes, err := r.resolveSettings(m.Settings)
+// update makes attempts until one leaves nothing to do.
+func (r *run) update(ctx context.Context, w *warehouse.Warehouse, m *warehouse.Manifest, files []source.File) error {
+	if err := r.adoptSettings(&m.Header); err != nil {
+		return err
+	}
+	lineRules, err := rules.New(&r.Settings)
+	if err != nil {
+		return err
+	}
+	for number := 1; number <= maxAttempts; number++ {
+		r.env.allowFor(len(files) + len(m.Sources))
+		a := &attempt{
+			run: r, warehouse: w, manifest: m, rules: lineRules, files: files, isLast: number == maxAttempts,
+			summary: *r.summary, recomputeAll: r.Rebuild || m.NeedsMigration(), changedLines: source.StatsByDay{},
+		}
+		err := a.runPhases(ctx)
+		logsMoved := errors.Is(err, store.ErrChanged) && !a.isLast
+		if err != nil && !logsMoved {
+			return err
+		}
+		if err == nil {
+			*r.summary = a.summary
+			r.Rebuild = false
+		}
+		if err == nil && !a.needsAnother {
+			r.summary.countRows(w.Published(), m)
+			return w.Sweep(ctx, m)
+		}
+		m, err = w.Manifest(ctx)
+		if err != nil {
+			return err
+		}
+		if len(files) > 0 {
+			files, err = r.list(ctx)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return fmt.Errorf("the uploads to %s keep expiring before they are published: check the bucket's lifecycle rules", r.Warehouse)
+}
+
+// adoptSettings decides the run's settings once it holds the warehouse, and says what they change.
+func (r *run) adoptSettings(recorded *warehouse.Header) error {
+	changes, err := r.resolveSettings(recorded)
 	if err != nil {
 		return err
 	}
@@ -94,27 +139,10 @@ func (r *run) passes(ctx context.Context, w *warehouse.Warehouse, m *warehouse.M
 		r.env.Log.Info("the rebuild changes a setting", "setting", change.To.Name, "from", change.From.String(), "to", change.To.String())
 	}
 	r.summary.describeSettings(&r.Settings)
-	r.summary.SchemaChanged = m.Settings != nil && m.Settings.Format != r.Settings.Format
-	rules, err := rules.New(&r.Settings)
-	if err != nil {
-		return err
+	r.summary.SchemaChanged = recorded.Settings != nil && recorded.Settings.Format != r.Settings.Format
+	if recorded.NeedsMigration() {
+		r.env.Log.Info("migrating the warehouse: every day is recomputed from its stored lines", "from_format", recorded.Format, "to_format", warehouse.Format)
+		r.summary.MigratedFrom = recorded.Format
 	}
-	for number := 1; ; number++ {
-		r.env.allowFor(len(files) + len(m.Sources))
-		p := &pass{run: r, warehouse: w, m: m, rules: rules, last: number == maxPasses, touched: source.StatsByDay{}}
-		if err := p.carryOut(ctx, files); err != nil && (p.last || !errors.Is(err, store.ErrChanged)) {
-			return err
-		} else if err == nil && !p.again {
-			r.summary.countRows(w.Published(), m)
-			return w.Sweep(ctx, m)
-		} else if p.last {
-			return fmt.Errorf("the uploads to %s keep expiring before they are published: check the bucket's lifecycle rules", r.Warehouse)
-		}
-		if m, err = w.Manifest(ctx); err != nil {
-			return err
-		}
-		if files, err = r.list(ctx); err != nil {
-			return err
-		}
-	}
+	return nil
 }

@@ -3,6 +3,7 @@ package coordinator
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/clickmill/clickmill/internal/model"
@@ -10,34 +11,34 @@ import (
 	"github.com/clickmill/clickmill/internal/warehouse"
 )
 
-// SettingsOf returns the settings that a run would have. It takes no lock.
+// SettingsOf returns the settings that a run would have, or refuses them. It takes no lock.
 func SettingsOf(ctx context.Context, env Environment, o RunOptions) (*settings.Settings, error) {
 	s, err := env.Open(ctx, o.Output)
 	if err != nil {
 		return nil, err
 	}
-	recorded, err := warehouse.Settings(ctx, s)
+	header, err := warehouse.ReadHeader(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	_, err = o.resolveSettings(recorded)
+	_, err = o.resolveSettings(header)
 	return &o.Settings, err
 }
 
-// resolveSettings fills in the settings that the run inherits from a warehouse,
-// and returns those that it changes. Only a rebuild may change any. The recorded
-// settings are nil for a new warehouse.
-func (o *RunOptions) resolveSettings(recorded *settings.Settings) ([]settings.Change, error) {
-	if recorded != nil {
-		o.Settings.Inherit(recorded, o.Inherited)
-	}
-	if recorded != nil && !o.Rebuild {
-		o.Settings.Lists = recorded.Lists
-	}
-	if _, err := o.prepare(); err != nil || recorded == nil {
+// resolveSettings fills in the settings that the run inherits from its warehouse,
+// and returns those that it changes. Only a rebuild may change any.
+func (o *RunOptions) resolveSettings(recorded *warehouse.Header) ([]settings.Change, error) {
+	if recorded.Settings == nil {
+		_, err := o.prepare()
 		return nil, err
 	}
-	changes := o.Settings.ChangesFrom(recorded)
+	inherited := slices.DeleteFunc(slices.Clone(o.Inherited), func(name string) bool { return !recorded.HasSetting(name) })
+	o.Settings.Inherit(recorded.Settings, inherited)
+	if _, err := o.prepare(); err != nil {
+		return nil, err
+	}
+	changes := o.Settings.ChangesFrom(recorded.Settings)
+	changes = slices.DeleteFunc(changes, func(c settings.Change) bool { return !recorded.HasSetting(c.To.Name) })
 	if len(changes) == 0 || o.Rebuild {
 		return changes, nil
 	}

@@ -17,11 +17,11 @@ const minLinesForShare = 100
 
 // settle decides which lines count from now on. The live sources are those that
 // no other begins with, which is the same in whatever order they have come.
-func (p *pass) settle(ctx context.Context, arrivals []*arrival, files []source.File) error {
-	if len(arrivals) == 0 && !p.Rebuild {
+func (p *attempt) settle(ctx context.Context, arrivals []*arrival, files []source.File) error {
+	if len(arrivals) == 0 && !p.recomputeAll {
 		return p.leaveOut(nil, len(files))
 	}
-	before := liveChunks(p.m)
+	before := liveChunks(p.manifest)
 	for _, a := range arrivals {
 		if a.notes != nil && a.leftOut == "" {
 			a.leftOut = p.tooManyRejects(a)
@@ -41,7 +41,7 @@ func (p *pass) settle(ctx context.Context, arrivals []*arrival, files []source.F
 		p.retire(old, covers)
 	}
 	for short, longer := range covers {
-		if slices.ContainsFunc(longer, func(s *source.Source) bool { return p.m.Sources[s.ID] == s }) {
+		if slices.ContainsFunc(longer, func(s *source.Source) bool { return p.manifest.Sources[s.ID] == s }) {
 			short.Live = false
 		}
 	}
@@ -55,7 +55,7 @@ func (p *pass) settle(ctx context.Context, arrivals []*arrival, files []source.F
 	return p.checkOffsets()
 }
 
-func (p *pass) tooManyRejects(a *arrival) string {
+func (p *attempt) tooManyRejects(a *arrival) string {
 	counts, first := source.CountsOf(a.source.Chunks), ""
 	if len(a.notes.Rejects) > 0 {
 		first = fmt.Sprintf(" (line %d: %s)", a.notes.Rejects[0].Line, a.notes.Rejects[0].Reason)
@@ -70,26 +70,26 @@ func (p *pass) tooManyRejects(a *arrival) string {
 	}
 }
 
-func (p *pass) admit(a *arrival) {
+func (p *attempt) admit(a *arrival) {
 	if a.notes != nil {
-		a.source.Live, p.m.Sources[a.source.ID] = true, a.source
-		expire(a.source, p.m.Horizon())
+		a.source.Live, p.manifest.Sources[a.source.ID] = true, a.source
+		expire(a.source, p.manifest.Horizon())
 	}
-	p.m.Names[a.URL], p.changed = warehouse.Name{URL: a.URL, Version: a.Version, Source: a.source.ID}, true
+	p.manifest.Names[a.URL], p.needsCommit = warehouse.Name{URL: a.URL, Version: a.Version, Source: a.source.ID}, true
 }
 
 // retire takes a source's lines out. Files that counted as its copies, or as
 // its beginnings, are forgotten, so that the next pass reads them in their own right.
-func (p *pass) retire(old *source.Source, covers covers) {
+func (p *attempt) retire(old *source.Source, covers covers) {
 	if !old.Live || len(covers[old]) > 0 {
 		return // the lines are another file's too
 	}
-	maps.DeleteFunc(p.m.Sources, func(_ int64, s *source.Source) bool {
+	maps.DeleteFunc(p.manifest.Sources, func(_ int64, s *source.Source) bool {
 		return s == old || !s.Live && s.First != nil && familyOf(s) == familyOf(old)
 	})
-	maps.DeleteFunc(p.m.Names, func(_ string, name warehouse.Name) bool {
-		forgotten := p.m.Sources[name.Source] == nil
-		p.again = p.again || forgotten && !p.last
+	maps.DeleteFunc(p.manifest.Names, func(_ string, name warehouse.Name) bool {
+		forgotten := p.manifest.Sources[name.Source] == nil
+		p.needsAnother = p.needsAnother || forgotten && !p.isLast
 		return forgotten
 	})
 }
@@ -107,16 +107,16 @@ func liveChunks(m *warehouse.Manifest) map[int64]*source.Chunk {
 }
 
 // dropWhatDoesNotCount hides the entries of chunks that aren't live, and notes the days where lines have come or gone.
-func (p *pass) dropWhatDoesNotCount(before map[int64]*source.Chunk) {
-	now := liveChunks(p.m)
+func (p *attempt) dropWhatDoesNotCount(before map[int64]*source.Chunk) {
+	now := liveChunks(p.manifest)
 	for _, pair := range [][2]map[int64]*source.Chunk{{before, now}, {now, before}} {
 		for id, chunk := range pair[0] {
 			if pair[1][id] == nil {
-				p.touched.AddChunks([]source.Chunk{*chunk})
+				p.changedLines.AddChunks([]source.Chunk{*chunk})
 			}
 		}
 	}
-	for day, d := range p.m.Days {
+	for day, d := range p.manifest.Days {
 		d.Segments = model.MapChunkIDs(d.Segments, func(id int64) int64 {
 			if now[id] == nil {
 				return model.Dropped
@@ -124,18 +124,18 @@ func (p *pass) dropWhatDoesNotCount(before map[int64]*source.Chunk) {
 			return id
 		})
 		if len(d.Segments)+len(d.Partitions) == 0 {
-			delete(p.m.Days, day)
+			delete(p.manifest.Days, day)
 		}
 	}
 	named := map[int64]bool{}
-	for _, name := range p.m.Names {
+	for _, name := range p.manifest.Names {
 		named[name.Source] = true
 	}
-	maps.DeleteFunc(p.m.Sources, func(id int64, s *source.Source) bool { return !s.Live && !named[id] })
+	maps.DeleteFunc(p.manifest.Sources, func(id int64, s *source.Source) bool { return !s.Live && !named[id] })
 }
 
 // leaveOut records the files that could not be used, unless that is all of them.
-func (p *pass) leaveOut(arrivals []*arrival, files int) error {
+func (p *attempt) leaveOut(arrivals []*arrival, files int) error {
 	var leftOut []warehouse.LeftOut
 	for _, a := range arrivals {
 		if a.leftOut != "" {
@@ -149,8 +149,8 @@ func (p *pass) leaveOut(arrivals []*arrival, files int) error {
 		}
 		return model.Refusef("every file was left out, so nothing is published:%s", firstFew(reasons))
 	}
-	if files > 0 && !slices.Equal(leftOut, p.m.LeftOut) {
-		p.m.LeftOut, p.changed = leftOut, true
+	if files > 0 && !slices.Equal(leftOut, p.manifest.LeftOut) {
+		p.manifest.LeftOut, p.needsCommit = leftOut, true
 	}
 	return nil
 }
@@ -165,7 +165,7 @@ func firstFew(items []string) string {
 }
 
 // checkOffsets refuses lines whose clocks are so far apart that "the day" has no one meaning.
-func (p *pass) checkOffsets() error {
+func (p *attempt) checkOffsets() error {
 	if p.Settings.Timezone != "" {
 		return nil
 	}
@@ -173,7 +173,7 @@ func (p *pass) checkOffsets() error {
 		offset int32
 		place  source.Place
 	}
-	for _, s := range p.m.LiveSources() {
+	for _, s := range p.manifest.LiveSources() {
 		var lines int64
 		for _, chunk := range s.Chunks {
 			if len(chunk.Days) > 0 && (west.place.Line == 0 || chunk.West.Offset < west.offset) {
@@ -189,7 +189,7 @@ func (p *pass) checkOffsets() error {
 		return nil
 	}
 	advice := "--timezone, such as --timezone UTC"
-	if p.m.Settings != nil && !p.Rebuild {
+	if p.manifest.Settings != nil && !p.Rebuild {
 		advice += ", and add --rebuild"
 	}
 	return model.Refusef("the logs' clocks are more than an hour apart, so their days are ambiguous: %s is at %s, and %s at %s. Choose the tables' clock with %s",

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/clickmill/clickmill/coordinator/plan"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/store"
@@ -22,8 +23,6 @@ const (
 	// Opening a file takes about as long as reading this much, and a compressed log holds about this many times its size.
 	fileOverhead = 16 << 10
 	packedRatio  = 10
-	// tasksPerSlot is enough for the slots to finish at about the same time.
-	tasksPerSlot = 6
 )
 
 // textOf estimates the work of reading a split, as bytes of text.
@@ -36,7 +35,7 @@ func textOf(split source.Split) int64 {
 }
 
 // shard reads what is new in the arrivals into the shards, and gives each its source.
-func (p *pass) shard(ctx context.Context, arrivals []*arrival) error {
+func (p *attempt) shard(ctx context.Context, arrivals []*arrival) error {
 	unread := slices.DeleteFunc(slices.Clone(arrivals), func(a *arrival) bool { return a.source != nil })
 	tasks, err := p.planShard(ctx, unread)
 	if err != nil {
@@ -49,12 +48,12 @@ func (p *pass) shard(ctx context.Context, arrivals []*arrival) error {
 			for unread[0].URL != split.URL {
 				unread = unread[1:]
 			}
-			if result.Splits[i].Changed && !p.last {
+			if result.Splits[i].Changed && !p.isLast {
 				rotated = fmt.Errorf("%s: %w", split.URL, store.ErrChanged)
 			}
 			p.addSplit(unread[0], split, &result.Splits[i], ids)
 		}
-		addSegments(p.m, model.MapChunkIDs(result.Segments, func(label int64) int64 { return ids[label] }))
+		addSegments(p.manifest, model.MapChunkIDs(result.Segments, func(label int64) int64 { return ids[label] }))
 	})
 	if err == nil && rotated != nil {
 		p.env.Log.Info("listing the logs again", "because", rotated)
@@ -63,7 +62,7 @@ func (p *pass) shard(ctx context.Context, arrivals []*arrival) error {
 }
 
 // planShard cuts large files into splits, and groups small ones.
-func (p *pass) planShard(ctx context.Context, unread []*arrival) (tasks []worker.Task, err error) {
+func (p *attempt) planShard(ctx context.Context, unread []*arrival) (tasks []worker.Task, err error) {
 	size := p.SplitSize
 	if size == 0 {
 		var total int64
@@ -71,7 +70,7 @@ func (p *pass) planShard(ctx context.Context, unread []*arrival) (tasks []worker
 			total += textOf(a.rest())
 		}
 		// A power of two, so that a run which finds a little more still makes the same tasks, and can resume.
-		size = 1 << (bits.Len64(uint64(min(max(total/int64(p.Executor.Slots()*tasksPerSlot), minTaskText), maxTaskText))) - 1)
+		size = 1 << (bits.Len64(uint64(min(max(total/int64(p.Executor.Slots()*plan.TasksPerSlot), minTaskText), maxTaskText))) - 1)
 	}
 	var splittable sync.Map
 	large := slices.DeleteFunc(slices.Clone(unread), func(a *arrival) bool { return a.Size-a.rest().From < size*3/2 })
@@ -105,9 +104,9 @@ func (p *pass) planShard(ctx context.Context, unread []*arrival) (tasks []worker
 }
 
 // addSplit adds what a split held to the source of its file, and notes in ids what its labels stand for.
-func (p *pass) addSplit(a *arrival, split source.Split, result *worker.SplitResult, ids map[int64]int64) {
+func (p *attempt) addSplit(a *arrival, split source.Split, result *worker.SplitResult, ids map[int64]int64) {
 	if a.source == nil {
-		a.source, a.notes = &source.Source{ID: p.m.NewID(), Name: a.URL, Extra: p.Reading.Extra, Flags: p.flags}, &worker.IngestStats{}
+		a.source, a.notes = &source.Source{ID: p.manifest.NewID(), Name: a.URL, Extra: p.Reading.Extra, Flags: p.flags}, &worker.IngestStats{}
 		if a.base != nil {
 			if a.source.Head = a.base.Head; p.wasReadOtherwise(a.base) {
 				a.source.Flags = source.MixedFlags
@@ -134,7 +133,7 @@ func (p *pass) addSplit(a *arrival, split source.Split, result *worker.SplitResu
 		return // no line begins in the split
 	}
 	for _, chunk := range result.Chunks {
-		ids[chunk.ID] = p.m.NewID()
+		ids[chunk.ID] = p.manifest.NewID()
 		chunk.ID = ids[chunk.ID]
 		s.Chunks = append(s.Chunks, chunk)
 	}

@@ -71,16 +71,16 @@ func Zone(ctx context.Context, env Environment, location string) (*time.Location
 	if err != nil {
 		return nil, err
 	}
-	settings, err := warehouse.Settings(ctx, s)
-	if err != nil || settings == nil {
+	header, err := warehouse.ReadHeader(ctx, s)
+	if err != nil || header.Settings == nil {
 		return nil, err
 	}
-	return settings.Zone()
+	return header.Settings.Zone()
 }
 
 func describe(m *warehouse.Manifest) *Status {
 	status := &Status{
-		Format: warehouse.Format, Settings: map[string]string{}, PrunedBefore: m.Pruned, Days: []DayStatus{},
+		Format: m.Format, Settings: map[string]string{}, PrunedBefore: m.Pruned, Days: []DayStatus{},
 		Rows: map[string]int64{}, FilesLeftOut: append([]warehouse.LeftOut{}, m.LeftOut...),
 	}
 	if m.Settings == nil {

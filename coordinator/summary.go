@@ -29,6 +29,8 @@ type Summary struct {
 	Days []model.Day      `json:"days"`
 	Rows map[string]int64 `json:"rows"` // in those days, by table
 
+	// MigratedFrom is the format that the warehouse had, if this run migrated it.
+	MigratedFrom int `json:"migrated_from,omitempty"`
 	// Settings are those that differ from the defaults.
 	Settings map[string][]string `json:"settings"`
 	// SchemaChanged says that the tables have other columns or another format than a metastore knows.

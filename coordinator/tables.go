@@ -2,11 +2,11 @@ package coordinator
 
 import (
 	"context"
-	"maps"
 	"slices"
-	"time"
 
+	"github.com/clickmill/clickmill/coordinator/plan"
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/table"
 	"github.com/clickmill/clickmill/internal/warehouse"
 	"github.com/clickmill/clickmill/jobs/tables"
@@ -14,85 +14,52 @@ import (
 	"github.com/clickmill/clickmill/worker"
 )
 
-// staleDays returns the days whose visit tables are out of date, and for each whether its line tables are too.
-func (p *pass) staleDays() map[model.Day]bool {
-	stale := map[model.Day]bool{}
-	spans, gap := p.m.StatsByDay(), int64(p.Settings.VisitGap/time.Second)
-	for _, span := range p.touched {
-		spans.Add(span) // lines that have gone met their neighbours too
-	}
-	for day := range p.touched {
-		for neighbour, affected := range map[model.Day]bool{
-			day - 2: reachesPastNext(spans, day-2, gap), day - 1: meets(spans, day-1, gap), day + 1: meets(spans, day, gap),
-		} {
-			if affected {
-				stale[neighbour] = false
-			}
-		}
-	}
-	whole := slices.AppendSeq(lostDays(p.m), maps.Keys(p.touched))
-	if p.Rebuild {
-		whole = slices.AppendSeq(whole, maps.Keys(p.m.Days))
-	}
-	for _, day := range whole {
-		stale[day] = true
-	}
-	maps.DeleteFunc(stale, func(day model.Day, _ bool) bool { return day < p.m.Pruned })
-	return stale
-}
-
-func lostDays(m *warehouse.Manifest) (days []model.Day) {
-	for day, d := range m.Days {
-		if d.Has(func(p *warehouse.Partition) bool { return p.Lost }) {
-			days = append(days, day)
-		}
-	}
-	return days
-}
-
 // buildTables stages the files of every partition that is out of date, and puts them in the manifest.
-func (p *pass) buildTables(ctx context.Context) error {
-	stale := p.staleDays()
+func (a *attempt) buildTables(ctx context.Context) error {
+	change := plan.Change{Lines: a.changedLines, Everything: a.recomputeAll}
+	stale := plan.StaleDays(a.manifest, change, a.Settings.VisitGap)
 	if len(stale) == 0 {
 		return nil
 	}
-	days := slices.Sorted(maps.Keys(stale))
-	view := viewShards(p.m, p.rules, days[0], days[len(days)-1])
-	tablesOf := func(day model.Day) []*table.Schema {
-		switch span := view.spans[day]; {
-		case span.Lines == 0:
-			return nil
-		case stale[day]:
-			return tables.Tables(span.Kinds)
-		default:
-			return tables.VisitTables(span.Kinds)
-		}
-	}
-	partitions := map[string][]model.Day{}
+	days := stale.Days()
+	view := plan.NewView(a.manifest, a.rules, days[0], days[len(days)-1])
+	daysByTable := map[string][]model.Day{}
 	for _, day := range days {
-		for _, schema := range tablesOf(day) {
-			partitions[schema.Name] = append(partitions[schema.Name], day)
+		for _, schema := range tablesToWrite(view.Stats(day), stale[day]) {
+			daysByTable[schema.Name] = append(daysByTable[schema.Name], day)
 		}
 	}
-	if err := p.warehouse.CheckForeign(ctx, p.m, partitions); err != nil {
+	if err := a.warehouse.CheckForeign(ctx, a.manifest, daysByTable); err != nil {
 		return err
 	}
-	files, err := p.runTablePhases(ctx, view, days, stale)
+	staged, err := a.stageTables(ctx, view, stale)
 	if err != nil {
 		return err
 	}
 	for _, day := range days {
-		d, wanted := p.m.Day(day), tablesOf(day)
+		written := tablesToWrite(view.Stats(day), stale[day])
+		d := a.manifest.Day(day)
 		for _, schema := range tables.Tables(model.AllKinds) {
-			if slices.Contains(wanted, schema) {
-				d.Replace(schema.Name, files[partition{schema.Name, day}])
-			} else if stale[day] {
+			if slices.Contains(written, schema) {
+				d.Replace(schema.Name, staged[partition{schema.Name, day}])
+			} else if stale[day] == plan.AllTables {
 				d.Drop(schema.Name)
 			}
 		}
 	}
-	p.changed = true
+	a.needsCommit = true
 	return nil
+}
+
+func tablesToWrite(day source.DayStats, scope plan.Scope) []*table.Schema {
+	switch {
+	case day.Lines == 0:
+		return nil
+	case scope == plan.AllTables:
+		return tables.Tables(day.Kinds)
+	default:
+		return tables.VisitTables(day.Kinds)
+	}
 }
 
 type partition struct {
@@ -100,52 +67,71 @@ type partition struct {
 	day   model.Day
 }
 
-// runTablePhases runs the sessionize and reduce phases, and returns the files that they staged.
-func (p *pass) runTablePhases(ctx context.Context, view *shardsView, days []model.Day, withLines map[model.Day]bool) (map[partition][]warehouse.File, error) {
-	sizes := newSizer(p, view, days, withLines)
-	var early, lines []worker.Task
-	for _, day := range days {
-		if early = append(early, sizes.sessionizeTasks(day)...); withLines[day] {
-			// The other tasks read the segments that compaction is about to replace, which stay until the commit.
-			early, lines = append(early, p.planCompaction(p.m.Day(day))...), append(lines, sizes.linesTasks(day)...)
-		}
-	}
-	early, lines = fillIdleSlots(early, lines, p.Executor.Slots())
-	lines = sizes.fillLastRound(lines, p.Executor.Slots())
+// stagedFiles are the files that tasks have written for each partition.
+type stagedFiles map[partition][]warehouse.File
 
-	files, leftovers := map[partition][]warehouse.File{}, map[model.Day]*worker.ReduceTask{}
-	takeFiles := func(_ int, result *worker.Result) {
-		for _, file := range result.Files {
-			key := partition{file.Table, file.Day}
-			files[key] = append(files[key], file.File)
+func (s stagedFiles) add(result *worker.Result) {
+	for _, file := range result.Files {
+		key := partition{file.Table, file.Day}
+		s[key] = append(s[key], file.File)
+	}
+}
+
+// stageTables runs the sessionize and reduce phases.
+func (a *attempt) stageTables(ctx context.Context, view *plan.View, stale plan.Stale) (stagedFiles, error) {
+	sizer := plan.NewSizer(view, stale, plan.SizeOptions{Slots: a.Executor.Slots(), Shards: a.Shards, Compressed: a.Settings.Compression != "none"})
+	var sessionize, lines []worker.Task
+	for _, day := range stale.Days() {
+		sessionize = append(sessionize, sizer.SessionizeTasks(day)...)
+		if stale[day] == plan.AllTables {
+			sessionize = append(sessionize, a.compact(day)...)
+			lines = append(lines, sizer.LinesTasks(day)...)
 		}
 	}
-	err := p.execute(ctx, phaseSessionize, early, func(i int, result *worker.Result) {
-		takeFiles(i, result)
-		if addSegments(p.m, result.Segments); early[i].Sessionize != nil {
-			addLeftovers(leftovers, early[i].Sessionize.Day, result)
+	sessionize, reduce := sizer.Balance(sessionize, lines)
+
+	staged := stagedFiles{}
+	remaining := remainingWork{}
+	err := a.execute(ctx, phaseSessionize, sessionize, func(i int, result *worker.Result) {
+		staged.add(result)
+		addSegments(a.manifest, result.Segments) // of a compaction
+		if task := sessionize[i].Sessionize; task != nil {
+			remaining.add(task.Day, result)
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	for _, day := range days {
-		if leftovers[day] != nil {
-			lines = append(lines, sizes.reduceTasks(leftovers[day])...)
+	for _, day := range stale.Days() {
+		if remaining[day] != nil {
+			reduce = append(reduce, sizer.ReduceTasks(remaining[day])...)
 		}
 	}
-	return files, p.execute(ctx, phaseReduce, lines, takeFiles)
+	err = a.execute(ctx, phaseReduce, reduce, func(_ int, result *worker.Result) { staged.add(result) })
+	return staged, err
 }
 
-// addLeftovers gathers what a day's shards leave to the reduce phase.
-func addLeftovers(leftovers map[model.Day]*worker.ReduceTask, day model.Day, result *worker.Result) {
-	if leftovers[day] == nil {
-		leftovers[day] = &worker.ReduceTask{Day: day, Totals: make([]int64, len(result.Totals))}
+// compact takes a day's small segments out of the manifest, and returns the tasks that
+// write fewer in their place. Other tasks can still read the old ones until the commit.
+func (a *attempt) compact(day model.Day) []worker.Task {
+	d := a.manifest.Day(day)
+	tasks, untouched := plan.Compaction(d.Segments, warehouse.Keys{Generation: a.manifest.Generation})
+	d.Segments = untouched
+	return tasks
+}
+
+// remainingWork is what the shards of each day leave to the reduce phase.
+type remainingWork map[model.Day]*worker.ReduceTask
+
+func (r remainingWork) add(day model.Day, shard *worker.Result) {
+	if r[day] == nil {
+		r[day] = &worker.ReduceTask{Day: day, Totals: make([]int64, len(shard.Totals))}
 	}
-	task := leftovers[day]
+	task := r[day]
 	task.Shards++
-	task.Fragments, task.Partials = append(task.Fragments, result.Fragments...), append(task.Partials, segment.Inputs(result.Partials)...)
-	for i, total := range result.Totals {
+	task.Fragments = append(task.Fragments, shard.Fragments...)
+	task.Partials = append(task.Partials, segment.Inputs(shard.Partials)...)
+	for i, total := range shard.Totals {
 		task.Totals[i] += total
 	}
 }

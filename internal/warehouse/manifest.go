@@ -30,6 +30,8 @@ type Manifest struct {
 
 // A Header is the part of a Manifest that doesn't grow.
 type Header struct {
+	// Format is stored in the envelope of the root. Only a migration raises it.
+	Format     int                `json:"-"`
 	Generation int64              `json:"generation"`
 	Settings   *settings.Settings `json:"settings,omitempty"` // nil until the first run has committed
 	Pruned     model.Day          `json:"pruned,omitzero"`    // no day before it is published

@@ -10,12 +10,8 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/clickmill/clickmill/internal/model"
-	"github.com/clickmill/clickmill/internal/settings"
 	"github.com/clickmill/clickmill/internal/store"
 )
-
-// Format is the version of the manifest and of the records in the shards.
-const Format = 1
 
 // A root is the one object of a warehouse that changes.
 type root struct {
@@ -47,7 +43,7 @@ func (r *root) encode() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(envelope{Format, xxh3.Hash(body), body})
+	return json.Marshal(envelope{r.Format, xxh3.Hash(body), body})
 }
 
 var errChecksum = errors.New("its checksum does not match")
@@ -67,6 +63,7 @@ func decodeRoot(url string, data []byte) (r root, err error) {
 	if err != nil {
 		return r, model.Damaged(url, err)
 	}
+	r.Format = e.Format
 	return r, nil
 }
 
@@ -77,7 +74,7 @@ func loadRoot(ctx context.Context, s store.Store) (r root, version string, err e
 		// To start afresh beside a lost root would have its shards swept away.
 		var used bool
 		if used, err = holdsAny(ctx, s, partsPrefix); err != nil || !used {
-			return r, "", err
+			return root{Header: Header{Format: Format}}, "", err
 		}
 		if data, version, err = s.Load(ctx, rootKey); errors.Is(err, store.ErrNotFound) {
 			return r, "", model.Damaged(s.URL(rootKey), store.ErrNotFound)
@@ -98,10 +95,10 @@ func holdsAny(ctx context.Context, s store.Store, prefix string) (found bool, er
 	return found, err
 }
 
-// Settings returns those of a warehouse, or nil where no run has committed.
-func Settings(ctx context.Context, s store.Store) (*settings.Settings, error) {
+// ReadHeader returns the header of a warehouse. It has no Settings where no run has committed.
+func ReadHeader(ctx context.Context, s store.Store) (*Header, error) {
 	r, _, err := loadRoot(ctx, s)
-	return r.Settings, err
+	return &r.Header, err
 }
 
 // A Snapshot is a warehouse as someone sees it who doesn't hold it.

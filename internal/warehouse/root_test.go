@@ -9,7 +9,7 @@ import (
 
 // FuzzRoot checks that a root is either refused, or is the one that was written.
 func FuzzRoot(f *testing.F) {
-	written := root{Header: Header{Generation: 7, Settings: new(settings.Default())}, Parts: partLists{Days: []part{{"key", 1}}}}
+	written := root{Header: Header{Format: Format, Generation: 7, Settings: new(settings.Default())}, Parts: partLists{Days: []part{{"key", 1}}}}
 	whole, err := written.encode()
 	if _, failure := decodeRoot("root", whole); err != nil || failure != nil {
 		f.Fatal(err, failure)
@@ -18,6 +18,7 @@ func FuzzRoot(f *testing.F) {
 	f.Add([]byte(`{"format":1,"checksum":"0","root":{}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		r, err := decodeRoot("root", data)
+		r.Format = Format // the checksum does not cover it
 		if again, _ := r.encode(); !model.IsRefusal(err) && string(again) != string(whole) {
 			t.Errorf("%s was read as %s, %v", data, again, err)
 		}

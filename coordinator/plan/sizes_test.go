@@ -1,4 +1,4 @@
-package coordinator
+package plan
 
 import (
 	"math/rand/v2"
@@ -19,8 +19,8 @@ func TestLinesAreCutWithNoGapOrOverlap(t *testing.T) {
 			segments[i] = model.Segment{Key: strconv.Itoa(i), IndexAt: 1 + random.Int64N(50)}
 		}
 		reached := map[string]int64{}
-		for _, part := range cutInputs(segment.Inputs(segments), 1+random.Int64N(9)) {
-			for _, in := range slices.Concat(cutInputs(part, 2)...) {
+		for _, part := range splitInputs(segment.Inputs(segments), 1+random.Int64N(9)) {
+			for _, in := range slices.Concat(splitInputs(part, 2)...) {
 				if in.From != reached[in.Key] || in.To <= in.From {
 					t.Fatalf("%+v follows byte %d", in, reached[in.Key])
 				}
@@ -47,13 +47,14 @@ func TestTheLastRoundKeepsSlotsBusy(t *testing.T) {
 	} {
 		var tasks []worker.Task
 		for _, lines := range c.lines {
-			tasks = append(tasks, cutLines(&worker.LinesTask{Inputs: []segment.Input{{To: 1000}}}, lines*linesCost, 1)...)
+			tasks = append(tasks, splitLinesTask(&worker.LinesTask{Inputs: []segment.Input{{To: 1000}}}, lines*linesCost, 1)...)
 		}
 		var got []int64
-		for _, task := range (&sizer{minLines: 100}).fillLastRound(tasks, c.slots) {
+		for _, task := range (&Sizer{SizeOptions: SizeOptions{Slots: c.slots}, minFileLines: 100}).splitLastRound(tasks) {
 			got = append(got, task.Cost/linesCost)
 		}
-		if slices.Sort(got); !slices.Equal(got, c.want) {
+		slices.Sort(got)
+		if !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
 		}
 	}

@@ -1,0 +1,79 @@
+package coordinator
+
+import (
+	"context"
+
+	"github.com/clickmill/clickmill/coordinator/plan"
+	"github.com/clickmill/clickmill/internal/source"
+	"github.com/clickmill/clickmill/internal/warehouse"
+	"github.com/clickmill/clickmill/jobs/rules"
+)
+
+// An attempt is one try at taking the warehouse from its committed state to the next.
+// Its phases work on a private copy of the manifest, which nobody sees before the commit.
+type attempt struct {
+	*run
+	warehouse *warehouse.Warehouse
+	manifest  *warehouse.Manifest
+	rules     *rules.Rules
+	files     []source.File // as listed
+	isLast    bool          // no attempt will follow, so a file that keeps changing is left out
+
+	// What the phases hand on to later ones.
+	summary      Summary           // the run's, once this attempt has committed
+	recomputeAll bool              // for a rebuild or a migration
+	changedLines source.StatsByDay // the lines that have come or gone
+	needsCommit  bool
+	needsAnother bool // attempt, even if this one succeeds
+}
+
+// runPhases runs the phases in order. One that has nothing to do returns at once.
+func (a *attempt) runPhases(ctx context.Context) error {
+	for _, phase := range []func(context.Context) error{
+		a.reshard,
+		a.loadLogs,
+		a.buildTables,
+		a.commit,
+	} {
+		if err := phase(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// loadLogs stores what is new in the listed files, and decides which lines count from now on.
+func (a *attempt) loadLogs(ctx context.Context) error {
+	arrivals, err := a.recognize(ctx, a.files)
+	if err != nil {
+		return err
+	}
+	if err := a.shard(ctx, arrivals); err != nil {
+		return err
+	}
+	if err := a.settle(ctx, arrivals, a.files); err != nil {
+		return err
+	}
+	a.summary.countFiles(arrivals, len(a.files), a.manifest.LeftOut)
+	a.warnOfFlags(a.files, &a.summary.Stats)
+	return nil
+}
+
+// commit makes the attempt's manifest the warehouse's, and publishes its tables.
+func (a *attempt) commit(ctx context.Context) error {
+	if !a.needsCommit {
+		return nil
+	}
+	a.manifest.Settings = &a.Settings
+	a.manifest.Format = warehouse.Format
+	if err := a.warehouse.Commit(ctx, a.manifest); err != nil {
+		return err
+	}
+	if err := a.warehouse.Publish(ctx, a.manifest); err != nil {
+		return err
+	}
+	if len(plan.LostDays(a.manifest)) > 0 {
+		a.needsAnother = true
+	}
+	return nil
+}

@@ -1,0 +1,54 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/clickmill/clickmill/worker"
+)
+
+// Balance shares line tasks, which can run at any time, between the sessionize and
+// the reduce phase, so that slots are idle in neither. It returns the tasks of each.
+func (s *Sizer) Balance(sessionize, lines []worker.Task) (first, second []worker.Task) {
+	n := fitInIdleSlots(sessionize, lines, s.Slots)
+	return slices.Concat(sessionize, lines[:n]), s.splitLastRound(lines[n:])
+}
+
+// fitInIdleSlots returns how many of the extra tasks fit in the time that slots
+// would otherwise spend waiting for the longest of the planned ones.
+func fitInIdleSlots(planned, extra []worker.Task, slots int) int {
+	busy := make([]int64, slots)
+	for i, share := range (&worker.Plan{Tasks: planned}).Split(slots) {
+		for _, task := range share.Tasks {
+			busy[i] += task.Cost
+		}
+	}
+	end := slices.Max(busy)
+	for n, task := range extra {
+		idlest := slices.Index(busy, slices.Min(busy))
+		if busy[idlest]+task.Cost/2 >= end {
+			return n
+		}
+		busy[idlest] += task.Cost
+	}
+	return len(extra)
+}
+
+// splitLastRound halves the line tasks that run last, if half the slots would be idle meanwhile.
+func (s *Sizer) splitLastRound(tasks []worker.Task) []worker.Task {
+	inLastRound := len(tasks) % s.Slots
+	if len(tasks) < s.Slots || 2*inLastRound > s.Slots {
+		return tasks
+	}
+	// The cheapest tasks run last.
+	slices.SortStableFunc(tasks, func(a, b worker.Task) int { return cmp.Compare(a.Cost, b.Cost) })
+	split := slices.Clone(tasks[inLastRound:])
+	for _, task := range tasks[:inLastRound] {
+		if task.Cost/linesCost < s.minFileLines {
+			split = append(split, task)
+		} else {
+			split = append(split, splitLinesTask(task.Lines, task.Cost, 2)...)
+		}
+	}
+	return split
+}

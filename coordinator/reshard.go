@@ -1,0 +1,44 @@
+package coordinator
+
+import (
+	"context"
+
+	"github.com/clickmill/clickmill/coordinator/plan"
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/source"
+	"github.com/clickmill/clickmill/internal/warehouse"
+	"github.com/clickmill/clickmill/worker"
+)
+
+// reshard applies the rules again to every stored line, for a rebuild or a migration.
+// That may move a line to another bucket and, with a time zone, to another day.
+func (a *attempt) reshard(ctx context.Context) error {
+	if !a.recomputeAll {
+		return nil
+	}
+	var tasks []worker.Task
+	for _, d := range a.manifest.SortedDays() {
+		tasks = append(tasks, plan.ReshardTasks(d.Segments)...)
+		d.Segments = nil
+	}
+	chunks := liveChunks(a.manifest)
+	for _, chunk := range chunks {
+		chunk.Days = nil
+	}
+	a.needsCommit = true
+	return a.execute(ctx, phaseReshard, tasks, func(_ int, result *worker.Result) {
+		addSegments(a.manifest, result.Segments)
+		for id, days := range result.Days {
+			for _, stats := range days {
+				source.AddDayStats(&chunks[id].Days, &stats)
+			}
+		}
+	})
+}
+
+func addSegments(m *warehouse.Manifest, segments []model.Segment) {
+	for _, segment := range segments {
+		day := m.Day(segment.Day)
+		day.Segments = append(day.Segments, segment)
+	}
+}

@@ -1,0 +1,44 @@
+package warehouse
+
+import "slices"
+
+// Format is the version of the manifest, and of the stored lines, that this release writes.
+const Format = 2
+
+// A migration takes a warehouse from one format to the next. Every format's manifest
+// and segments can be read as they are, so commands that only read need none.
+type migration struct {
+	from int
+	// settings are all those that a warehouse of that format records.
+	settings []string
+}
+
+// migrations has one for each earlier format, the oldest first.
+var migrations = []migration{{
+	// Format 2 has new rules and columns, and its lines store why they don't count.
+	from: 1,
+	settings: []string{
+		"format", "compression", "visit-gap", "last-page-stay", "timezone", "uid", "page-methods", "page-statuses",
+		"keep-crawlers", "keep-duplicates", "page-with-host", "include-request", "exclude-request", "exclude-agent",
+		"exclude-addr", "host", "page-rule", "pageview-event",
+	},
+}}
+
+// NeedsMigration reports whether an earlier release wrote the warehouse. To migrate
+// it, a run stores every line again under this release's rules, recomputes every day,
+// and sets Format. One commit records all of that, so a run that is killed changes nothing.
+func (h *Header) NeedsMigration() bool { return h.Settings != nil && h.Format < Format }
+
+// HasSetting reports whether the warehouse records a setting. It does not if the
+// setting is newer than its format, or if no run has committed yet.
+func (h *Header) HasSetting(name string) bool {
+	if h.Settings == nil {
+		return false
+	}
+	for _, m := range migrations {
+		if m.from == h.Format {
+			return slices.Contains(m.settings, name)
+		}
+	}
+	return true
+}
