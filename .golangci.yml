@@ -58,7 +58,6 @@ linters:
             - github.com/clickmill/clickmill/internal/store
             - github.com/clickmill/clickmill/internal/report
             - github.com/clickmill/clickmill/internal/model
-            - github.com/clickmill/clickmill/internal/weburl
         worker:
           files: ["${base-path}/worker/**", "!$test"]
           list-mode: lax
@@ -74,7 +73,6 @@ linters:
             - github.com/clickmill/clickmill/internal/store
             - github.com/clickmill/clickmill/internal/report
             - github.com/clickmill/clickmill/internal/model
-            - github.com/clickmill/clickmill/internal/weburl
         shuffle:
           files: ["${base-path}/shuffle/**", "!$test"]
           list-mode: lax
@@ -83,7 +81,6 @@ linters:
             - github.com/clickmill/clickmill/shuffle
             - github.com/clickmill/clickmill/internal/store
             - github.com/clickmill/clickmill/internal/model
-            - github.com/clickmill/clickmill/internal/weburl
         jobs:
           files: ["${base-path}/jobs/**", "!$test"]
           list-mode: lax
@@ -94,7 +91,6 @@ linters:
             - github.com/clickmill/clickmill/internal/table
             - github.com/clickmill/clickmill/internal/report
             - github.com/clickmill/clickmill/internal/model
-            - github.com/clickmill/clickmill/internal/weburl
         warehouse:
           files: ["${base-path}/internal/warehouse/**", "!$test"]
           list-mode: lax
@@ -107,7 +103,6 @@ linters:
             - github.com/clickmill/clickmill/internal/store
             - github.com/clickmill/clickmill/internal/report
             - github.com/clickmill/clickmill/internal/model
-            - github.com/clickmill/clickmill/internal/weburl
         source:
           files: ["${base-path}/internal/source/**", "!$test"]
           list-mode: lax
@@ -119,7 +114,6 @@ linters:
             - github.com/clickmill/clickmill/internal/store
             - github.com/clickmill/clickmill/internal/report
             - github.com/clickmill/clickmill/internal/model
-            - github.com/clickmill/clickmill/internal/weburl
         logformat:
           files: ["${base-path}/internal/logformat/**", "!$test"]
           list-mode: lax
@@ -130,7 +124,6 @@ linters:
             - github.com/clickmill/clickmill/internal/store
             - github.com/clickmill/clickmill/internal/report
             - github.com/clickmill/clickmill/internal/model
-            - github.com/clickmill/clickmill/internal/weburl
         table:
           files: ["${base-path}/internal/table/**", "!$test"]
           list-mode: lax
@@ -138,7 +131,6 @@ linters:
           allow:
             - github.com/clickmill/clickmill/internal/table
             - github.com/clickmill/clickmill/internal/model
-            - github.com/clickmill/clickmill/internal/weburl
         store:
           files: ["${base-path}/internal/store/**", "!$test"]
           list-mode: lax
@@ -146,7 +138,6 @@ linters:
           allow:
             - github.com/clickmill/clickmill/internal/store
             - github.com/clickmill/clickmill/internal/model
-            - github.com/clickmill/clickmill/internal/weburl
         report:
           files: ["${base-path}/internal/report/**", "!$test"]
           list-mode: lax
@@ -154,11 +145,9 @@ linters:
           allow:
             - github.com/clickmill/clickmill/internal/report
             - github.com/clickmill/clickmill/internal/model
-            - github.com/clickmill/clickmill/internal/weburl
         model:
           files: ["${base-path}/internal/model/**", "!$test"]
           list-mode: lax
           deny: *project
           allow:
             - github.com/clickmill/clickmill/internal/model
-            - github.com/clickmill/clickmill/internal/weburl
