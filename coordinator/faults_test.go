@@ -24,7 +24,7 @@ import (
 
 // logLine is an access log's line for a page at a time like "05/Mar/2024:10:00:00".
 func logLine(page, at string) string {
-	return fmt.Sprintf("192.0.2.1 - - [%s +0000] \"GET %s HTTP/1.1\" 200 10 \"-\" \"Demo/1.0\"\n", at, page)
+	return fmt.Sprintf("192.0.2.1 - - [%s +0000] \"GET %s HTTP/1.1\" 200 5120 \"-\" %q\n", at, page, browser)
 }
 
 // A secondRun is a warehouse, and logs with news for it: a visit goes on past midnight, and a line is rejected.

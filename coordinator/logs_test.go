@@ -12,10 +12,13 @@ import (
 	"github.com/clickmill/clickmill/internal/settings"
 )
 
+// browser is the agent of a person.
+const browser = "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0"
+
 // A hit is a line of a made-up log: of an access log, or if it has an event, of an event log.
 type hit struct {
 	at                                 time.Time
-	serial                             int // makes every line differ
+	serial                             int // makes every line differ: the size of a response, or a time among an event's properties
 	addr, user, request, method, agent string
 	status                             int
 	referer                            referer
@@ -40,7 +43,7 @@ func (h hit) text() string {
 			h.addr, h.user, h.at.Format("02/Jan/2006:15:04:05 -0700"), h.method, h.request, h.status, h.serial, h.referer.url, h.agent)
 	}
 	line, _ := json.Marshal(map[string]any{
-		"n": h.serial, "time": h.at.Format("2006-01-02T15:04:05.000Z07:00"), "user_id": h.user, "ip": h.addr, "url": h.request,
+		"queue_time": h.serial, "time": h.at.Format("2006-01-02T15:04:05.000Z07:00"), "user_id": h.user, "ip": h.addr, "url": h.request,
 		"event": h.event, "referrer": h.referer.url, "user_agent": h.agent, "client": h.session,
 	})
 	return string(line) + "\n"
@@ -104,9 +107,9 @@ func (w world) hits() (hits []hit) {
 		steady := length >= 20 // its lines are all valid, or they would not keep it alive
 		for range length {
 			h := hit{
-				at: at.In(time.FixedZone("", 3600)), serial: len(hits), addr: fmt.Sprint("192.0.2.", visitor), user: "-",
+				at: at.In(time.FixedZone("", 3600)), serial: 5120 + len(hits), addr: fmt.Sprint("192.0.2.", visitor), user: "-",
 				request: pick(r, "/", "/", "/a", "/a?x=1", "/b", "/c#top", fmt.Sprint("/p", r.IntN(30))),
-				method:  "GET", status: pick(r, 200, 304), agent: "Demo/1.0", referer: pick(r, referers...),
+				method:  "GET", status: pick(r, 200, 304), agent: browser, referer: pick(r, referers...),
 			}
 			if w.MixedOffsets && r.IntN(2) == 0 {
 				h.at = at.In(time.FixedZone("", 7200))

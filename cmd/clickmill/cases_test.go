@@ -11,6 +11,9 @@ const (
 	detail = "ods_weblog_detail "
 )
 
+// cubot is a phone whose maker's name ends like a robot's.
+const cubot = "Mozilla/5.0 (Linux; Android 10; CUBOT X30) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/120.0.0.0 Mobile Safari/537.36"
+
 type list = []string
 
 func from(addr string) string { return with("192.0.2.1", addr) }
@@ -29,7 +32,7 @@ var cases = []struct {
 	{"empty referer", list{with(`"-"`, `""`)}, "", list{detail + `valid,http_referer,ref_host: true||\N`, views + "page: /a"}},
 	{"lines that ran together", list{plain + strings.TrimSpace(plain) + plain + plain[:50] + plain + plain[:len(plain)-5] + plain}, "",
 		list{"lines: 1 3 0", "says: two lines have run together"}},
-	{"a time in the agent", list{with("Demo/1.0", `x [05/Mar/2024:10:00:00 +0000] \"GET /b HTTP/1.1`)}, "", list{"lines: 1 0 0"}},
+	{"a time in the agent", list{with(browser, `x [05/Mar/2024:10:00:00 +0000] \"GET /b HTTP/1.1`)}, "", list{"lines: 1 0 0"}},
 	{"gzip with padding", list{gzipped(plain) + "\x00\x00" + gzipped(at("/b@10:01")) + strings.Repeat("\x00", 512)}, "", list{"lines: 2 0 0"}},
 	{"gzip with junk after it", list{gzipped(plain) + "\x00junk, and more of it"}, "", list{"exit: 2", "says: archive is damaged"}},
 	{"stray quotes in TSV", list{"uid\ttime\turl\tq\n1\t2024-03-05 10:00\t/a\t\"red\n2\t2024-03-05 10:01\t/b\t\n3\t2024-03-05 10:02\t/c\t27\"\n"}, "",
@@ -44,7 +47,7 @@ var cases = []struct {
 	{"a key that no line has", list{event(`"uid":1,"url":"/a"`)}, "--field session=sdi", list{"says: role=session key=sdi"}},
 	{"odd request lines", list{with("GET /a HTTP/1.1", "", "200", "400") + with("GET /a HTTP/1.1", `\x16\x03\x01`, "200", "400")}, "",
 		list{"lines: 2 0 0", detail + `valid,method,request: false|\N|; false|\N|\x16\x03\x01`}},
-	{"quotes in agents", list{with("Demo/1.0", `Slate 8\" v2`) + with("Demo/1.0", `Demo\\`) + with("Demo/1.0", `Slate 8" v2`)}, "",
+	{"quotes in agents", list{with(browser, `Slate 8\" v2`) + with(browser, `Demo\\`) + with(browser, `Slate 8" v2`)}, "",
 		list{detail + `http_user_agent: Demo\\; Slate 8" v2; Slate 8\" v2`}},
 	{"empty user", list{with("- [", `"" [`) + with("- [", `"" [`, ".2.1", ".2.2")}, "", list{visits + "uid: 192.0.2.1; 192.0.2.2"}},
 	{"user with spaces", list{with("- [", "test user 7 [")}, "", list{views + "uid,status: test user 7|200"}},
@@ -79,15 +82,15 @@ var cases = []struct {
 	{"files that begin alike", list{at("/health@09:00", "/b@10:00"), at("/health@09:00", "/c@10:01")}, "", list{"lines: 4 0 0", detail + "page: /b; /c; /health; /health"}},
 	{"a copy", list{plain, gzipped(plain)}, "", list{detail + "page: /a"}},
 	{"duplicates", list{plain + plain}, "", list{detail + "valid: true; true", views + "page: /a"}},
-	{"control bytes", list{with("/a ", "/\x01\r\xff ", "Demo/1.0", `\N`)}, "", list{views + `page,http_user_agent: /\x01\x0D\xFF|\x5CN`}},
+	{"control bytes", list{with("/a ", "/\x01\r\xff ", browser, `\N`)}, "--keep-crawlers", list{views + `page,http_user_agent: /\x01\x0D\xFF|\x5CN`}},
 
 	{"--keep-duplicates", list{plain + plain}, "--keep-duplicates", list{views + "visit_step: 1; 2"}},
 	{"assets", list{at("/x.CSS?v=1@10:00", "/robots.txt@10:00", "/blog/feed/@10:00", "/css@10:00")}, "", list{views + "page: /css"}},
-	{"crawlers", list{with("Demo/1.0", "Googlebot/2.1") + with("Demo/1.0", "curl/8") + with("Demo/1.0", "CUBOT X30")}, "", list{views + "http_user_agent: CUBOT X30"}},
-	{"--keep-crawlers", list{with("Demo/1.0", "curl/8")}, "--keep-crawlers", list{views + "page: /a"}},
+	{"crawlers", list{with(browser, "Googlebot/2.1") + with(browser, "curl/8") + with(browser, cubot)}, "", list{views + "http_user_agent: " + cubot}},
+	{"--keep-crawlers", list{with(browser, "curl/8")}, "--keep-crawlers", list{views + "page: /a"}},
 	{"--page-methods", list{with("GET", "POST") + with("/a ", "/b ", "200", "302")}, "--page-methods get,post --page-statuses 200", list{views + "page: /a"}},
 	{"--include-request", list{at("/aaa@10:00", "/aab@10:01", "/c@10:02")}, "--include-request a{2,3} --exclude-request b$", list{views + "page: /aaa"}},
-	{"--exclude-addr", list{plain + from("198.51.100.1") + with("Demo", "Own", ".2.1", ".3.1")}, "--exclude-addr 192.0.2.0/24 --exclude-agent ^Own", list{views + "uid: 198.51.100.1"}},
+	{"--exclude-addr", list{plain + from("198.51.100.1") + with("x86_64", "Own", ".2.1", ".3.1")}, "--exclude-addr 192.0.2.0/24 --exclude-agent Own;", list{views + "uid: 198.51.100.1"}},
 	{"--host", list{"A.example:443 " + plain + "b.example " + at("/b@10:01")}, "--host a.example --page-with-host", list{views + "page: a.example/a"}},
 	{"--page-rule", list{at("/item/7@10:00", "/blog/x@10:01")}, `--page-rule ^/(item)/\d+=>/$1/N --page-rule ^/.*=>/other`, list{views + "page: /item/N; /other"}},
 	{"--last-page-stay", list{plain}, "--last-page-stay 1m", list{views + "page_staylong: 60", "dw_page stay_seconds: 0", visits + "visit_seconds: 0"}},

@@ -121,8 +121,11 @@ func project(published tabletest.Tables, name, columns string) (rows []string) {
 	return rows
 }
 
+// browser is the agent of a person.
+const browser = "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0"
+
 // plain is a page view of /a at 10:00 on 5 March 2024.
-const plain = `192.0.2.1 - - [05/Mar/2024:10:00:00 +0000] "GET /a HTTP/1.1" 200 10 "-" "Demo/1.0"` + "\n"
+const plain = `192.0.2.1 - - [05/Mar/2024:10:00:00 +0000] "GET /a HTTP/1.1" 200 5120 "-" "` + browser + "\"\n"
 
 // with returns plain with pairs of old and new text replaced.
 func with(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(plain) }

@@ -17,7 +17,7 @@ import (
 	"github.com/clickmill/clickmill/internal/store/storetest"
 )
 
-const plain = `192.0.2.1 - - [05/Mar/2024:10:00:00 +0000] "GET /a HTTP/1.1" 200 10 "-" "Demo/1.0"` + "\n"
+const plain = `192.0.2.1 - - [05/Mar/2024:10:00:00 +0000] "GET /a HTTP/1.1" 200 5120 "-" "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0"` + "\n"
 
 // within256MiB runs clickmill with the least --memory, and returns its stdout.
 func within256MiB(t *testing.T, args ...string) string {
