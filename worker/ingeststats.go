@@ -10,48 +10,60 @@ import (
 const (
 	// MaxSamples is how many rejected lines a summary shows.
 	MaxSamples = 3
-	// MaxNames is how many hosts or types of event it names.
-	MaxNames   = 10
+	// MaxNames is how many hosts, or types of event, a summary names.
+	MaxNames = 10
+	// sampleSize is the bytes to which a rejected line or a name is cut.
 	sampleSize = 160
 )
 
-// IngestStats are what a run's summary says of lines, and the warehouse doesn't keep.
+// IngestStats describe the lines that a run has read, for its summary. The warehouse does not keep them.
 type IngestStats struct {
 	Verdicts  [rules.Verdicts]int64 `json:"verdicts"`
 	Pruned    int64                 `json:"pruned,omitempty"` // parsed lines of days that have been pruned
 	Rejects   []Reject              `json:"rejects,omitempty"`
 	Hosts     []string              `json:"hosts,omitempty"`
-	Events    []string              `json:"events,omitempty"`     // types that are not page views
-	NoReferer []string              `json:"no_referer,omitempty"` // formats
-	Roles     []string              `json:"roles,omitempty"`      // of those that --field maps, the ones that were found
+	Events    []string              `json:"events,omitempty"`     // the types that are not page views
+	NoReferer []string              `json:"no_referer,omitempty"` // the formats that log no referer
+	Roles     []string              `json:"roles,omitempty"`      // the roles given with --field that were found
 }
 
-func (n *IngestStats) count(r *model.Record, verdict rules.Verdict) {
-	n.Verdicts[verdict]++
-	if len(r.Host) > 0 && string(r.Host) != "-" {
-		note(&n.Hosts, r.Host)
+func (s *IngestStats) count(r *model.Record, verdict rules.Verdict) {
+	s.Verdicts[verdict]++
+	if rules.Site(r.Host) != nil {
+		note(&s.Hosts, r.Host)
 	}
 	if verdict == rules.EventLine {
-		note(&n.Events, r.Event)
+		note(&s.Events, r.Event)
 	}
 }
 
+// note adds a name to a list, unless the list has it already or is full.
 func note[T string | []byte](names *[]string, name T) {
-	if name = name[:min(len(name), sampleSize)]; len(*names) < MaxNames && !slices.ContainsFunc(*names, func(n string) bool { return n == string(name) }) {
+	if len(*names) >= MaxNames {
+		return
+	}
+	name = name[:min(len(name), sampleSize)]
+	if !slices.ContainsFunc(*names, func(known string) bool { return known == string(name) }) {
 		*names = append(*names, string(name))
 	}
 }
 
-// Add takes in the notes of later lines.
-func (n *IngestStats) Add(more *IngestStats) {
+func noteAll(names *[]string, more []string) {
+	for _, name := range more {
+		note(names, name)
+	}
+}
+
+// Add takes in the statistics of later lines.
+func (s *IngestStats) Add(more *IngestStats) {
 	for verdict, lines := range more.Verdicts {
-		n.Verdicts[verdict] += lines
+		s.Verdicts[verdict] += lines
 	}
-	n.Pruned += more.Pruned
-	n.Rejects = append(n.Rejects, more.Rejects[:min(len(more.Rejects), MaxSamples-len(n.Rejects))]...)
-	for _, list := range [][2]*[]string{{&n.Hosts, &more.Hosts}, {&n.Events, &more.Events}, {&n.NoReferer, &more.NoReferer}, {&n.Roles, &more.Roles}} {
-		for _, name := range *list[1] {
-			note(list[0], name)
-		}
-	}
+	s.Pruned += more.Pruned
+	room := MaxSamples - len(s.Rejects)
+	s.Rejects = append(s.Rejects, more.Rejects[:min(len(more.Rejects), room)]...)
+	noteAll(&s.Hosts, more.Hosts)
+	noteAll(&s.Events, more.Events)
+	noteAll(&s.NoReferer, more.NoReferer)
+	noteAll(&s.Roles, more.Roles)
 }

@@ -46,7 +46,7 @@ func (s *Shard) Walk(ctx context.Context, warehouse store.Store, rules *rules.Ru
 	reader, sorter := segment.NewReader(warehouse, memory/2), shuffle.NewSorter(memory/8*3)
 	defer sorter.Close()
 	walker := visits.NewWalker(rules, visitor)
-	lines := newDeduper(ctx, rules.Settings().KeepDuplicates, memory/8, walker.Add)
+	lines := newDeduper(ctx, rules.Settings(), memory/8, walker)
 	defer lines.close()
 	batches := s.Batches(warehouse, memory/8*3)
 	for batch := range batches {

@@ -24,8 +24,8 @@ var verdictTexts = [rules.Verdicts]struct{ is, flags string }{
 	rules.OtherMethod:  {"other method", "--page-methods"},
 	rules.OtherStatus:  {"other status", "--page-statuses"},
 	rules.Asset:        {"asset or feed", "by the ending of the path"},
-	rules.Crawler:      {"crawler or program", "--keep-crawlers"},
-	rules.Filtered:     {"filtered out", "--include-request, --exclude-request, --exclude-agent, --exclude-addr, --host"},
+	rules.Bot:          {"crawler or program", "--keep-crawlers"},
+	rules.Excluded:     {"filtered out", "--include-request, --exclude-request, --exclude-agent, --exclude-addr, --host"},
 	rules.NoVisitor:    {"no visitor", "--uid"},
 }
 

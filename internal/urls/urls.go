@@ -1,4 +1,5 @@
-// Package urls takes logged URLs apart, without decoding or allocating.
+// Package urls splits URLs as logs hold them. Unlike net/url, it accepts any
+// text and does not allocate.
 package urls
 
 import (
@@ -12,67 +13,29 @@ func Path(request []byte) []byte { return request[:bytesutil.LengthBefore(reques
 
 // Query returns what lies between a URL's ? and its #, or nil.
 func Query(url []byte) []byte {
-	if rest := url[len(Path(url)):]; len(rest) > 0 && rest[0] == '?' {
-		return bytesutil.Before(rest[1:], '#')
+	rest := url[len(Path(url)):]
+	if len(rest) == 0 || rest[0] != '?' {
+		return nil
 	}
-	return nil
+	return bytesutil.Before(rest[1:], '#')
 }
 
-// QueryValue returns the first value of a parameter, as logged, or nil.
-func QueryValue(query []byte, name string) []byte {
-	for len(query) > len(name) {
-		pair := bytesutil.Before(query, '&')
-		if len(pair) > len(name) && pair[len(name)] == '=' && string(pair[:len(name)]) == name {
-			return pair[len(name)+1:]
-		}
-		query = query[min(len(pair)+1, len(query)):]
-	}
-	return nil
+// CutParameter returns the first parameter of a query as logged, and the rest
+// of the query. The value is nil if the parameter has no "=".
+func CutParameter(query []byte) (name, value, rest []byte) {
+	parameter, rest, _ := bytes.Cut(query, []byte("&"))
+	name, value, _ = bytes.Cut(parameter, []byte("="))
+	return name, value, rest
 }
 
-// What a byte means in a URL.
-const (
-	inScheme = 1 << iota
-	endsAuthority
-	splitsAuthority
-)
-
-var urlBytes = func() (kinds [256]uint8) {
-	for c := range kinds {
-		if bytesutil.Lower(byte(c))-'a' < 26 || byte(c)-'0' < 10 || c == '+' || c == '.' || c == '-' {
-			kinds[c] = inScheme
+// QueryValue returns the first value of a parameter as logged, or nil.
+func QueryValue(query []byte, wanted string) []byte {
+	for len(query) > len(wanted) {
+		name, value, rest := CutParameter(query)
+		if value != nil && string(name) == wanted {
+			return value
 		}
+		query = rest
 	}
-	kinds['/'], kinds['?'], kinds['#'] = endsAuthority, endsAuthority, endsAuthority
-	kinds['@'], kinds[':'], kinds['['] = splitsAuthority, splitsAuthority, splitsAuthority
-	return kinds
-}()
-
-// CutHost returns a URL's host, and what follows its port. Without a host, both are nil.
-func CutHost(url []byte) (host, rest []byte) {
-	start := 0
-	for start < len(url) && urlBytes[url[start]] == inScheme {
-		start++
-	}
-	if start == 0 || bytesutil.Lower(url[0])-'a' >= 26 || len(url) < start+3 || string(url[start:start+3]) != "://" {
-		return nil, nil
-	}
-	start += 3
-	end, seen := start, uint8(0)
-	for ; end < len(url) && urlBytes[url[end]] != endsAuthority; end++ {
-		seen |= urlBytes[url[end]]
-	}
-	host = url[start:end]
-	if seen&splitsAuthority != 0 {
-		host = host[bytes.LastIndexByte(host, '@')+1:]
-		if closing := bytes.IndexByte(host, ']'); closing > 0 && host[0] == '[' {
-			host = host[:closing+1]
-		} else {
-			host = bytesutil.Before(host, ':')
-		}
-	}
-	if len(host) == 0 {
-		return nil, nil
-	}
-	return host, url[end:]
+	return nil
 }

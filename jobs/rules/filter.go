@@ -11,7 +11,7 @@ import (
 	"github.com/clickmill/clickmill/internal/textid"
 )
 
-// A filter is the include, exclude and host settings. Each test is there only if it was asked for.
+// A filter has one test for each include, exclude or host setting that is set.
 type filter []fieldTest
 
 type fieldTest struct {
@@ -19,23 +19,10 @@ type fieldTest struct {
 	passes textid.Memo[bool]
 }
 
-func (f filter) passes(r *model.Record) bool {
-	for i := range f {
-		// A test on a field that the format lacks passes.
-		if text := f[i].field(r); text != nil && !f[i].passes.Of(text) {
-			return false
-		}
-	}
-	return true
-}
-
-func (f *filter) add(field func(*model.Record) []byte, passes func(text []byte) bool) {
-	*f = append(*f, fieldTest{field, textid.NewMemo(func(text []byte) (bool, int) { return passes(text), 0 })})
-}
-
-func newFilter(s *settings.Settings) (f filter, err error) {
+func newFilter(s *settings.Settings) (filter, error) {
+	var f filter
 	request := func(r *model.Record) []byte { return r.Request }
-	for _, test := range []struct {
+	for _, setting := range []struct {
 		flag        string
 		expressions []string
 		field       func(*model.Record) []byte
@@ -45,31 +32,73 @@ func newFilter(s *settings.Settings) (f filter, err error) {
 		{"--exclude-request", s.ExcludeRequest, request, false},
 		{"--exclude-agent", s.ExcludeAgent, settings.UIDField("agent"), false},
 	} {
-		patterns := make([]*regexp.Regexp, len(test.expressions))
-		for i, expression := range test.expressions {
-			if patterns[i], err = compile(test.flag, expression); err != nil {
-				return nil, err
-			}
+		patterns, err := compileAll(setting.flag, setting.expressions)
+		if err != nil {
+			return nil, err
 		}
 		if len(patterns) > 0 {
-			f.add(test.field, func(text []byte) bool {
-				return slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.Match(text) }) == test.mustMatch
-			})
+			f.add(setting.field, func(text []byte) bool { return patterns.match(text) == setting.mustMatch })
 		}
 	}
 	if len(s.Hosts) > 0 {
-		f.add(settings.UIDField("host"), func(host []byte) bool {
-			return slices.ContainsFunc(s.Hosts, func(name string) bool { return bytesutil.EqualFold(host, name) })
-		})
+		f.add(settings.UIDField("host"), func(host []byte) bool { return isAnyOf(host, s.Hosts) })
 	}
-	networks, err := model.ParseNetworks("--exclude-addr", s.ExcludeAddr)
-	if len(networks) > 0 {
+	excluded, err := model.ParseNetworks("--exclude-addr", s.ExcludeAddr)
+	if err != nil {
+		return nil, err
+	}
+	if len(excluded) > 0 {
 		f.add(settings.UIDField("addr"), func(text []byte) bool {
 			addr, _ := netip.ParseAddr(string(text)) // a host name is in no network
-			return !networks.Contain(addr)
+			return !excluded.Contain(addr)
 		})
 	}
-	return f, err
+	return f, nil
+}
+
+func (f *filter) add(field func(*model.Record) []byte, passes func(text []byte) bool) {
+	*f = append(*f, fieldTest{field: field, passes: memoize(passes)})
+}
+
+// passes reports whether a record passes every test. A test on a field that the format lacks passes.
+func (f filter) passes(r *model.Record) bool {
+	for i := range f {
+		text := f[i].field(r)
+		if text != nil && !f[i].passes.Of(text) {
+			return false
+		}
+	}
+	return true
+}
+
+// memoize caches a function whose result points to no memory.
+func memoize[T any](compute func(text []byte) T) textid.Memo[T] {
+	return textid.NewMemo(func(text []byte) (T, int) { return compute(text), 0 })
+}
+
+// isAnyOf reports whether text is one of words, in any letter case.
+func isAnyOf(text []byte, words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return bytesutil.EqualFold(text, word) })
+}
+
+// A patternList is the compiled values of a flag that repeats.
+type patternList []*regexp.Regexp
+
+// match reports whether any of the patterns matches.
+func (l patternList) match(text []byte) bool {
+	return slices.ContainsFunc(l, func(pattern *regexp.Regexp) bool { return pattern.Match(text) })
+}
+
+func compileAll(flag string, expressions []string) (patternList, error) {
+	var patterns patternList
+	for _, expression := range expressions {
+		pattern, err := compile(flag, expression)
+		if err != nil {
+			return nil, err
+		}
+		patterns = append(patterns, pattern)
+	}
+	return patterns, nil
 }
 
 func compile(flag, expression string) (*regexp.Regexp, error) {

@@ -13,41 +13,23 @@ import (
 	"github.com/clickmill/clickmill/internal/urls"
 )
 
-// A Verdict says what a parsed line is, or the first test that it fails.
-type Verdict uint8
-
-// The verdicts.
-const (
-	PageViewLine Verdict = iota
-	EventLine
-	OtherMethod
-	OtherStatus
-	Asset
-	Crawler
-	Filtered
-	NoVisitor
-	Verdicts // their number
-)
-
-func (v Verdict) String() string {
-	return [Verdicts]string{"page_view", "event", "other_method", "other_status", "asset", "crawler", "filtered", "no_uid"}[v]
-}
-
 // Rules apply the settings to records, on one goroutine.
 type Rules struct {
-	settings *settings.Settings
-	zone     *time.Location
-	minutes  [2]zonedMinute // the last met, of a Stamp and of a Received
-	uid      uidRule
-	page     pageRule
-	filter   filter
-	endings  [256][]string // of assets, by their last byte
-	crawler  textid.Memo[bool]
+	settings                *settings.Settings
+	zone                    *time.Location
+	stampZone, receivedZone zoneCache
+	domains                 textid.Memo[domain]
+	lowerHost               []byte
+	uid                     uidRule
+	page                    pageRule
+	filter                  filter
+	endings                 [256][]string // of assets, by their last byte
+	crawler                 textid.Memo[bool]
 }
 
 // New refuses settings that make no sense, naming the flag.
 func New(s *settings.Settings) (r *Rules, err error) {
-	r = &Rules{settings: s}
+	r = &Rules{settings: s, domains: newDomainMemo(nil)}
 	if r.zone, err = s.Zone(); err != nil {
 		return nil, err
 	}
@@ -77,6 +59,10 @@ func (r *Rules) Apply(record *model.Record) Verdict {
 	record.UID = r.uid.of(record)
 	verdict := r.judge(record)
 	record.Valid, record.PageView = verdict <= EventLine, verdict == PageViewLine
+	record.Reason = 0
+	if !record.Valid {
+		record.Reason = uint8(verdict)
+	}
 	return verdict
 }
 
@@ -91,12 +77,12 @@ func (r *Rules) judge(record *model.Record) Verdict {
 		case r.isAsset(urls.Path(record.Request)):
 			return Asset
 		case !s.KeepCrawlers && r.crawler.Of(record.Agent):
-			return Crawler
+			return Bot
 		}
 	}
 	switch {
 	case !r.filter.passes(record):
-		return Filtered
+		return Excluded
 	case record.UID == nil:
 		return NoVisitor
 	case r.isPageView(record):

@@ -5,22 +5,17 @@ import (
 	"crypto/md5"
 	"encoding/hex"
 	"strconv"
-	"time"
 
 	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/jobs/rules"
 )
 
-// LongStretch is how long before a midnight a stretch of lines must have begun
-// to be cut there. It bounds how far one day's lines reach into another's rows.
-const LongStretch = 12 * time.Hour
-
-// A VisitSink is told of visits, one user after another. What it is given holds during the call.
+// A VisitSink receives visits, one user after another. Its arguments are valid only during the call.
 type VisitSink interface {
 	// Line is called for each page view and event, in order.
 	Line(v *Visit, r *model.Record, page []byte)
-	// Leave is called for each page view once it is known what follows it.
+	// Leave is called for each page view, once the next page view or the end of the visit is known.
 	Leave(v *Visit, p *PageView)
 	// EndVisit is called after a visit's last Leave.
 	EndVisit(v *Visit)
@@ -28,30 +23,33 @@ type VisitSink interface {
 	EndUser(uid []byte)
 }
 
-// A Visit is one visit, as far as it has been walked.
+// A Visit describes the lines of one visit that the Walker has seen so far.
 type Visit struct {
 	UID               []byte
 	User              uint32 // numbers the users from 1, for model.Counts
 	Day               model.Day
 	Start, End        int64 // instants, in seconds
-	InClock, OutClock int64
+	InClock, OutClock int64 // the same on the tables' clock
 	PageViews, Events int
 
-	session []byte // the client's, if the log has one
-	id      []byte
+	session []byte // the client's session id, if the log has one
+	id      []byte // empty until ID is called
 }
 
 // ID returns the visit's session column.
 func (v *Visit) ID() []byte {
-	if len(v.id) == 0 {
-		v.id = append(append(v.id, v.UID...), '|')
-		if v.session != nil {
-			v.id = append(append(v.id, v.session...), '|')
-		}
-		v.id = strconv.AppendInt(v.id, v.Start, 10)
-		sum := md5.Sum(v.id)
-		v.id = hex.AppendEncode(v.id[:0], sum[:])
+	if len(v.id) > 0 {
+		return v.id
 	}
+	text := append(v.id, v.UID...)
+	text = append(text, '|')
+	if v.session != nil {
+		text = append(text, v.session...)
+		text = append(text, '|')
+	}
+	text = strconv.AppendInt(text, v.Start, 10)
+	sum := md5.Sum(text)
+	v.id = hex.AppendEncode(text[:0], sum[:])
 	return v.id
 }
 
@@ -61,56 +59,55 @@ func (v *Visit) Seconds() int64 { return v.End - v.Start }
 // IsBounce reports whether the visit is one page view and nothing else.
 func (v *Visit) IsBounce() bool { return v.PageViews == 1 && v.Events == 0 }
 
-// A PageView is a page view that has been left.
+// A PageView is a page view together with what followed it.
 type PageView struct {
-	model.Record // with the texts that PageViews has columns for
+	model.Record // only the fields that Walker.hold copies
 	Page         []byte
-	Step         int // from 1
+	Step         int // its place in the visit, from 1
 	Last         bool
-	Stay         int64  // seconds; 0 if Last
-	Next         []byte // the next page, unless Last
+
+	// These describe the next page view. They are zero if Last.
+	Stay     int64 // seconds until it
+	Next     []byte
+	NextHost []byte
 }
 
-// A Walker cuts lines into visits. It takes valid lines without duplicates, a
-// user's together, and those of each client session together and in order.
+// A Walker cuts lines into visits. It takes valid lines without duplicates, in the order that a Cutter needs.
 type Walker struct {
-	rules *rules.Rules
-	gap   int64
-	sink  VisitSink
+	rules  *rules.Rules
+	sink   VisitSink
+	cutter *Cutter
+	cutNow bool // Cut was called after the last line
 
-	visit        Visit
-	stretchStart int64
-	stretchDay   model.Day // the latest so far
-	open         PageView
-	user, texts  bytesutil.Arena
+	visit      Visit // its UID is nil between users
+	visitTexts bytesutil.Arena
+	held       PageView // the visit's latest page view
+	heldTexts  bytesutil.Arena
 }
 
-// NewWalker returns a Walker that tells sink what it finds.
+// NewWalker returns a Walker that passes visits to sink.
 func NewWalker(rules *rules.Rules, sink VisitSink) *Walker {
-	return &Walker{rules: rules, gap: int64(rules.Settings().VisitGap / time.Second), sink: sink}
+	return &Walker{rules: rules, sink: sink, cutter: NewCutter(rules.Settings().VisitGap)}
 }
 
 // Add takes the next line.
 func (w *Walker) Add(r *model.Record) {
-	v, second, clock := &w.visit, r.Second(), r.Clock()
-	day := model.DayOf(clock)
-	sameUser := v.UID != nil && string(r.UID) == string(v.UID)
-	sameSession := sameUser && (r.Session == nil) == (v.session == nil) && string(r.Session) == string(v.session)
-	switch {
-	case !sameSession || second-v.End > w.gap:
-		w.stretchStart, w.stretchDay = second, day
-		w.begin(r, sameUser)
-	case day > w.stretchDay:
-		w.stretchDay = day
-		if midnight := second - clock%model.SecondsPerDay; midnight-w.stretchStart >= int64(LongStretch/time.Second) {
-			w.begin(r, true)
-		}
+	newVisit, newVisitor := w.cutter.Next(r)
+	if newVisitor {
+		w.Close()
+		w.visit.User++
+		w.beginVisit(r)
+	} else if newVisit || w.cutNow {
+		w.endVisit()
+		w.beginVisit(r)
 	}
-	v.End, v.OutClock = second, clock
+	v := &w.visit
+	v.End = r.Second()
+	v.OutClock = r.Clock()
 	page := w.rules.Page(r)
 	if r.PageView {
 		if v.PageViews > 0 {
-			w.leave(false, second-w.open.Second(), page)
+			w.leaveFor(r, page)
 		}
 		v.PageViews++
 		w.hold(r, page)
@@ -120,44 +117,69 @@ func (w *Walker) Add(r *model.Record) {
 	w.sink.Line(v, r, page)
 }
 
+// Cut makes the next line begin a visit.
+func (w *Walker) Cut() { w.cutNow = true }
+
 // Close ends the last visit and user. Lines of other users may follow.
-func (w *Walker) Close() { w.end(false) }
-
-func (w *Walker) begin(r *model.Record, sameUser bool) {
-	w.end(sameUser)
-	v := &w.visit
-	if !sameUser {
-		v.User++
-	}
-	w.user.Reset()
-	v.UID, v.session, v.id = w.user.Copy(r.UID), w.user.Copy(r.Session), v.id[:0]
-	v.Day, v.Start, v.InClock, v.PageViews, v.Events = r.Day(), r.Second(), r.Clock(), 0, 0
-}
-
-func (w *Walker) end(userGoesOn bool) {
-	v := &w.visit
-	if v.UID == nil {
+func (w *Walker) Close() {
+	if w.visit.UID == nil {
 		return
 	}
-	if v.PageViews > 0 {
-		w.leave(true, 0, nil)
-	}
-	w.sink.EndVisit(v)
-	if !userGoesOn {
-		w.sink.EndUser(v.UID)
-		v.UID = nil
-	}
+	w.endVisit()
+	w.sink.EndUser(w.visit.UID)
+	w.visit.UID = nil
 }
 
+func (w *Walker) beginVisit(r *model.Record) {
+	w.cutNow = false
+	w.visitTexts.Reset()
+	v := &w.visit
+	v.UID = w.visitTexts.Copy(r.UID)
+	v.session = w.visitTexts.Copy(r.Session)
+	v.id = v.id[:0]
+	v.Day = r.Day()
+	v.Start = r.Second()
+	v.InClock = r.Clock()
+	v.PageViews, v.Events = 0, 0
+}
+
+func (w *Walker) endVisit() {
+	if w.visit.PageViews > 0 {
+		p := &w.held
+		p.Last = true
+		p.Stay = 0
+		p.Next, p.NextHost = nil, nil
+		w.sink.Leave(&w.visit, p)
+	}
+	w.sink.EndVisit(&w.visit)
+}
+
+// hold copies a page view, since the sink gets it only after the next line has overwritten r.
 func (w *Walker) hold(r *model.Record, page []byte) {
-	p, texts := &w.open, &w.texts
+	p, texts := &w.held, &w.heldTexts
 	texts.Reset()
-	p.Time, p.Offset, p.Status, p.Bytes, p.Step = r.Time, r.Offset, r.Status, r.Bytes, w.visit.PageViews
-	p.Addr, p.User, p.Request = texts.Copy(r.Addr), texts.Copy(r.User), texts.Copy(r.Request)
-	p.Referer, p.Agent, p.Page = texts.Copy(r.Referer), texts.Copy(r.Agent), texts.Copy(page)
+	p.Step = w.visit.PageViews
+	p.Kind = r.Kind
+	p.Time = r.Time
+	p.Offset = r.Offset
+	p.Status = r.Status
+	p.Bytes = r.Bytes
+	p.Addr = texts.Copy(r.Addr)
+	p.User = texts.Copy(r.User)
+	p.Request = texts.Copy(r.Request)
+	p.Referer = texts.Copy(r.Referer)
+	p.Agent = texts.Copy(r.Agent)
+	p.Host = texts.Copy(r.Host)
+	p.Attributes = texts.Copy(r.Attributes)
+	p.Page = texts.Copy(page)
 }
 
-func (w *Walker) leave(last bool, stay int64, next []byte) {
-	w.open.Last, w.open.Stay, w.open.Next = last, stay, next
-	w.sink.Leave(&w.visit, &w.open)
+// leaveFor passes the held page view to the sink, now that the next one is known.
+func (w *Walker) leaveFor(next *model.Record, page []byte) {
+	p := &w.held
+	p.Last = false
+	p.Stay = next.Second() - p.Second()
+	p.Next = page
+	p.NextHost = next.Host
+	w.sink.Leave(&w.visit, p)
 }

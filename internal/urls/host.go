@@ -1,0 +1,68 @@
+package urls
+
+import "bytes"
+
+// What a byte means in a URL.
+const (
+	letter = 1 << iota
+	inScheme
+	endsAuthority
+	splitsAuthority
+)
+
+var byteKinds = func() (kinds [256]uint8) {
+	for c := 'a'; c <= 'z'; c++ {
+		kinds[c] = letter | inScheme
+		kinds[c-'a'+'A'] = letter | inScheme
+	}
+	for _, c := range "0123456789+.-" {
+		kinds[c] = inScheme
+	}
+	for _, c := range "/?#" {
+		kinds[c] = endsAuthority
+	}
+	for _, c := range "@:[" {
+		kinds[c] = splitsAuthority
+	}
+	return kinds
+}()
+
+// CutHost returns the host of an absolute URL as it is written, with no user
+// and no port, and what follows the port. If url has no host, both are nil.
+func CutHost(url []byte) (host, rest []byte) {
+	if len(url) == 0 || byteKinds[url[0]]&letter == 0 {
+		return nil, nil
+	}
+	start := 0
+	for start < len(url) && byteKinds[url[start]]&inScheme != 0 {
+		start++
+	}
+	if len(url) < start+3 || string(url[start:start+3]) != "://" {
+		return nil, nil
+	}
+	start += len("://")
+
+	end := start
+	var seen uint8
+	for end < len(url) && byteKinds[url[end]] != endsAuthority {
+		seen |= byteKinds[url[end]]
+		end++
+	}
+	host = url[start:end]
+	if seen&splitsAuthority != 0 {
+		host = withoutUserAndPort(host)
+	}
+	if len(host) == 0 {
+		return nil, nil
+	}
+	return host, url[end:]
+}
+
+func withoutUserAndPort(authority []byte) []byte {
+	host := authority[bytes.LastIndexByte(authority, '@')+1:]
+	if closing := bytes.IndexByte(host, ']'); closing > 0 && host[0] == '[' {
+		return host[:closing+1]
+	}
+	host, _, _ = bytes.Cut(host, []byte(":"))
+	return host
+}

@@ -1,0 +1,67 @@
+package rules
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/clickmill/clickmill/internal/bytesutil"
+	"github.com/clickmill/clickmill/internal/textid"
+	"github.com/clickmill/clickmill/internal/urls"
+	"github.com/clickmill/clickmill/jobs/enrich"
+)
+
+// Site returns the site column of a line's host, or nil if the line has no host.
+func Site(host []byte) []byte {
+	if isEmpty(host) {
+		return nil
+	}
+	return bytes.TrimPrefix(host, []byte("www."))
+}
+
+// RefererHost returns the host of a referer in lower case, and what follows its
+// port. Without a host, both are nil. The host is valid until the next call.
+func (r *Rules) RefererHost(referer []byte) (host, rest []byte) {
+	host, rest = urls.CutHost(referer)
+	if slices.ContainsFunc(host, isUpper) {
+		r.lowerHost = appendLower(r.lowerHost[:0], host)
+		host = r.lowerHost
+	}
+	return host, rest
+}
+
+// IsInternal reports whether a referring host belongs to the same site as a
+// line's own host, which may be nil, or to one that --site names.
+func (r *Rules) IsInternal(refererHost, host []byte) bool {
+	if len(refererHost) == 0 {
+		return false
+	}
+	referer := r.domains.Of(refererHost)
+	return referer.isNamed || !isEmpty(host) && r.domains.Of(host).name == referer.name
+}
+
+// A domain is the registrable domain of a host.
+type domain struct {
+	name    string
+	isNamed bool // by --site
+}
+
+func newDomainMemo(sites []string) textid.Memo[domain] {
+	var named []string
+	for _, site := range sites {
+		named = append(named, enrich.Domain(site))
+	}
+	return textid.NewMemo(func(host []byte) (domain, int) {
+		name := enrich.Domain(string(host))
+		return domain{name: name, isNamed: slices.Contains(named, name)}, len(host)
+	})
+}
+
+func isUpper(c byte) bool { return bytesutil.Lower(c) != c }
+
+// appendLower appends text with its ASCII letters in lower case.
+func appendLower(dst, text []byte) []byte {
+	for _, c := range text {
+		dst = append(dst, bytesutil.Lower(c))
+	}
+	return dst
+}
