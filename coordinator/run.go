@@ -60,23 +60,32 @@ func startRun(ctx context.Context, env Environment, o RunOptions) (*run, []sourc
 	}
 	files, err := r.list(ctx)
 	if err == nil && len(files) == 0 {
-		err = mustExist(ctx, s)
+		err = r.checkWorkWithoutLogs(ctx)
 	}
 	return r, files, err
 }
 
-// list finds the logs. Only a rebuild can do without.
+// checkWorkWithoutLogs refuses a run that has found no logs, unless it has other
+// work: a rebuild, a migration, or finishing what an earlier run began.
+func (r *run) checkWorkWithoutLogs(ctx context.Context) error {
+	if r.Rebuild {
+		return mustExist(ctx, r.store)
+	}
+	return warehouse.Read(ctx, r.store, func(v warehouse.Snapshot) error {
+		unfinished, err := v.Unfinished(ctx, r.store)
+		if err != nil || v.NeedsMigration() || unfinished && v.Settings != nil {
+			return err
+		}
+		return noLogs(r.Inputs)
+	})
+}
+
 func (r *run) list(ctx context.Context) ([]source.File, error) {
 	files, empty, err := r.List(ctx, r.env.Open)
-	switch {
-	case err != nil:
-		return nil, err
-	case len(files) == 0 && !r.Rebuild:
-		return nil, noLogs(r.Inputs)
-	case len(empty) > 0:
+	if len(empty) > 0 && (len(files) > 0 || r.Rebuild) {
 		r.env.Log.Warn("found no logs in some inputs", "inputs", strings.Join(empty, " "))
 	}
-	return files, nil
+	return files, err
 }
 
 func noLogs(inputs []string) error {

@@ -49,6 +49,10 @@ func describeRun(w io.Writer, s *coordinator.Summary, took time.Duration) {
 		fmt.Fprintf(w, "\nPublished %s to %s:\n", daysText(s.Days), s.Warehouse)
 		describeRows(w, s.Rows)
 	}
+	if s.MigratedFrom != 0 {
+		fmt.Fprintf(w, "\nMigrated the warehouse from format %d. Columns and rules that need a field which that format did not store\n", s.MigratedFrom)
+		fmt.Fprintln(w, "(device ids, properties, other headers) apply once run --rebuild --input has read the logs again.")
+	}
 	if len(s.Settings) > 0 {
 		fmt.Fprintln(w, "\nSettings that are not the defaults:")
 	}
