@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/clickmill/clickmill/coordinator"
+	"github.com/clickmill/clickmill/coordinator/kubernetes"
 	"github.com/clickmill/clickmill/internal/rig"
 	"github.com/clickmill/clickmill/internal/rig/processes"
 	"github.com/clickmill/clickmill/internal/settings"
@@ -82,7 +83,7 @@ func BenchmarkWorkers(b *testing.B) {
 	with := func(workers int) func() cost {
 		return func() cost {
 			must(b, os.RemoveAll(out))
-			o := coordinator.RunOptions{Output: out, MaxRejected: 0.1, Executor: &coordinator.Remote{Environment: env, Cluster: cluster, Workers: workers}}
+			o := coordinator.RunOptions{Output: out, MaxRejected: 0.1, Executor: &kubernetes.Executor{Open: env.Open, Cluster: cluster, Workers: workers}}
 			o.Inputs, o.Settings = []string{logs}, settings.Default()
 			start := time.Now()
 			_, err := coordinator.Run(b.Context(), env, o)

@@ -23,10 +23,14 @@ import (
 )
 
 type globalFlags struct {
-	Version        kong.VersionFlag `help:"Print the version."`
-	Config         string           `placeholder:"FILE" help:"A YAML file of flags and their values."`
-	LogJSON        bool             `name:"log-json" help:"Write progress and errors as JSON lines."`
-	S3InstanceRole bool             `name:"s3-instance-role" help:"Let S3 credentials come from the EC2 metadata service."`
+	Version kong.VersionFlag `help:"Print the version."`
+	Config  string           `placeholder:"FILE" help:"A YAML file of flags and their values."`
+	LogJSON bool             `name:"log-json" help:"Write progress and errors as JSON lines."`
+
+	S3InstanceRole  bool   `group:"S3" name:"s3-instance-role" help:"Let S3 credentials come from the EC2 metadata service."`
+	S3SSE           string `group:"S3" name:"s3-sse" placeholder:"KIND" help:"Encrypt new objects with AES256 or aws:kms. Default: as the bucket says."`
+	S3KMSKey        string `group:"S3" name:"s3-kms-key" placeholder:"KEY" help:"Encrypt new objects with this KMS key: its id, alias or ARN."`
+	S3RequesterPays bool   `group:"S3" name:"s3-requester-pays" help:"Accept the charges of buckets whose requester pays."`
 }
 
 type resourceFlags struct {
@@ -47,7 +51,12 @@ func (c *console) logger() hclog.Logger {
 
 // environment also holds the process to its memory from here on.
 func (c *console) environment(flags resourceFlags) (coordinator.Environment, error) {
-	options := store.Options{InstanceRole: c.flags.S3InstanceRole}
+	options := store.Options{
+		InstanceRole:  c.flags.S3InstanceRole,
+		SSE:           c.flags.S3SSE,
+		KMSKey:        c.flags.S3KMSKey,
+		RequesterPays: c.flags.S3RequesterPays,
+	}
 	env := coordinator.Environment{Open: source.Stores(options), Store: options, Log: c.logger()}
 	env.Resources = worker.Resources{Workers: flags.Workers, Memory: int(flags.Memory)}
 	if flags.Workers < 0 {

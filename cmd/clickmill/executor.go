@@ -33,5 +33,5 @@ func (f *executorFlags) executor(c *console, env coordinator.Environment, memory
 	if err != nil {
 		return nil, err
 	}
-	return &coordinator.Remote{Environment: env, Cluster: cluster, Workers: env.Resources.Workers, Memory: int(memory)}, nil
+	return &kubernetes.Executor{Open: env.Open, Cluster: cluster, Workers: env.Resources.Workers, Memory: int(memory)}, nil
 }

@@ -2,7 +2,7 @@
 // this machine, as Kubernetes would on pods, for benchmarks and tests:
 //
 //	cluster, err := processes.Build(ctx, dir)
-//	options.Executor = &coordinator.Remote{Environment: env, Cluster: cluster, Workers: 2}
+//	options.Executor = &kubernetes.Executor{Open: env.Open, Cluster: cluster, Workers: 2}
 //	summary, err := coordinator.Run(ctx, env, options)
 package processes
 
@@ -19,7 +19,7 @@ import (
 	"github.com/clickmill/clickmill/worker"
 )
 
-// A Cluster is a coordinator.Cluster whose pods are processes. It retries nothing.
+// A Cluster is a kubernetes.JobRunner whose pods are processes. It retries nothing.
 type Cluster struct{ program string }
 
 // Build compiles the workers' program into dir. It gets this process's version, or it would refuse its plans.

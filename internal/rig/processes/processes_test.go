@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/clickmill/clickmill/coordinator"
+	"github.com/clickmill/clickmill/coordinator/kubernetes"
 	"github.com/clickmill/clickmill/internal/rig/processes"
 	"github.com/clickmill/clickmill/internal/settings"
 	"github.com/clickmill/clickmill/internal/source"
@@ -37,7 +38,7 @@ func TestProcessesOnASharedFolderGiveTheRowsOfALocalRun(t *testing.T) {
 		}
 		return tabletest.Read(t, s)
 	}
-	want, got := rowsOf(nil), rowsOf(&coordinator.Remote{Environment: env, Cluster: cluster, Workers: 2})
+	want, got := rowsOf(nil), rowsOf(&kubernetes.Executor{Open: env.Open, Cluster: cluster, Workers: 2})
 	if diff := cmp.Diff(want, got); diff != "" || len(want) != 11 {
 		t.Errorf("%d tables (-local +processes):\n%s", len(want), diff)
 	}

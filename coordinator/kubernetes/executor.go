@@ -1,4 +1,4 @@
-package coordinator
+package kubernetes
 
 import (
 	"context"
@@ -13,39 +13,39 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/clickmill/clickmill/coordinator/kubernetes"
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/warehouse"
 	"github.com/clickmill/clickmill/worker"
 )
 
-// A Cluster runs Jobs of `clickmill worker` processes. See kubernetes.Cluster.
-type Cluster interface {
+// A JobRunner runs Jobs of `clickmill worker` processes. Cluster is the real one.
+type JobRunner interface {
 	// Cores is how many tasks one worker runs at once.
 	Cores() int
 	// Run returns once every index of the Job has succeeded, or one can't.
-	Run(ctx context.Context, job kubernetes.Job) error
+	Run(ctx context.Context, job Job) error
 	// Delete stops a Job, if there is one of that name.
 	Delete(ctx context.Context, name string) error
 }
 
-// Remote is the Executor that runs each phase as one Job. Plans go to the
+// An Executor runs each phase as one Job. Plans go to the
 // workers, and results come back, through the warehouse.
-type Remote struct {
-	Environment
-	Cluster Cluster
+type Executor struct {
+	Open    source.Opener
+	Cluster JobRunner
 	Workers int // in a Job, at most
 	Memory  int // of each worker; if zero, it goes by its container's limit
 
 	cleared bool // of the Jobs of earlier coordinators
 }
 
-// Slots implements Executor.
-func (r *Remote) Slots() int { return r.Workers * r.Cluster.Cores() }
+// Slots implements coordinator.Executor.
+func (r *Executor) Slots() int { return r.Workers * r.Cluster.Cores() }
 
-// Execute implements Executor.
-func (r *Remote) Execute(ctx context.Context, plan *worker.Plan, progress func(int)) error {
+// Execute implements coordinator.Executor.
+func (r *Executor) Execute(ctx context.Context, plan *worker.Plan, progress func(int)) error {
 	s, err := r.Open(ctx, plan.Warehouse)
 	if err != nil {
 		return err
@@ -64,7 +64,7 @@ func (r *Remote) Execute(ctx context.Context, plan *worker.Plan, progress func(i
 	stop := todo.follow(ctx)
 	err = r.Cluster.Run(ctx, job)
 	stop()
-	if failure, failed := errors.AsType[*kubernetes.Failure](err); failed && failure.Refused {
+	if failure, failed := errors.AsType[*Failure](err); failed && failure.Refused {
 		return model.Refusef("%w", err)
 	} else if err != nil {
 		return err
@@ -80,7 +80,7 @@ func (r *Remote) Execute(ctx context.Context, plan *worker.Plan, progress func(i
 func jobsPrefix(keys warehouse.Keys) string { return keys.Work("job-") }
 
 // deleteEarlierJobs stops the workers of the run that this one resumes. The tasks that they have finished stay done.
-func (r *Remote) deleteEarlierJobs(ctx context.Context, s store.Store, keys warehouse.Keys) error {
+func (r *Executor) deleteEarlierJobs(ctx context.Context, s store.Store, keys warehouse.Keys) error {
 	if r.cleared {
 		return nil
 	}
@@ -91,19 +91,17 @@ func (r *Remote) deleteEarlierJobs(ctx context.Context, s store.Store, keys ware
 }
 
 // prepare saves a share of the plan for each index, and returns the Job that runs them.
-func (r *Remote) prepare(ctx context.Context, s store.Store, plan *worker.Plan) (kubernetes.Job, error) {
-	name, shares := kubernetes.NewJobName("clickmill-"+plan.Phase), plan.Split(r.Workers)
+func (r *Executor) prepare(ctx context.Context, s store.Store, plan *worker.Plan) (Job, error) {
+	name, shares := NewJobName("clickmill-"+plan.Phase), plan.Split(r.Workers)
 	key := plan.Keys().Work("plan-" + name)
-	job := kubernetes.Job{
+	job := Job{
 		Name: name, Indexes: len(shares), Labels: map[string]string{"clickmill/phase": plan.Phase},
 		Args: []string{"worker", plan.Warehouse, "--plan=" + key},
 	}
 	if r.Memory > 0 {
 		job.Args = append(job.Args, "--memory="+strconv.Itoa(r.Memory))
 	}
-	if plan.Store.InstanceRole {
-		job.Args = append(job.Args, "--s3-instance-role")
-	}
+	job.Args = append(job.Args, plan.Store.Args()...)
 	const plansAtOnce = 4 // each holds a writer's memory
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(plansAtOnce)
