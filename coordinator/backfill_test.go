@@ -19,7 +19,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/clickmill/clickmill/coordinator"
 	"github.com/clickmill/clickmill/coordinator/kubernetes"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/source"
@@ -51,7 +50,7 @@ const (
 // only say what they would have read and written. The coordinator is real.
 type ledger struct {
 	store.Store // what the coordinator must not need is left nil
-	remote      *coordinator.Remote
+	remote      *kubernetes.Executor
 
 	mu         sync.Mutex
 	tasks      map[string]*worker.Task // of this phase, by the key of the result
@@ -334,7 +333,7 @@ func (l *ledger) pretendToShard(task *worker.ShardTask, u *usage) (r worker.Resu
 func TestPlanningTenTerabytes(t *testing.T) {
 	l, env := &ledger{}, environment()
 	env.Open = func(context.Context, string) (store.Store, error) { return l, nil }
-	l.remote = &coordinator.Remote{Environment: env, Cluster: &ledgerCluster{}, Workers: pods}
+	l.remote = &kubernetes.Executor{Open: env.Open, Cluster: &ledgerCluster{}, Workers: pods}
 	l.begin("list")
 	o := options("s3://lake/logs/", "s3://lake/")
 	o.Executor = l

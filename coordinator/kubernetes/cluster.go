@@ -1,4 +1,5 @@
-// Package kubernetes runs Indexed Jobs of worker pods, and says why they fail or don't start.
+// Package kubernetes is the executor that runs each phase as an Indexed Job of
+// worker pods. It says why they fail or don't start.
 //
 // It speaks JSON to the API server, through structs that hold only the fields it
 // needs: client-go's typed clients would double the size of the program.
@@ -53,11 +54,11 @@ func Connect(ctx context.Context, options Options, log hclog.Logger) (*Cluster, 
 	if err := c.checkPermissions(ctx); err != nil {
 		return nil, err
 	}
-	c.api.patience = outagePatience
+	c.api.retryTimeout = outageTimeout
 	if err := c.findOwner(ctx); err != nil {
 		return nil, err
 	}
-	trial := Job{Name: NewJobName("clickmill-trial"), Indexes: 1}
+	trial := Job{Name: newJobName("clickmill-trial"), Indexes: 1}
 	if err := c.create(ctx, trial, url.Values{"dryRun": {"All"}}); err != nil {
 		return nil, fmt.Errorf("checking the workers' Job: %w", err)
 	}
@@ -72,11 +73,14 @@ func (c *Cluster) readKubeconfig(namespace string) error {
 	if err != nil {
 		return err
 	}
-	config.Timeout, config.UserAgent = requestTimeout, "clickmill"
-	if c.namespace, _, err = kubeconfig.Namespace(); err != nil {
+	config.Timeout = requestTimeout
+	config.UserAgent = "clickmill"
+	c.namespace, _, err = kubeconfig.Namespace()
+	if err != nil {
 		return err
 	}
-	if c.api.server, _, err = rest.DefaultServerUrlFor(config); err != nil {
+	c.api.server, _, err = rest.DefaultServerUrlFor(config)
+	if err != nil {
 		return err
 	}
 	c.api.http, err = rest.HTTPClientFor(config)
@@ -104,12 +108,12 @@ func (c *Cluster) checkPermissions(ctx context.Context) error {
 	for _, needed := range permissions {
 		needed.Namespace = c.namespace
 		review := object{"spec": object{"resourceAttributes": needed}}
-		var answer struct{ Status struct{ Allowed bool } }
-		err := c.api.call(ctx, http.MethodPost, "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", nil, review, &answer)
+		var response struct{ Status struct{ Allowed bool } }
+		err := c.api.call(ctx, http.MethodPost, "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", nil, review, &response)
 		if err != nil {
 			return err
 		}
-		if !answer.Status.Allowed {
+		if !response.Status.Allowed {
 			missing = append(missing, needed.Verb+" "+needed.Resource)
 		}
 	}

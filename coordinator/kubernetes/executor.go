@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/clickmill/clickmill/internal/model"
@@ -20,88 +19,165 @@ import (
 	"github.com/clickmill/clickmill/worker"
 )
 
+const (
+	// maxFruitlessJobs is how many Jobs in a row may stall without finishing a task before the run fails.
+	maxFruitlessJobs = 3
+	// exitGrace is how long workers get to exit by themselves once every task has its result.
+	exitGrace = 5 * time.Second
+)
+
 // A JobRunner runs Jobs of `clickmill worker` processes. Cluster is the real one.
 type JobRunner interface {
 	// Cores is how many tasks one worker runs at once.
 	Cores() int
-	// Run returns once every index of the Job has succeeded, or one can't.
+	// Run returns once every worker of the Job has succeeded, or one can't, or ctx ends.
 	Run(ctx context.Context, job Job) error
 	// Delete stops a Job, if there is one of that name.
 	Delete(ctx context.Context, name string) error
 }
 
-// An Executor runs each phase as one Job. Plans go to the
-// workers, and results come back, through the warehouse.
+// An Executor runs each phase as a Job. Plans go to the workers, and results
+// come back, through the warehouse. The results decide when a phase is done.
 type Executor struct {
 	Open    source.Opener
 	Cluster JobRunner
-	Workers int // in a Job, at most
-	Memory  int // of each worker; if zero, it goes by its container's limit
+	Log     hclog.Logger // may be nil
+	Workers int          // the most pods in a Job
+	Memory  int          // of each worker; if zero, a worker goes by its container's limit
+	// ProgressTimeout is how long a Job may go without finishing a task before it is replaced. Zero is for ever.
+	ProgressTimeout time.Duration
 
-	cleared bool // of the Jobs of earlier coordinators
+	deletedEarlierJobs bool
 }
 
 // Slots implements coordinator.Executor.
-func (r *Executor) Slots() int { return r.Workers * r.Cluster.Cores() }
+func (e *Executor) Slots() int { return e.Workers * e.Cluster.Cores() }
 
-// Execute implements coordinator.Executor.
-func (r *Executor) Execute(ctx context.Context, plan *worker.Plan, progress func(int)) error {
-	s, err := r.Open(ctx, plan.Warehouse)
+// Execute implements coordinator.Executor. If a Job stalls, a new one takes over the tasks that are left.
+func (e *Executor) Execute(ctx context.Context, plan *worker.Plan, progress func(int)) error {
+	s, err := e.Open(ctx, plan.Warehouse)
 	if err != nil {
 		return err
 	}
-	if err := r.deleteEarlierJobs(ctx, s, plan.Keys()); err != nil {
+	if err := e.deleteEarlierJobs(ctx, s, plan.Keys()); err != nil {
 		return err
 	}
-	todo := newTodo(s, plan, progress)
-	if _, err := todo.update(ctx); err != nil || len(todo.tasks) == 0 {
+	pending := newPendingTasks(s, plan, progress)
+	if err := pending.refresh(ctx); err != nil {
 		return err
 	}
-	job, err := r.prepare(ctx, s, todo.rest())
-	if err != nil {
-		return err
+	fruitlessJobs := 0
+	for pending.count() > 0 {
+		before := pending.count()
+		err := e.runJob(ctx, s, pending)
+		if _, stalled := errors.AsType[stalledError](err); !stalled {
+			return err
+		}
+		fruitlessJobs++
+		if pending.count() < before {
+			fruitlessJobs = 0
+		}
+		if fruitlessJobs == maxFruitlessJobs {
+			return fmt.Errorf("%d Jobs in a row finished no task: %w", fruitlessJobs, err)
+		}
+		if e.Log != nil {
+			e.Log.Warn("a new Job takes over the tasks that are left", "tasks", pending.count(), "cause", err)
+		}
 	}
-	stop := todo.follow(ctx)
-	err = r.Cluster.Run(ctx, job)
-	stop()
-	if failure, failed := errors.AsType[*Failure](err); failed && failure.Refused {
-		return model.Refusef("%w", err)
-	} else if err != nil {
-		return err
-	}
-	if _, err := todo.update(ctx); err != nil || len(todo.tasks) == 0 {
-		return err
-	}
-	return fmt.Errorf("the workers of Job %s ended, but left %d tasks without a result in %s: check that their command is clickmill",
-		job.Name, len(todo.tasks), s.URL(""))
+	return nil
 }
 
-// jobsPrefix is where each Job has an empty object of its name, from before it is created.
+// runJob runs one Job for the pending tasks. It returns nil if they all have results, however the Job ended.
+func (e *Executor) runJob(ctx context.Context, s store.Store, pending *pendingTasks) error {
+	job, err := e.savePlans(ctx, s, pending.asPlan())
+	if err != nil {
+		return err
+	}
+	jobCtx, stopJob := context.WithCancelCause(ctx)
+	var polling sync.WaitGroup
+	polling.Go(func() { stopJob(e.awaitResults(jobCtx, job, pending)) })
+	jobErr := e.Cluster.Run(jobCtx, job)
+	if jobErr != nil && jobCtx.Err() != nil {
+		jobErr = context.Cause(jobCtx)
+	}
+	stopJob(nil)
+	polling.Wait()
+
+	if err := pending.refresh(ctx); err != nil {
+		return err
+	}
+	failure, failed := errors.AsType[*Failure](jobErr)
+	switch {
+	case pending.count() == 0:
+		return nil
+	case failed && failure.Refused:
+		return model.Refusef("%w", jobErr)
+	case jobErr != nil:
+		return jobErr
+	default:
+		return fmt.Errorf("the workers of Job %s ended, but left %d tasks without a result in %s: check that their command is clickmill",
+			job.Name, pending.count(), s.URL(""))
+	}
+}
+
+// awaitResults polls until every task has a result, none has appeared for too long, or ctx ends.
+func (e *Executor) awaitResults(ctx context.Context, job Job, pending *pendingTasks) error {
+	lastProgress := time.Now()
+	for pending.count() > 0 {
+		if err := sleep(ctx, pending.pollInterval()); err != nil {
+			return err
+		}
+		before := pending.count()
+		_ = pending.refresh(ctx) // the next poll tries again, and runJob reports an error that lasts
+		if pending.count() < before {
+			lastProgress = time.Now()
+		}
+		if e.ProgressTimeout > 0 && time.Since(lastProgress) > e.ProgressTimeout {
+			return stalledf("Job %s has finished no task for %s (--k8s-progress-timeout)", job.Name, e.ProgressTimeout)
+		}
+	}
+	return sleep(ctx, exitGrace)
+}
+
+func sleep(ctx context.Context, duration time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(duration):
+		return nil
+	}
+}
+
+// jobsPrefix holds an empty object for each Job, named after it and written before it is created.
 func jobsPrefix(keys warehouse.Keys) string { return keys.Work("job-") }
 
 // deleteEarlierJobs stops the workers of the run that this one resumes. The tasks that they have finished stay done.
-func (r *Executor) deleteEarlierJobs(ctx context.Context, s store.Store, keys warehouse.Keys) error {
-	if r.cleared {
+func (e *Executor) deleteEarlierJobs(ctx context.Context, s store.Store, keys warehouse.Keys) error {
+	if e.deletedEarlierJobs {
 		return nil
 	}
-	r.cleared = true
+	e.deletedEarlierJobs = true
 	return s.List(ctx, jobsPrefix(keys), func(o store.Object) error {
-		return r.Cluster.Delete(ctx, strings.TrimPrefix(o.Key, jobsPrefix(keys)))
+		return e.Cluster.Delete(ctx, strings.TrimPrefix(o.Key, jobsPrefix(keys)))
 	})
 }
 
-// prepare saves a share of the plan for each index, and returns the Job that runs them.
-func (r *Executor) prepare(ctx context.Context, s store.Store, plan *worker.Plan) (Job, error) {
-	name, shares := NewJobName("clickmill-"+plan.Phase), plan.Split(r.Workers)
+// savePlans saves a share of the plan for each index, and returns the Job that runs them.
+func (e *Executor) savePlans(ctx context.Context, s store.Store, plan *worker.Plan) (Job, error) {
+	name := newJobName("clickmill-" + plan.Phase)
+	shares := plan.Split(e.Workers)
 	key := plan.Keys().Work("plan-" + name)
 	job := Job{
-		Name: name, Indexes: len(shares), Labels: map[string]string{"clickmill/phase": plan.Phase},
-		Args: []string{"worker", plan.Warehouse, "--plan=" + key},
+		Name:    name,
+		Indexes: len(shares),
+		Labels:  map[string]string{"clickmill/phase": plan.Phase},
+		Args:    []string{"worker", plan.Warehouse, "--plan=" + key},
 	}
-	if r.Memory > 0 {
-		job.Args = append(job.Args, "--memory="+strconv.Itoa(r.Memory))
+	if e.Memory > 0 {
+		job.Args = append(job.Args, "--memory="+strconv.Itoa(e.Memory))
 	}
 	job.Args = append(job.Args, plan.Store.Args()...)
+
 	const plansAtOnce = 4 // each holds a writer's memory
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(plansAtOnce)
@@ -110,59 +186,4 @@ func (r *Executor) prepare(ctx context.Context, s store.Store, plan *worker.Plan
 		group.Go(func() error { return shares[index].Save(ctx, s, worker.IndexKey(key, index)) })
 	}
 	return job, group.Wait()
-}
-
-// A todo is the tasks of a plan that have no result on the store yet.
-type todo struct {
-	store    store.Store
-	plan     *worker.Plan
-	tasks    map[string]int // by the key of the result
-	progress func(tasksDone int)
-}
-
-func newTodo(s store.Store, plan *worker.Plan, progress func(int)) *todo {
-	t := &todo{store: s, plan: plan, tasks: map[string]int{}, progress: progress}
-	for i := range plan.Tasks {
-		t.tasks[plan.ResultKey(&plan.Tasks[i])] = i
-	}
-	return t
-}
-
-// update lists the results, and returns how many there are, those of earlier phases included.
-func (t *todo) update(ctx context.Context) (listed int, err error) {
-	err = t.store.List(ctx, t.plan.Keys().Results(), func(o store.Object) error {
-		listed++
-		delete(t.tasks, o.Key)
-		return nil
-	})
-	t.progress(len(t.plan.Tasks) - len(t.tasks))
-	return listed, err
-}
-
-// follow keeps the todo up to date until stop is called, at about one request to S3 a second.
-func (t *todo) follow(ctx context.Context) (stop func()) {
-	const keysPerRequest = 1000
-	ctx, cancel := context.WithCancel(ctx)
-	var following sync.WaitGroup
-	following.Go(func() {
-		for listed := 0; ; {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(time.Duration(1+listed/keysPerRequest) * time.Second):
-				listed, _ = t.update(ctx) // only progress depends on it
-			}
-		}
-	})
-	return func() { cancel(); following.Wait() }
-}
-
-// rest returns the plan of what is left.
-func (t *todo) rest() *worker.Plan {
-	rest := *t.plan
-	rest.Tasks = make([]worker.Task, 0, len(t.tasks))
-	for _, i := range slices.Sorted(maps.Values(t.tasks)) {
-		rest.Tasks = append(rest.Tasks, t.plan.Tasks[i])
-	}
-	return &rest
 }

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// retriesPerIndex is how often an index is tried again. Disruptions don't count.
+	// retriesPerIndex is how often an index is tried again. Evictions count toward maxEvictions instead.
 	retriesPerIndex = 3
 	// exitRefused is a worker's exit code for what no retry cures.
 	exitRefused = 2
@@ -30,23 +30,23 @@ type Job struct {
 	Args    []string // of clickmill
 }
 
-// NewJobName returns prefix with a random ending. Naming a Job before it is
+// newJobName returns prefix with a random ending. Naming a Job before it is
 // created makes creating it safe to retry.
-func NewJobName(prefix string) string {
+func newJobName(prefix string) string {
 	return prefix + "-" + strings.ToLower(rand.Text()[:8])
 }
 
 // Cores is how many cores a worker pod may use.
 func (c *Cluster) Cores() int { return c.template.cores() }
 
-// Run creates a Job and waits until it has completed. A Job that failed is a
-// *Failure, and stays for a while. In every other case, a cancelled context
-// included, Run deletes the Job.
+// Run creates a Job and waits until it has completed. A Job that Kubernetes
+// has marked as failed stays for a while, for its logs. In every other case, a
+// cancelled context included, Run deletes the Job.
 func (c *Cluster) Run(ctx context.Context, job Job) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	// A request that was cut short could still create the Job, after it has been deleted.
+	// Let the request finish even if ctx ends. A cancelled one could still create the Job after the delete below.
 	creating, cancel := withGrace(ctx, cleanupTimeout)
 	defer cancel()
 	err := c.create(creating, job, url.Values{})
@@ -54,7 +54,8 @@ func (c *Cluster) Run(ctx context.Context, job Job) error {
 		c.log.Info("created Job", "job", job.Name, "namespace", c.namespace, "pods", job.Indexes)
 		err = c.await(ctx, job)
 	}
-	if _, failed := errors.AsType[*Failure](err); failed {
+	failure, failed := errors.AsType[*Failure](err)
+	if failed && failure.finished {
 		return err
 	}
 	deleting, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
@@ -85,7 +86,7 @@ func (c *Cluster) Delete(ctx context.Context, name string) error {
 func (c *Cluster) create(ctx context.Context, job Job, query url.Values) error {
 	query.Set("fieldValidation", "Strict") // or a misspelt field of the template is dropped
 	err := c.api.call(ctx, http.MethodPost, c.jobsPath(), query, c.manifest(job), nil)
-	if hasCode(err, http.StatusConflict) { // an earlier try got through
+	if isAlreadyExists(err) { // an earlier attempt got through
 		return nil
 	}
 	return err

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -22,8 +23,10 @@ import (
 // A script answers for an API server. It covers what only a kubelet or a scheduler
 // would report; internal/integration runs the real control plane.
 type script struct {
-	conditions, pods, events string // the items of JSON lists
-	outage                   int    // requests to answer with 503
+	conditions, pods, events string   // the items of JSON lists
+	outage                   int      // requests to answer with 503
+	conflicts                []string // the reasons of the 409s that the first attempts to create get
+	creates                  int
 	deleted                  bool
 }
 
@@ -34,6 +37,12 @@ func (s *script) RoundTrip(r *http.Request) (*http.Response, error) {
 	case s.outage > 0:
 		s.outage--
 		w.WriteHeader(http.StatusServiceUnavailable)
+	case r.Method == http.MethodPost:
+		if s.creates < len(s.conflicts) {
+			w.WriteHeader(http.StatusConflict)
+			body = `{"reason": "` + s.conflicts[s.creates] + `"}`
+		}
+		s.creates++
 	case r.Method == http.MethodDelete:
 		s.deleted = true
 	case path.Base(r.URL.Path) == "pods":
@@ -51,7 +60,7 @@ func (s *script) run(t *testing.T) (warnings string, err error) {
 		var log bytes.Buffer
 		template, _ := parseTemplate(nil)
 		cluster := Cluster{
-			api:          client{&http.Client{Transport: s}, &url.URL{}, outagePatience},
+			api:          client{&http.Client{Transport: s}, &url.URL{}, outageTimeout},
 			template:     template,
 			stuckTimeout: time.Minute,
 			log:          hclog.New(&hclog.LoggerOptions{Output: &log, Level: hclog.Warn}),
@@ -127,5 +136,53 @@ func TestFailureBlamesThePodThatRanOutOfRetries(t *testing.T) {
 	failure, ok := errors.AsType[*Failure](err)
 	if !ok || failure.Pod != "b" || failure.Index != 1 || failure.Refused || !strings.Contains(failure.Cause, "OOMKilled") || s.deleted {
 		t.Errorf("got %#v, Job deleted: %t", err, s.deleted)
+	}
+}
+
+func TestOnlyAlreadyExistsMeansCreated(t *testing.T) {
+	for wantCreates, conflicts := range map[int][]string{1: {"AlreadyExists"}, 2: {"Conflict", "AlreadyExists"}, 3: {"Conflict", ""}} {
+		s := script{conflicts: conflicts, conditions: `{"type": "Complete", "status": "True"}`}
+		_, err := s.run(t)
+		if err != nil || s.creates != wantCreates {
+			t.Errorf("after %q: got %v and %d requests to create", conflicts, err, s.creates)
+		}
+	}
+}
+
+// podWithSidecar is a running pod whose worker has exited.
+func podWithSidecar(exitCode string) string {
+	return `{"metadata": {"name": "p"}, "status": {"phase": "Running", "containerStatuses": [
+		{"name": "proxy", "state": {"running": {}}}, {"name": "worker", "state": {"terminated": {"exitCode": ` + exitCode + `}}}]}}`
+}
+
+func TestNoPodIsWaitedForWithoutLimit(t *testing.T) {
+	const (
+		running = `{"status": {"phase": "Running"}}`
+		deleted = `"metadata": {"name": "p", "deletionTimestamp": "2024-03-05T10:00:00Z", "deletionGracePeriodSeconds": 30}`
+		evicted = `{"metadata": {"annotations": {"batch.kubernetes.io/job-index-ignored-failure-count": "6"}}, "status": {"phase": "Running"}},
+			{"status": {"phase": "Failed", "reason": "Evicted", "message": "low on ephemeral-storage"}}`
+		exited = `{"status": {"phase": "Running", "containerStatuses": [{"name": "worker", "state": {"terminated": {"exitCode": 1}}}]}}`
+	)
+	for _, c := range []struct {
+		name, pods, want string
+		stalled          bool // so that a new Job takes over
+	}{
+		{"a dead node", running + `, {` + deleted + `, "status": {"phase": "Running"}}`, "may be unreachable", true},
+		{"a node that died before the start", running + `, {` + deleted + `, "status": {"phase": "Pending"}}`, "may be unreachable", true},
+		{"sidecars after success", podWithSidecar("0") + "," + podWithSidecar("0"), "<nil>", false},
+		{"a sidecar after a crash", running + "," + podWithSidecar("1"), "worker exited with code 1", true},
+		{"a sidecar after a refusal", running + "," + podWithSidecar("2"), "failed in pod p", false},
+		{"a sidecar that takes up the room", podWithSidecar("0") + "," + unschedulable, "Insufficient cpu", true},
+		{"endless evictions", evicted, "evicted 6 times: Evicted: low on ephemeral-storage", false},
+		{"an unknown phase", `{"status": {"phase": "Unknown"}}`, "--k8s-stuck-timeout", false},
+		{"a pod that outlives its only container", exited, "--k8s-stuck-timeout", false},
+		{"a suspended Job", "", "--k8s-stuck-timeout", false},
+	} {
+		s := script{pods: c.pods}
+		_, err := s.run(t)
+		_, stalled := errors.AsType[stalledError](err)
+		if !strings.Contains(fmt.Sprint(err), c.want) || stalled != c.stalled || !s.deleted {
+			t.Errorf("%s: got %v; stalled: %t, Job deleted: %t", c.name, err, stalled, s.deleted)
+		}
 	}
 }

@@ -11,12 +11,21 @@ import (
 	"time"
 )
 
+// The numbers that the Job controller writes on each pod. The counts are of the earlier pods of its index.
+const (
+	indexAnnotation     = "batch.kubernetes.io/job-completion-index"
+	failuresAnnotation  = "batch.kubernetes.io/job-index-failure-count"
+	evictionsAnnotation = "batch.kubernetes.io/job-index-ignored-failure-count"
+)
+
 type pod struct {
 	Metadata struct {
-		Name, UID         string
-		Annotations       map[string]string
-		DeletionTimestamp time.Time
+		Name, UID                  string
+		Annotations                map[string]string
+		DeletionTimestamp          time.Time
+		DeletionGracePeriodSeconds int
 	}
+	Spec   struct{ NodeName string }
 	Status struct {
 		Phase, Reason, Message                   string
 		Conditions                               []condition
@@ -24,11 +33,13 @@ type pod struct {
 	}
 }
 
+type condition struct{ Type, Status, Reason, Message string }
+
 type containerStatus struct {
 	Name  string
 	State struct {
 		Waiting    struct{ Reason, Message string }
-		Terminated struct {
+		Terminated *struct { // nil until the container has exited
 			ExitCode        int
 			Reason, Message string
 		}
@@ -41,8 +52,35 @@ func (c *Cluster) pods(ctx context.Context, selectors url.Values) ([]pod, error)
 	return list.Items, err
 }
 
+// annotation returns a number from the pod's annotations, or 0 if it has none of that name.
+func (p *pod) annotation(name string) int {
+	number, _ := strconv.Atoi(p.Metadata.Annotations[name])
+	return number
+}
+
+func (p *pod) isTerminating() bool { return !p.Metadata.DeletionTimestamp.IsZero() }
+
 func (p *pod) containers() []containerStatus {
 	return slices.Concat(p.Status.InitContainerStatuses, p.Status.ContainerStatuses)
+}
+
+// notExited is the exit code of a container that has not exited.
+const notExited = -1
+
+func (p *pod) exitCode(container string) int {
+	for _, c := range p.Status.ContainerStatuses {
+		if c.Name == container && c.State.Terminated != nil {
+			return c.State.Terminated.ExitCode
+		}
+	}
+	return notExited
+}
+
+// isHeldBySidecar reports whether the worker has exited while another container keeps the pod from ending.
+// A native sidecar does not count: it is an init container, which the kubelet stops by itself.
+func (p *pod) isHeldBySidecar(worker string) bool {
+	hasNotExited := func(c containerStatus) bool { return c.State.Terminated == nil }
+	return p.exitCode(worker) != notExited && slices.ContainsFunc(p.Status.ContainerStatuses, hasNotExited)
 }
 
 // obstacle says what keeps a pending pod from starting, if anything does.
@@ -53,74 +91,34 @@ func (p *pod) obstacle() (reason, message string) {
 		}
 	}
 	for _, c := range p.containers() {
-		if waiting := c.State.Waiting; !slices.Contains([]string{"", "ContainerCreating", "PodInitializing"}, waiting.Reason) {
+		switch waiting := c.State.Waiting; waiting.Reason {
+		case "", "ContainerCreating", "PodInitializing":
+		default:
 			return waiting.Reason, waiting.Message
 		}
 	}
 	return "", ""
 }
 
-// ending returns the exit code of a failed pod's worker, and says why the pod failed.
-func (p *pod) ending(worker string) (exitCode int, cause string) {
+// failureCause says why a pod, or a container in it, failed.
+func (p *pod) failureCause() string {
 	var causes []string
 	if p.Status.Reason != "" {
 		causes = append(causes, p.Status.Reason+": "+p.Status.Message)
 	}
 	for _, c := range p.containers() {
-		end := c.State.Terminated
-		if end.ExitCode == 0 {
+		exit := c.State.Terminated
+		if exit == nil || exit.ExitCode == 0 {
 			continue
 		}
-		if c.Name == worker {
-			exitCode = end.ExitCode
-		}
-		cause := fmt.Sprintf("%s exited with code %d", c.Name, end.ExitCode)
-		if end.Reason == "OOMKilled" {
+		cause := fmt.Sprintf("%s exited with code %d", c.Name, exit.ExitCode)
+		if exit.Reason == "OOMKilled" {
 			cause += " (OOMKilled: raise its memory limit, or lower --memory)"
 		}
-		if lastWords := strings.TrimSpace(end.Message); lastWords != "" {
-			cause += ": " + lastWords
+		if message := strings.TrimSpace(exit.Message); message != "" {
+			cause += ": " + message
 		}
 		causes = append(causes, cause)
 	}
-	return exitCode, strings.Join(causes, "; ")
-}
-
-// A Failure is a Job that Kubernetes has given up on.
-type Failure struct {
-	Job     string
-	Pod     string // the one that failed it; empty if it is gone
-	Index   int    // of Pod
-	Refused bool   // whether the worker said that no retry would help
-	Cause   string
-}
-
-func (f *Failure) Error() string {
-	if f.Pod == "" {
-		return fmt.Sprintf("Job %s failed: %s", f.Job, f.Cause)
-	}
-	return fmt.Sprintf("Job %s failed in pod %s: %s", f.Job, f.Pod, f.Cause)
-}
-
-// failure finds the pod that failed the Job: one that refused its work, or else
-// the one whose index had failed most often. The others were only stopped with the Job.
-func (w *watcher) failure(verdict condition, pods []pod) *Failure {
-	failure := &Failure{Job: w.job.Name, Cause: verdict.Message}
-	mostFailures := -1
-	for _, p := range pods {
-		if p.Status.Phase != "Failed" || !p.Metadata.DeletionTimestamp.IsZero() {
-			continue
-		}
-		index, _ := strconv.Atoi(p.Metadata.Annotations["batch.kubernetes.io/job-completion-index"])
-		failures, _ := strconv.Atoi(p.Metadata.Annotations["batch.kubernetes.io/job-index-failure-count"])
-		exitCode, cause := p.ending(w.template.workerName())
-		candidate := &Failure{w.job.Name, p.Metadata.Name, index, exitCode == exitRefused, cause}
-		if candidate.Refused {
-			return candidate
-		}
-		if failures > mostFailures {
-			failure, mostFailures = candidate, failures
-		}
-	}
-	return failure
+	return strings.Join(causes, "; ")
 }

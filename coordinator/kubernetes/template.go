@@ -30,7 +30,8 @@ func loadTemplate(path, image string) (podTemplate, error) {
 	var text []byte
 	if path != "" {
 		var err error
-		if text, err = os.ReadFile(path); err != nil {
+		text, err = os.ReadFile(path)
+		if err != nil {
 			return podTemplate{}, model.Refusef("--k8s-pod-template: %w", err)
 		}
 	}
@@ -71,7 +72,7 @@ func parseTemplate(text []byte) (podTemplate, error) {
 	t.containers[t.worker] = merged(object{
 		"name":    defaultContainer,
 		"command": []string{"clickmill"},
-		// A worker that can't even reach the warehouse still gets its last words to the coordinator.
+		// A worker that can't even reach the warehouse still gets its error to the coordinator.
 		"terminationMessagePolicy": "FallbackToLogsOnError",
 	}, t.containers[t.worker])
 	return t, nil
@@ -122,15 +123,16 @@ func withS3Location(env any) []any {
 	variables, _ := env.([]any)
 	variables = slices.Clone(variables)
 	for _, group := range s3Location {
-		if slices.ContainsFunc(variables, func(v any) bool {
+		isInGroup := func(v any) bool {
 			variable, _ := v.(object)
 			name, _ := variable["name"].(string)
 			return slices.Contains(group, name)
-		}) {
+		}
+		if slices.ContainsFunc(variables, isInGroup) {
 			continue
 		}
 		for _, name := range group {
-			if value := os.Getenv(name); value != "" && !strings.Contains(value, "@") { // an @ may follow a password
+			if value := os.Getenv(name); value != "" && !strings.Contains(value, "@") { // a URL with an @ may hold a password
 				variables = append(variables, object{"name": name, "value": asLiteral(value)})
 			}
 		}
@@ -150,7 +152,7 @@ func merged(objects ...object) object {
 	return all
 }
 
-// convert reads the fields of from that to has a place for.
+// convert decodes a JSON object into a struct, ignoring the fields that the struct lacks.
 func convert(from object, to any) error {
 	text, err := json.Marshal(from)
 	if err != nil {

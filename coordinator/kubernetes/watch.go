@@ -14,24 +14,22 @@ import (
 	"github.com/clickmill/clickmill/internal/model"
 )
 
-// Asking again and again needs no recovery from a broken or expired watch, and
-// costs the API server little at these rates.
 const (
-	jobInterval = 250 * time.Millisecond
-	podInterval = 3 * time.Second
+	// Polling needs no recovery from a broken or expired watch, and costs the API server little at these rates.
+	jobPollInterval = 250 * time.Millisecond
+	podPollInterval = 3 * time.Second
+
+	// maxEvictions is how often one index may be evicted. Kubernetes itself sets no limit.
+	maxEvictions = 6
+	// terminationMargin is how long after its grace period a deleted pod is taken for lost with its node.
+	terminationMargin = 5 * time.Second
 )
 
-type condition struct{ Type, Status, Reason, Message string }
-
-type jobStatus struct {
-	Succeeded  int
-	Conditions []condition
-}
-
-// await returns once the Job has ended, or has been stuck for too long.
+// await returns once the Job has ended, or can't be expected to end.
 func (c *Cluster) await(ctx context.Context, job Job) error {
-	w := watcher{Cluster: c, job: job, lastRunning: time.Now(), told: map[string]bool{}}
-	jobTicks, podTicks := time.Tick(jobInterval), time.Tick(podInterval)
+	w := watcher{Cluster: c, job: job, lastActive: time.Now(), terminatingSince: map[string]time.Time{}, warned: map[string]bool{}}
+	jobTicks := time.Tick(jobPollInterval)
+	podTicks := time.Tick(podPollInterval)
 	for {
 		var err error
 		select {
@@ -48,89 +46,169 @@ func (c *Cluster) await(ctx context.Context, job Job) error {
 	}
 }
 
-// A watcher is what is known of one Job so far.
+// A watcher holds what is known of one Job so far.
 type watcher struct {
 	*Cluster
-	job         Job
-	succeeded   int // indexes
-	complete    bool
-	lastRunning time.Time       // when a pod was last seen to run or finish
-	told        map[string]bool // what the user has been warned of
+	job              Job
+	succeeded        int // indexes, as the Job controller counts them
+	complete         bool
+	lastActive       time.Time            // when a worker was last seen to run or finish
+	lastFailure      string               // why a pod last failed
+	terminatingSince map[string]time.Time // by pod name; on this machine's clock, which may differ from the cluster's
+	warned           map[string]bool      // by pod name or reason
 }
 
 func (w *watcher) checkJob(ctx context.Context) error {
-	var job struct{ Status jobStatus }
+	var job struct {
+		Status struct {
+			Succeeded  int
+			Conditions []condition
+		}
+	}
 	err := w.api.call(ctx, http.MethodGet, w.jobsPath()+"/"+w.job.Name, nil, nil, &job)
 	if hasCode(err, http.StatusNotFound) {
 		return fmt.Errorf("someone else deleted Job %s: run the command again to finish", w.job.Name)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	if job.Status.Succeeded > w.succeeded {
-		w.succeeded, w.lastRunning = job.Status.Succeeded, time.Now()
+		w.succeeded = job.Status.Succeeded
+		w.lastActive = time.Now()
 	}
 	for _, c := range job.Status.Conditions {
-		switch {
-		case c.Status != "True":
-		case c.Type == "Complete":
+		if c.Status != "True" {
+			continue
+		}
+		switch c.Type {
+		case "Complete":
 			w.complete = true
-		case c.Type == "FailureTarget", c.Type == "Failed": // the first comes before the other pods have stopped
+		case "FailureTarget", "Failed": // the first is set before the other pods have stopped
 			pods, err := w.unfinishedPods(ctx)
 			if err != nil {
 				return err
 			}
-			return w.failure(c, pods)
+			return w.explainFailedJob(c.Message, pods)
 		}
 	}
 	return nil
 }
 
-// checkPods warns of pods that failed or can't start. Most such causes pass, as
-// when an autoscaler adds a node, so only time makes one an error.
+// podCounts sum up one listing of a Job's pods.
+type podCounts struct {
+	working       int
+	heldBySidecar int               // their workers have succeeded, which the Job controller never learns
+	obstacles     map[string]string // of pods that can't start: a message for each reason
+}
+
+// checkPods looks for what the Job's own status never shows.
 func (w *watcher) checkPods(ctx context.Context) error {
 	pods, err := w.unfinishedPods(ctx)
 	if err != nil {
 		return err
 	}
-	running := 0
-	obstacles := map[string]string{} // a message for each reason
-	for _, p := range pods {
-		switch p.Status.Phase {
-		case "Running":
-			running++
-			w.lastRunning = time.Now()
-		case "Failed":
-			_, ending := p.ending(w.template.workerName())
-			w.warnOnce(p.Metadata.Name, "a worker failed", "pod", p.Metadata.Name, "cause", ending)
-		default:
-			if reason, message := p.obstacle(); reason == "InvalidImageName" {
-				return model.Refusef("pod %s can't start, check --k8s-image: %s: %s", p.Metadata.Name, reason, message)
-			} else if reason != "" {
-				obstacles[reason] = message
-			}
+	counts := podCounts{obstacles: map[string]string{}}
+	for i := range pods {
+		if err := w.checkPod(&pods[i], &counts); err != nil {
+			return err
 		}
 	}
-	if running+w.succeeded >= w.job.Indexes {
-		return nil
-	}
-	if err := w.addEvents(ctx, pods, obstacles); err != nil {
+	if err := w.checkEvictions(pods); err != nil {
 		return err
 	}
-	var causes []string
-	for _, reason := range slices.Sorted(maps.Keys(obstacles)) {
-		cause := reason + ": " + obstacles[reason]
-		causes = append(causes, cause)
-		w.warnOnce(reason, "workers can't start", "job", w.job.Name, "cause", cause)
+	if counts.working > 0 {
+		w.lastActive = time.Now()
 	}
-	if w.stuckTimeout > 0 && time.Since(w.lastRunning) > w.stuckTimeout {
-		return fmt.Errorf("no pod of Job %s has run for %s (--k8s-stuck-timeout): %s",
-			w.job.Name, w.stuckTimeout, cmp.Or(strings.Join(causes, "; "), "Kubernetes gives no reason"))
+	finished := w.succeeded + counts.heldBySidecar
+	w.complete = finished >= w.job.Indexes
+	if finished+counts.working >= w.job.Indexes {
+		return nil
+	}
+	if err := w.addEvents(ctx, pods, counts.obstacles); err != nil {
+		return err
+	}
+	return w.checkStuck(counts)
+}
+
+// checkPod adds a pod to counts, or returns the error that ends the Job.
+func (w *watcher) checkPod(p *pod, counts *podCounts) error {
+	name := p.Metadata.Name
+	worker := w.template.workerName()
+	switch {
+	case p.Status.Phase == "Failed":
+		w.lastFailure = p.failureCause()
+		w.warnOnce(name, "a worker failed", "pod", name, "cause", w.lastFailure)
+	case p.isTerminating():
+		return w.checkTerminating(p)
+	case p.isHeldBySidecar(worker) && p.exitCode(worker) == 0:
+		counts.heldBySidecar++
+	case p.isHeldBySidecar(worker) && p.exitCode(worker) == exitRefused:
+		return w.failureOf(p)
+	case p.isHeldBySidecar(worker):
+		return stalledf("a sidecar keeps the failed pod %s running: %s", name, p.failureCause())
+	case p.Status.Phase == "Running" && p.exitCode(worker) == notExited:
+		counts.working++
+	default:
+		reason, message := p.obstacle()
+		if reason == "InvalidImageName" {
+			return model.Refusef("pod %s can't start, check --k8s-image: %s: %s", name, reason, message)
+		}
+		if reason != "" {
+			counts.obstacles[reason] = message
+		}
 	}
 	return nil
 }
 
-// addEvents adds what shows in no pod's status: a quota or policy that keeps
-// pods from being created, a volume that won't mount, a registry's own answer.
+// checkTerminating detects a dead node. The Job controller replaces a deleted pod
+// only once the kubelet reports that it has stopped, and a dead node never reports.
+func (w *watcher) checkTerminating(p *pod) error {
+	since, seen := w.terminatingSince[p.Metadata.Name]
+	if !seen {
+		w.terminatingSince[p.Metadata.Name] = time.Now()
+		return nil
+	}
+	grace := time.Duration(p.Metadata.DeletionGracePeriodSeconds) * time.Second
+	if time.Since(since) > grace+terminationMargin {
+		return stalledf("pod %s was deleted and has not stopped: its node %s may be unreachable", p.Metadata.Name, p.Spec.NodeName)
+	}
+	return nil
+}
+
+// checkEvictions ends a Job that can't get past an eviction, as when its scratch files fill every node.
+func (w *watcher) checkEvictions(pods []pod) error {
+	for _, p := range pods {
+		evictions := p.annotation(evictionsAnnotation)
+		if evictions >= maxEvictions {
+			return fmt.Errorf("index %d of Job %s was evicted %d times: %s", p.annotation(indexAnnotation), w.job.Name, evictions,
+				cmp.Or(w.lastFailure, "Kubernetes gives no reason"))
+		}
+	}
+	return nil
+}
+
+// checkStuck warns of pods that can't start. Most causes pass, as when an
+// autoscaler adds a node, so they become an error only after the stuck timeout.
+func (w *watcher) checkStuck(counts podCounts) error {
+	var causes []string
+	for _, reason := range slices.Sorted(maps.Keys(counts.obstacles)) {
+		cause := reason + ": " + counts.obstacles[reason]
+		causes = append(causes, cause)
+		w.warnOnce(reason, "workers can't start", "job", w.job.Name, "cause", cause)
+	}
+	if w.stuckTimeout == 0 || time.Since(w.lastActive) <= w.stuckTimeout {
+		return nil
+	}
+	err := fmt.Errorf("no pod of Job %s has run for %s (--k8s-stuck-timeout): %s",
+		w.job.Name, w.stuckTimeout, cmp.Or(strings.Join(causes, "; "), "Kubernetes gives no reason"))
+	if counts.heldBySidecar > 0 { // those pods may take up the room that the others wait for
+		return stalledError{err}
+	}
+	return err
+}
+
+// addEvents adds the obstacles that show in no pod's status: a quota or policy that
+// keeps pods from being created, a volume that won't mount, a registry's own message.
 func (w *watcher) addEvents(ctx context.Context, pods []pod, obstacles map[string]string) error {
 	var events struct {
 		Items []struct {
@@ -147,7 +225,7 @@ func (w *watcher) addEvents(ctx context.Context, pods []pod, obstacles map[strin
 		waiting[p.Metadata.Name] = p.Status.Phase == "Pending"
 	}
 	for _, event := range events.Items {
-		// The kubelet follows a cause with its name alone, as in "Error: ErrImagePull".
+		// Keep the longest message: the kubelet follows a full one with a bare "Error: ErrImagePull".
 		if waiting[event.InvolvedObject.Name] && len(event.Message) > len(obstacles[event.Reason]) {
 			obstacles[event.Reason] = event.Message
 		}
@@ -156,8 +234,8 @@ func (w *watcher) addEvents(ctx context.Context, pods []pod, obstacles map[strin
 }
 
 func (w *watcher) warnOnce(subject, message string, fields ...any) {
-	if !w.told[subject] {
-		w.told[subject] = true
+	if !w.warned[subject] {
+		w.warned[subject] = true
 		w.log.Warn(message, fields...)
 	}
 }
