@@ -89,7 +89,6 @@ linters:
             - github.com/clickmill/clickmill/jobs
             - github.com/clickmill/clickmill/internal/logformat
             - github.com/clickmill/clickmill/internal/table
-            - github.com/clickmill/clickmill/internal/report
             - github.com/clickmill/clickmill/internal/model
         warehouse:
           files: ["${base-path}/internal/warehouse/**", "!$test"]
@@ -101,7 +100,6 @@ linters:
             - github.com/clickmill/clickmill/internal/logformat
             - github.com/clickmill/clickmill/internal/table
             - github.com/clickmill/clickmill/internal/store
-            - github.com/clickmill/clickmill/internal/report
             - github.com/clickmill/clickmill/internal/model
         source:
           files: ["${base-path}/internal/source/**", "!$test"]
@@ -112,7 +110,6 @@ linters:
             - github.com/clickmill/clickmill/internal/logformat
             - github.com/clickmill/clickmill/internal/table
             - github.com/clickmill/clickmill/internal/store
-            - github.com/clickmill/clickmill/internal/report
             - github.com/clickmill/clickmill/internal/model
         logformat:
           files: ["${base-path}/internal/logformat/**", "!$test"]
@@ -122,7 +119,6 @@ linters:
             - github.com/clickmill/clickmill/internal/logformat
             - github.com/clickmill/clickmill/internal/table
             - github.com/clickmill/clickmill/internal/store
-            - github.com/clickmill/clickmill/internal/report
             - github.com/clickmill/clickmill/internal/model
         table:
           files: ["${base-path}/internal/table/**", "!$test"]
@@ -144,6 +140,10 @@ linters:
           deny: *project
           allow:
             - github.com/clickmill/clickmill/internal/report
+            - github.com/clickmill/clickmill/jobs
+            - github.com/clickmill/clickmill/internal/settings
+            - github.com/clickmill/clickmill/internal/bytesutil
+            - github.com/clickmill/clickmill/internal/urls
             - github.com/clickmill/clickmill/internal/model
         model:
           files: ["${base-path}/internal/model/**", "!$test"]

@@ -10,6 +10,7 @@ import (
 	"github.com/clickmill/clickmill/coordinator/plan"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/report"
+	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/warehouse"
 	"github.com/clickmill/clickmill/jobs/rules"
 	"github.com/clickmill/clickmill/shuffle"
@@ -25,28 +26,17 @@ func Report(ctx context.Context, env Environment, location string, query report.
 	if err != nil {
 		return err
 	}
-	tasks, memory := env.Resources.ShareReading()
-	flows := shuffle.NewSorter(memory / 4)
-	defer flows.Close()
+	r := reporter{store: s}
+	r.tasks, r.memory = env.Resources.ShareReading()
+	r.flows = shuffle.NewSorter(r.memory / 4)
+	defer r.flows.Close()
+
 	var figures *report.Figures
-	err = read(ctx, s, func(v warehouse.Snapshot) error {
-		flows.Close() // of an earlier try
-		env.allowFor(len(v.Sources))
-		q := query
-		notes, err := settleRange(&q, v.Manifest)
-		if err != nil {
-			return err
-		}
-		rules, err := rules.New(v.Settings)
-		if err != nil {
-			return err
-		}
-		shards := plan.NewView(v.Manifest, rules, q.From, q.To).ReportShards(q.From, q.To, tasks)
-		job := worker.ReportJob{Store: s, Settings: v.Settings, Query: &q, Shards: shards, AtOnce: tasks, Memory: memory}
-		if figures, err = job.Run(ctx, flows); err == nil {
-			figures.Settings, figures.Timezone = *v.Settings, cmp.Or(v.Settings.Timezone, "as logged")
-			figures.Notes = append(figures.Notes, notes...)
-		}
+	// If a run replaces what is being read, read starts again on the new snapshot.
+	err = read(ctx, s, func(snapshot warehouse.Snapshot) error {
+		r.flows.Close() // empties what an earlier attempt left
+		env.allowFor(len(snapshot.Sources))
+		figures, err = r.figures(ctx, snapshot, query)
 		return err
 	})
 	if err != nil {
@@ -55,21 +45,66 @@ func Report(ctx context.Context, env Environment, location string, query report.
 	return use(figures)
 }
 
-// settleRange fills in the days that a query leaves open, and narrows it to those that the warehouse has.
-func settleRange(q *report.Query, m *warehouse.Manifest) (notes []string, err error) {
-	days := slices.DeleteFunc(slices.Sorted(maps.Keys(m.StatsByDay())), func(day model.Day) bool { return day < m.Pruned })
+// A reporter holds what every attempt at a report works with.
+type reporter struct {
+	store         store.Store
+	tasks, memory int // how many tasks run at once, and the memory of each
+	flows         *shuffle.Sorter
+}
+
+func (r *reporter) figures(ctx context.Context, snapshot warehouse.Snapshot, asked report.Query) (*report.Figures, error) {
+	days := reportableDays(snapshot.Manifest)
+	query, err := resolveRange(asked, days)
+	if err != nil {
+		return nil, err
+	}
+	lineRules, err := rules.New(snapshot.Settings)
+	if err != nil {
+		return nil, err
+	}
+	view := plan.NewView(snapshot.Manifest, lineRules, query.From, query.To)
+	job := worker.ReportJob{
+		Store: r.store, Settings: snapshot.Settings, Query: &query,
+		Shards: view.ReportShards(query.From, query.To, r.tasks), AtOnce: r.tasks, Memory: r.memory,
+	}
+	figures, err := job.Run(ctx, r.flows)
+	if err != nil {
+		return nil, err
+	}
+	figures.Settings = *snapshot.Settings
+	figures.Timezone = cmp.Or(snapshot.Settings.Timezone, "as logged")
+	if (asked.From != 0 && asked.From < query.From) || asked.To > query.To {
+		note := fmt.Sprintf("The range is narrowed to the days that the warehouse has, from %s to %s.", days[0], days[len(days)-1])
+		figures.Notes = append(figures.Notes, note)
+	}
+	return figures, nil
+}
+
+// reportableDays returns, in order, the days that have lines and have not been pruned.
+func reportableDays(m *warehouse.Manifest) []model.Day {
+	days := slices.Sorted(maps.Keys(m.StatsByDay()))
+	return slices.DeleteFunc(days, func(day model.Day) bool { return day < m.Pruned })
+}
+
+// resolveRange fills in the ends that a query leaves open, and narrows its range to the warehouse's days.
+func resolveRange(q report.Query, days []model.Day) (report.Query, error) {
 	if len(days) == 0 {
-		return nil, model.Refusef("the warehouse has no day to report on")
+		return q, model.Refusef("the warehouse has no day to report on")
 	}
 	first, last := days[0], days[len(days)-1]
-	from, _ := slices.BinarySearch(days, q.From)
-	end, _ := slices.BinarySearch(days, cmp.Or(q.To, last)+1)
-	if from >= end {
-		return nil, model.Refusef("the warehouse has no day in that range; the nearest that it has: %v", days[max(from-1, 0):min(from+1, len(days))])
+	if q.To == 0 || q.To > last {
+		q.To = last
 	}
-	if q.From != 0 && q.From < first || q.To > last {
-		notes = append(notes, fmt.Sprintf("The range is narrowed to the days that the warehouse has, from %s to %s.", first, last))
+	// The days in the range are days[start:end].
+	start, _ := slices.BinarySearch(days, q.From)
+	end, _ := slices.BinarySearch(days, q.To+1)
+	if start >= end {
+		nearest := days[max(start-1, 0):min(start+1, len(days))]
+		return q, model.Refusef("the warehouse has no day in that range; the nearest that it has: %v", nearest)
 	}
-	q.From, q.To = max(cmp.Or(q.From, days[max(end-report.DefaultDays, 0)]), first), min(cmp.Or(q.To, last), last)
-	return notes, nil
+	if q.From == 0 {
+		q.From = days[max(end-report.DefaultDays, 0)]
+	}
+	q.From = max(q.From, first)
+	return q, nil
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/clickmill/clickmill/coordinator"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/report"
+	"github.com/clickmill/clickmill/internal/report/render"
 	"github.com/clickmill/clickmill/internal/store/storetest"
 )
 
@@ -34,7 +35,7 @@ func query() report.Query {
 func reportOf(env coordinator.Environment, warehouse string, q report.Query) (f figures, err error) {
 	var text bytes.Buffer
 	err = coordinator.Report(context.Background(), env, warehouse, q, func(f *report.Figures) error {
-		if err := f.WriteHTML(new(bytes.Buffer)); err != nil {
+		if err := render.HTML(new(bytes.Buffer), f); err != nil {
 			return err
 		}
 		return f.WriteJSON(&text)

@@ -1,15 +1,20 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
+	"syscall"
 
 	"github.com/clickmill/clickmill/coordinator"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/report"
+	"github.com/clickmill/clickmill/internal/report/render"
 )
 
 type reportCommand struct {
@@ -41,7 +46,7 @@ func (*reportCommand) Help() string {
 }
 
 func (r *reportCommand) Run(c *console) error {
-	if r.HTML+r.SVG == "" && !r.JSON {
+	if r.HTML == "" && r.SVG == "" && !r.JSON {
 		return model.Refusef("say what to make of the report: --html FILE or --json")
 	}
 	env, zone, err := r.open(c, r.resourceFlags)
@@ -59,13 +64,7 @@ func (r *reportCommand) Run(c *console) error {
 		query.Funnels = append(query.Funnels, funnelSteps(funnel))
 	}
 	return coordinator.Report(c.ctx, env, r.Warehouse, query, func(figures *report.Figures) error {
-		if err := r.write(c, "--html", r.HTML, figures.WriteHTML); err != nil {
-			return err
-		}
-		if err := r.write(c, "--svg", r.SVG, figures.WriteSVG); err != nil || !r.JSON {
-			return err
-		}
-		return figures.WriteJSON(c.stdout)
+		return r.write(c, figures)
 	})
 }
 
@@ -77,19 +76,53 @@ func funnelSteps(funnel string) (steps []string) {
 	return steps
 }
 
-func (r *reportCommand) write(c *console, flag, path string, draw func(io.Writer) error) error {
-	if path == "" {
-		return nil
-	}
-	var page bytes.Buffer
-	if err := draw(&page); err != nil {
-		return err
-	}
-	if err := os.WriteFile(path, page.Bytes(), 0o666); err != nil {
-		return model.Refusef("%s: %w", flag, err)
+func (r *reportCommand) write(c *console, figures *report.Figures) error {
+	for _, file := range []struct {
+		flag, path string
+		draw       func(io.Writer, *report.Figures) error
+	}{{"--html", r.HTML, render.HTML}, {"--svg", r.SVG, render.SVG}} {
+		if file.path == "" {
+			continue
+		}
+		var content bytes.Buffer
+		if err := file.draw(&content, figures); err != nil {
+			return err
+		}
+		if err := writeWhole(file.path, content.Bytes()); err != nil {
+			return fmt.Errorf("%s: %w", file.flag, err)
+		}
+		if !r.JSON {
+			fmt.Fprintf(plainText{c.stdout}, "Wrote %s.\n", file.path)
+		}
 	}
 	if !r.JSON {
-		fmt.Fprintf(plainText{c.stdout}, "Wrote %s.\n", path)
+		return nil
 	}
-	return nil
+	// The escapes that plainText writes for control characters are also JSON's.
+	out := bufio.NewWriter(c.stdout)
+	if err := figures.WriteJSON(plainText{out}); err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+// writeWhole writes a file, and leaves no part of one behind if it fails.
+func writeWhole(path string, content []byte) error {
+	file, err := os.Create(path)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EISDIR) {
+		return model.Refusef("%w", err)
+	}
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	err = errors.Join(err, file.Close())
+	if err == nil {
+		return nil
+	}
+	// The path may be a device or a link, such as /dev/stdout, which must stay.
+	if info, statErr := os.Lstat(path); statErr == nil && info.Mode().IsRegular() {
+		err = errors.Join(err, os.Remove(path))
+	}
+	return err
 }

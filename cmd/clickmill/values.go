@@ -11,7 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/clickmill/clickmill/internal/model"
-	"github.com/clickmill/clickmill/internal/report"
+	"github.com/clickmill/clickmill/internal/report/render"
 )
 
 // A byteSize is a flag like 512MiB.
@@ -90,4 +90,4 @@ func dayRange(from, to date, zone *time.Location) (first, last model.Day, err er
 
 func count[N int | int64](n N) string { return humanize.Comma(int64(n)) }
 
-func plural[N int | int64](n N, noun string) string { return report.Counted(int64(n), noun) }
+func plural[N int | int64](n N, noun string) string { return render.Counted(int64(n), noun) }

@@ -1,5 +1,5 @@
-// Package report holds the figures of a range of days, as `report --json`
-// prints them, and draws them as one self-contained HTML page.
+// Package report counts the visits of a range of days into figures, and writes
+// those as JSON. Package render draws them.
 package report
 
 import (

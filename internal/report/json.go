@@ -1,34 +1,38 @@
 package report
 
 import (
-	"bufio"
 	"bytes"
-	"cmp"
 	"encoding/json"
+	"fmt"
 	"io"
 )
 
-// WriteJSON writes the figures as one object. The flows come last, and one by one.
+// WriteJSON writes the figures as one object. The flows come last, one at a
+// time, since they may not fit in memory. No call of w.Write splits a character.
 func (f *Figures) WriteJSON(w io.Writer) error {
-	head, err := json.MarshalIndent(struct {
+	object, err := json.MarshalIndent(struct {
 		Settings map[string]string `json:"settings"`
 		*Figures
 	}{f.Settings.ByName(), f}, "", "  ")
 	if err != nil {
 		return err
 	}
-	out := bufio.NewWriter(w) // Flush reports a failure
-	_, _ = out.Write(bytes.TrimSuffix(head, []byte("\n}")))
-	_, _ = out.WriteString(",\n  \"flows\": [")
-	separator := "\n    "
+	var writeErr error
+	write := func(format string, args ...any) {
+		if writeErr == nil {
+			_, writeErr = fmt.Fprintf(w, format, args...)
+		}
+	}
+	write("%s,\n  \"flows\": [", bytes.TrimSuffix(object, []byte("\n}")))
+	separator := ""
 	err = f.EachFlow(func(flow Flow) {
 		line, _ := json.Marshal(flow) // plain data always encodes
-		_, _ = out.WriteString(separator)
-		_, _ = out.Write(line)
-		separator = ",\n    "
+		write("%s\n    %s", separator, line)
+		separator = ","
 	})
-	if err == nil {
-		_, _ = out.WriteString("\n  ]\n}\n")
+	if err != nil {
+		return err
 	}
-	return cmp.Or(err, out.Flush())
+	write("\n  ]\n}\n")
+	return writeErr
 }

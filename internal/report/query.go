@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/clickmill/clickmill/internal/model"
@@ -13,6 +14,8 @@ const (
 	DefaultMinUsers = 100
 	DefaultSteps    = 5
 	DefaultTop      = 10000
+	// ListedRows is the most rows that the page shows of a list.
+	ListedRows = 100
 	// MaxSteps is how many pages of a path are kept by name.
 	MaxSteps = 10
 	// EventPrefix marks a goal or a funnel step as an event's type, not a page.
@@ -58,3 +61,15 @@ func (q *Query) Covers(day model.Day) bool { return q.From <= day && day <= q.To
 
 // LeastUsers is how many users make a flow large enough to keep.
 func (q *Query) LeastUsers() int64 { return cmp.Or(q.MinUsers, DefaultMinUsers) }
+
+// selectsVisits reports whether the query leaves out some of the visits in its range.
+func (q *Query) selectsVisits() bool { return q.Sample < 100 || q.MinPageViews > 0 }
+
+// scope says, for a message, which visits the query is about.
+func (q *Query) scope() string {
+	scope := fmt.Sprintf("from %s to %s", q.From, q.To)
+	if q.selectsVisits() {
+		scope += " among the users that --sample and --min-pageviews keep"
+	}
+	return scope
+}

@@ -1,46 +1,24 @@
-package report
+package render
 
 import (
 	"fmt"
 	"math"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"github.com/mattn/go-runewidth"
-)
 
-// Readable spells a logged name for people: with %E6%97%A5, and the \xE6\x97\xA5
-// that servers write, decoded. A character that can't be seen, or that would
-// reorder the text around it, stays encoded.
-func Readable(name string) string {
-	if decoded, err := url.PathUnescape(strings.ReplaceAll(name, `\x`, "%")); err == nil && utf8.ValidString(decoded) {
-		name = decoded
-	}
-	if name == "" || name == NoPage {
-		return "(empty)"
-	}
-	var text strings.Builder
-	for _, r := range name {
-		if unicode.IsGraphic(r) {
-			text.WriteRune(r)
-		} else {
-			text.WriteString(url.PathEscape(string(r)))
-		}
-	}
-	return text.String()
-}
+	"github.com/clickmill/clickmill/internal/report"
+)
 
 // whole is what hovering over a name shows: all of it, and how flags must spell it.
 func whole(name string) string {
-	if text := Readable(name); text != name && name != "" {
+	if text := report.Readable(name); text != name && name != "" {
 		return text + "\nlogged as " + strconv.QuoteToGraphic(name)
 	}
-	return Readable(name)
+	return report.Readable(name)
 }
 
 // cells measures text in a monospace font, the same in any locale.

@@ -1,6 +1,10 @@
-package report
+package render
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/clickmill/clickmill/internal/report"
+)
 
 func TestNamesAreReadableAndFit(t *testing.T) {
 	for logged, want := range map[string]string{
@@ -11,9 +15,9 @@ func TestNamesAreReadableAndFit(t *testing.T) {
 		"/a%E2%80%AE":              "/a%E2%80%AE", // it would turn the text around
 		"/category/shoes/123.html": "/catego…23.html",
 		"/商品商品商品商品商品":              "/商品商…品商品",
-		NoPage:                     "(empty)",
+		report.NoPage:              "(empty)",
 	} {
-		if got := shorten(Readable(logged), 15); got != want {
+		if got := shorten(report.Readable(logged), 15); got != want {
 			t.Errorf("%s: got %s, want %s", logged, got, want)
 		}
 	}

@@ -1,7 +1,9 @@
-package report
+package render
 
 import (
 	"github.com/dustin/go-humanize"
+
+	"github.com/clickmill/clickmill/internal/report"
 )
 
 // A chart shows volumes side by side, in a band for each measure. Its widths
@@ -20,7 +22,7 @@ type band struct {
 
 // A column is one day or hour.
 type column struct {
-	Volume
+	report.Volume
 	Name, Tick, Anchor string // Tick is empty where the axis has no room
 	X, Width           coord  // of the whole column
 	BarX, BarWidth     coord
@@ -39,14 +41,14 @@ type bar struct {
 var measures = []struct {
 	name, class string
 	height      coord
-	value       func(Volume) float64
+	value       func(report.Volume) float64
 	spell       func(float64) string
 }{
-	{"Page views", "views", 110, func(v Volume) float64 { return float64(v.PV) }, humanize.Commaf},
-	{"Visitors", "users", 36, func(v Volume) float64 { return float64(v.UV) }, humanize.Commaf},
-	{"Visits", "users", 36, func(v Volume) float64 { return float64(v.Visits) }, humanize.Commaf},
-	{"Bounce rate", "rates", 28, func(v Volume) float64 { return v.BounceRate }, percent},
-	{"Average visit", "rates", 28, func(v Volume) float64 { return v.AvgVisitSeconds }, duration},
+	{"Page views", "views", 110, func(v report.Volume) float64 { return float64(v.PV) }, humanize.Commaf},
+	{"Visitors", "users", 36, func(v report.Volume) float64 { return float64(v.UV) }, humanize.Commaf},
+	{"Visits", "users", 36, func(v report.Volume) float64 { return float64(v.Visits) }, humanize.Commaf},
+	{"Bounce rate", "rates", 28, func(v report.Volume) float64 { return v.BounceRate }, percent},
+	{"Average visit", "rates", 28, func(v report.Volume) float64 { return v.AvgVisitSeconds }, duration},
 }
 
 const (
@@ -56,7 +58,7 @@ const (
 )
 
 // charts returns traffic by day, unless there is only one, and by hour.
-func (t *Traffic) charts() []chart {
+func charts(t *report.Traffic) []chart {
 	var charts []chart
 	var days, hours []column
 	for _, day := range t.Days {

@@ -1,8 +1,10 @@
-package report
+package render
 
 import (
 	"fmt"
 	"strconv"
+
+	"github.com/clickmill/clickmill/internal/report"
 )
 
 // A diagram is some steps of a Sankey, laid out. Each node is a wide block
@@ -20,7 +22,7 @@ type heading struct {
 }
 
 type block struct {
-	Node
+	report.Node
 	Title, Label, Count string
 	X, Y, Height        coord
 	Exits               int64
@@ -33,7 +35,7 @@ type block struct {
 
 type ribbon struct {
 	Shape, Title string
-	Kind         NodeKind // of its target; OtherNode too if that is its source
+	Kind         report.NodeKind // of its target; report.OtherNode too if that is its source
 }
 
 // A geometry is the widths of a diagram's parts.
@@ -52,23 +54,25 @@ const (
 	cellWidth     = 6.7 // of the labels' monospace font
 )
 
+type sankey report.Sankey
+
 // steps returns how many steps have pages.
-func (s *Sankey) steps() (last int) {
+func (s sankey) steps() (last int) {
 	for _, node := range s.Nodes {
-		if node.drawn() {
+		if isDrawn(node) {
 			last = max(last, node.Step)
 		}
 	}
 	return last
 }
 
-func (n Node) drawn() bool { return n.Kind == PageNode || n.Kind == OtherNode }
+func isDrawn(n report.Node) bool { return n.Kind == report.PageNode || n.Kind == report.OtherNode }
 
-func (n Node) title() string {
+func nodeTitle(n report.Node) string {
 	switch n.Kind {
-	case PageNode:
-		return Readable(n.Page)
-	case OtherNode:
+	case report.PageNode:
+		return report.Readable(n.Page)
+	case report.OtherNode:
 		return "other pages"
 	default:
 		return "further pages"
@@ -76,17 +80,17 @@ func (n Node) title() string {
 }
 
 // visits returns how many visits reach a step.
-func (s *Sankey) visits(step int) (sum int64) {
+func (s sankey) visits(step int) (sum int64) {
 	for _, node := range s.Nodes {
-		if node.Step == step && node.drawn() {
+		if node.Step == step && isDrawn(node) {
 			sum += node.Value
 		}
 	}
 	return sum
 }
 
-func (s *Sankey) byName() map[string]Node {
-	nodes := make(map[string]Node, len(s.Nodes))
+func (s sankey) byName() map[string]report.Node {
+	nodes := make(map[string]report.Node, len(s.Nodes))
 	for _, node := range s.Nodes {
 		nodes[node.Name] = node
 	}
@@ -95,15 +99,15 @@ func (s *Sankey) byName() map[string]Node {
 
 // A dropOff is the visits that end at a node.
 type dropOff struct {
-	Node
+	report.Node
 	Exits int64
 }
 
 // worst returns the named page and step at which most visits end, if any does.
-func (s *Sankey) worst() (worst dropOff) {
+func (s sankey) worst() (worst dropOff) {
 	nodes := s.byName()
 	for _, link := range s.Links {
-		if source := nodes[link.Source]; source.Kind == PageNode && nodes[link.Target].Kind == ExitNode && link.Value > worst.Exits {
+		if source := nodes[link.Source]; source.Kind == report.PageNode && nodes[link.Target].Kind == report.ExitNode && link.Value > worst.Exits {
 			worst = dropOff{source, link.Value}
 		}
 	}
@@ -111,7 +115,7 @@ func (s *Sankey) worst() (worst dropOff) {
 }
 
 // draw lays out the steps from first to last.
-func (s *Sankey) draw(first, last int, g geometry) diagram {
+func (s sankey) draw(first, last int, g geometry) diagram {
 	d := diagram{BlockWidth: g.block, Width: coord(last-first)*(g.block+g.between) + g.block + g.stub, Height: headingHeight}
 	scale := visitsHeight / coord(max(1, s.visits(first)))
 	blocks := map[string]*block{}
@@ -119,7 +123,7 @@ func (s *Sankey) draw(first, last int, g geometry) diagram {
 		x, y := coord(step-first)*(g.block+g.between), coord(headingHeight)
 		d.Headings = append(d.Headings, s.heading(step, x))
 		for _, node := range s.Nodes {
-			if node.Step == step && node.drawn() {
+			if node.Step == step && isDrawn(node) {
 				b := newBlock(node, x, y+labelHeight, scale, g)
 				blocks[node.Name], d.Blocks = b, append(d.Blocks, b)
 				y = b.Y + b.Height + blockGap
@@ -133,7 +137,7 @@ func (s *Sankey) draw(first, last int, g geometry) diagram {
 		source, target := blocks[link.Source], nodes[link.Target]
 		switch {
 		case source == nil:
-		case target.Kind == ExitNode:
+		case target.Kind == report.ExitNode:
 			source.addExits(link.Value, scale, g)
 			source.Worst = source.Name == worst.Name
 		default:
@@ -143,7 +147,7 @@ func (s *Sankey) draw(first, last int, g geometry) diagram {
 	return d
 }
 
-func (s *Sankey) heading(step int, x coord) heading {
+func (s sankey) heading(step int, x coord) heading {
 	visits := s.visits(step)
 	h := heading{X: x, Text: "Step " + strconv.Itoa(step), Detail: Counted(visits, "visit")}
 	if step > 1 {
@@ -152,10 +156,10 @@ func (s *Sankey) heading(step int, x coord) heading {
 	return h
 }
 
-func newBlock(node Node, x, y, scale coord, g geometry) *block {
+func newBlock(node report.Node, x, y, scale coord, g geometry) *block {
 	b := &block{Node: node, X: x, Y: y, Height: max(1.5, coord(node.Value)*scale), Count: compact(node.Value), in: y, out: y}
-	b.Label, b.Title = shorten(node.title(), int(g.block/cellWidth)-len(b.Count)-1), node.title()
-	if node.Kind == PageNode {
+	b.Label, b.Title = shorten(nodeTitle(node), int(g.block/cellWidth)-len(b.Count)-1), nodeTitle(node)
+	if node.Kind == report.PageNode {
 		b.Title = whole(node.Page)
 	}
 	return b
@@ -174,13 +178,13 @@ func (b *block) addExits(visits int64, scale coord, g geometry) {
 }
 
 // addRibbon joins b to the block of a node of the next step or, where that is not drawn, trails off.
-func (b *block) addRibbon(target Node, to *block, visits int64, scale coord, g geometry) {
+func (b *block) addRibbon(target report.Node, to *block, visits int64, scale coord, g geometry) {
 	thickness, x0, y0 := coord(visits)*scale, b.X+g.block, b.out
 	b.out += thickness
 	r := ribbon{Kind: target.Kind, Title: fmt.Sprintf("%s → %s\n%s, %s of those here",
-		shorten(b.title(), 80), shorten(target.title(), 80), Counted(visits, "visit"), percent(share(visits, b.Value)))}
-	if b.Kind == OtherNode {
-		r.Kind = OtherNode
+		shorten(nodeTitle(b.Node), 80), shorten(nodeTitle(target), 80), Counted(visits, "visit"), percent(share(visits, b.Value)))}
+	if b.Kind == report.OtherNode {
+		r.Kind = report.OtherNode
 	}
 	if to == nil {
 		r.Shape = fmt.Sprintf("M%v %vh%vv%vH%[1]vz", x0, y0, g.stub, thickness)

@@ -1,4 +1,5 @@
-package report
+// Package render draws a report's figures as one self-contained HTML page.
+package render
 
 import (
 	"embed"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/clickmill/clickmill/internal/report"
 	"github.com/clickmill/clickmill/internal/settings"
 )
 
@@ -18,8 +20,8 @@ var files embed.FS
 // Every text from a log reaches the page through html/template, which keeps it text.
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"comma": humanize.Comma, "counted": Counted, "percent": percent, "duration": duration,
-	"ratio": ratio, "share": share, "readable": Readable, "whole": whole,
-	"short": func(width int, name string) string { return shorten(Readable(name), width) },
+	"ratio": ratio, "share": share, "readable": report.Readable, "whole": whole,
+	"short": func(width int, name string) string { return shorten(report.Readable(name), width) },
 	"shift": func(at coord, by ...coord) coord {
 		for _, length := range by {
 			at += length
@@ -29,13 +31,13 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"width": func(n, total int64) coord { return coord(share(n, total)) },
 }).ParseFS(files, "templates/*"))
 
-// WriteHTML writes the report as one page that needs no network and has no script.
-func (f *Figures) WriteHTML(w io.Writer) error {
+// HTML writes the report as one page that needs no network and has no script.
+func HTML(w io.Writer, f *report.Figures) error {
 	return templates.ExecuteTemplate(w, "page.html", view{f})
 }
 
-// WriteSVG writes the Sankey diagram alone, as a picture.
-func (f *Figures) WriteSVG(w io.Writer) error {
+// SVG writes the Sankey diagram alone, as a picture.
+func SVG(w io.Writer, f *report.Figures) error {
 	d := view{f}.Diagram()
 	return templates.ExecuteTemplate(w, "picture", struct {
 		diagram
@@ -44,7 +46,7 @@ func (f *Figures) WriteSVG(w io.Writer) error {
 }
 
 // A view adds to the figures what only the page needs.
-type view struct{ *Figures }
+type view struct{ *report.Figures }
 
 func (v view) Range() string {
 	const layout = "2 January 2006"
@@ -61,10 +63,12 @@ func (v view) Range() string {
 	}
 }
 
-func (v view) Days() int64      { return int64(len(v.Traffic.Days)) }
-func (v view) Charts() []chart  { return v.Traffic.charts() }
-func (v view) Worst() dropOff   { return v.Sankey.worst() }
-func (v view) Diagram() diagram { return v.Sankey.draw(1, max(1, v.Sankey.steps()), wide) }
+func (v view) Days() int64     { return int64(len(v.Traffic.Days)) }
+func (v view) Charts() []chart { return charts(&v.Traffic) }
+func (v view) Worst() dropOff  { return sankey(v.Sankey).worst() }
+func (v view) Diagram() diagram {
+	return sankey(v.Sankey).draw(1, max(1, sankey(v.Sankey).steps()), wide)
+}
 func (v view) VisitGap() string { return spellGap(v.Settings.VisitGap.Seconds()) }
 
 func spellGap(seconds float64) string {
@@ -73,10 +77,10 @@ func spellGap(seconds float64) string {
 
 // Pairs are the diagram for a phone, two steps at a time.
 func (v view) Pairs() []diagram {
-	last := v.Sankey.steps()
-	pairs := []diagram{v.Sankey.draw(1, min(2, last), narrow)}
+	last := sankey(v.Sankey).steps()
+	pairs := []diagram{sankey(v.Sankey).draw(1, min(2, last), narrow)}
 	for step := 2; step < last; step++ {
-		pairs = append(pairs, v.Sankey.draw(step, step+1, narrow))
+		pairs = append(pairs, sankey(v.Sankey).draw(step, step+1, narrow))
 	}
 	return pairs
 }
@@ -103,13 +107,13 @@ func (v view) Flags() []settings.Flag {
 
 // A funnelRow is a step beside the one before it.
 type funnelRow struct {
-	FunnelStep
+	report.FunnelStep
 	First, Before, Lost int64 // users
 	Worst               bool  // no step loses more
 }
 
 // Rows returns a funnel's steps as the page draws them.
-func (view) Rows(f Funnel) []funnelRow {
+func (view) Rows(f report.Funnel) []funnelRow {
 	rows, worst := make([]funnelRow, len(f.Steps)), 0
 	for i, step := range f.Steps {
 		before := f.Steps[max(0, i-1)].Users
@@ -123,7 +127,7 @@ func (view) Rows(f Funnel) []funnelRow {
 }
 
 // Last returns the step that completes a funnel.
-func (view) Last(f Funnel) FunnelStep { return f.Steps[len(f.Steps)-1] }
+func (view) Last(f report.Funnel) report.FunnelStep { return f.Steps[len(f.Steps)-1] }
 
 // Unlisted returns how many pages of a path have no name.
-func (view) Unlisted(p Path) int64 { return p.Steps - int64(len(p.Pages)) }
+func (view) Unlisted(p report.Path) int64 { return p.Steps - int64(len(p.Pages)) }

@@ -1,16 +1,15 @@
-package report
+package render
 
 import (
 	"fmt"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/clickmill/clickmill/internal/report"
 )
 
 // The page shows a list's first rows, and unfolds more. The JSON has the rest.
-const (
-	shownRows  = 10
-	ListedRows = 100
-)
+const shownRows = 10
 
 // A listing is a ranked list as the page shows it.
 type listing struct {
@@ -34,7 +33,7 @@ type row struct {
 func (l listing) Rows() int64 { return int64(len(l.Shown) + len(l.Folded)) }
 
 func fill[T any](l listing, items []T, length int64, spell func(T) row) listing {
-	rows := make([]row, min(len(items), ListedRows))
+	rows := make([]row, min(len(items), report.ListedRows))
 	for i := range rows {
 		rows[i] = spell(items[i])
 		rows[i].Bar = coord(share(rows[i].Weight, rows[0].Weight))
@@ -56,20 +55,20 @@ func (v view) Listings() []listing {
 	referrers := listing{ID: "referrers", Title: "Referrers", Name: "Site", Columns: []string{"Visits", "Visitors", "Views"},
 		About: "The sites that visits came from. Visitors and views count every page reached from the site."}
 	return []listing{
-		fill(pages, v.Pages, v.Lengths.Pages, func(p Page) row {
+		fill(pages, v.Pages, v.Lengths.Pages, func(p report.Page) row {
 			stay := "–"
 			if p.PV > p.Exits {
 				stay = duration(ratio(p.StaySeconds, p.PV-p.Exits))
 			}
 			return row{Names: []string{p.Page}, Weight: p.PV, Cells: []string{comma(p.PV), comma(p.UV), stay}}
 		}),
-		fill(entries, v.Entries, v.Lengths.Entries, func(p Page) row {
+		fill(entries, v.Entries, v.Lengths.Entries, func(p report.Page) row {
 			return row{Names: []string{p.Page}, Weight: p.Entries, Cells: []string{comma(p.Entries), percent(share(p.Bounces, p.Entries))}}
 		}),
-		fill(exits, v.Exits, v.Lengths.Exits, func(p Page) row {
+		fill(exits, v.Exits, v.Lengths.Exits, func(p report.Page) row {
 			return row{Names: []string{p.Page}, Weight: p.ExitUsers, Cells: []string{comma(p.ExitUsers), percent(p.ExitRate), percent(100 * p.ExitsPerPV)}}
 		}),
-		fill(referrers, v.Referrers, v.Lengths.Referrers, func(r Referrer) row {
+		fill(referrers, v.Referrers, v.Lengths.Referrers, func(r report.Referrer) row {
 			line := row{Placeholder: "Direct or unknown", Weight: r.Visits, Cells: []string{comma(r.Visits), comma(r.UV), comma(r.PV)}}
 			if r.Host != nil {
 				line.Names = []string{*r.Host}
@@ -88,10 +87,10 @@ func (v view) flows() listing {
 		l.About = fmt.Sprintf("No step from one page to the next has %s, so these are the top ones.", Counted(least, "visitor"))
 	}
 	if v.Query.Goal != "" {
-		l.About += fmt.Sprintf(" Smaller ones are listed too if they mostly lead on to the goal, %s.", shorten(Readable(v.Query.Goal), 60))
+		l.About += fmt.Sprintf(" Smaller ones are listed too if they mostly lead on to the goal, %s.", shorten(report.Readable(v.Query.Goal), 60))
 		l.Columns = []string{"Visitors", "To goal", "Share", "Times"}
 	}
-	return fill(l, v.TopFlows, v.Lengths.Flows, func(f Flow) row {
+	return fill(l, v.TopFlows, v.Lengths.Flows, func(f report.Flow) row {
 		cells := []string{humanize.Comma(f.UserCount)}
 		if f.GoalUsers != nil {
 			cells = append(cells, percent(share(*f.GoalUsers, f.UserCount)))

@@ -1,0 +1,105 @@
+package report
+
+import (
+	"github.com/zeebo/xxh3"
+
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/jobs/visits"
+)
+
+// A Walk tells a sink of a shard's visits. Every call tells of the same visits in the same order.
+type Walk func(sink visits.VisitSink) error
+
+// WalkSelected tells sink of the visits that the query keeps. Whether a user has
+// enough page views is known only after their last, so that takes a first walk.
+func (q *Query) WalkSelected(walk Walk, sink visits.VisitSink) error {
+	if !q.selectsVisits() {
+		return walk(sink)
+	}
+	found := &selection{query: q}
+	if q.MinPageViews > 0 {
+		if err := walk(found); err != nil {
+			return err
+		}
+	}
+	return walk(&filter{selection: found, sink: sink})
+}
+
+// A selection is the VisitSink of the first walk. It remembers users by their number in the walk.
+type selection struct {
+	query       *Query
+	activeUsers bitset
+	userViews   int64 // of the current user, in the range
+}
+
+func (*selection) Line(*visits.Visit, *model.Record, []byte) {}
+
+func (s *selection) Leave(v *visits.Visit, p *visits.PageView) {
+	if !s.query.Covers(p.Day()) {
+		return
+	}
+	s.userViews++
+	if s.userViews == s.query.MinPageViews {
+		s.activeUsers.add(int(v.User))
+	}
+}
+
+func (*selection) EndVisit(*visits.Visit) {}
+
+func (s *selection) EndUser([]byte) { s.userViews = 0 }
+
+func (s *selection) keeps(v *visits.Visit) bool {
+	isActive := s.query.MinPageViews == 0 || s.activeUsers.has(int(v.User))
+	return isActive && s.query.samples(v.UID)
+}
+
+// samples reports whether a user is in the query's sample.
+func (q *Query) samples(uid []byte) bool {
+	// The seed differs from that of the buckets' hash, so that every shard keeps the same share.
+	const seed = 1
+	fraction := float64(xxh3.HashSeed(uid, seed)>>11) / (1 << 53)
+	return fraction*100 < q.Sample
+}
+
+// A filter passes on the visits that a selection keeps.
+type filter struct {
+	selection *selection
+	sink      visits.VisitSink
+	kept      bool // the current visit
+}
+
+func (f *filter) Line(v *visits.Visit, r *model.Record, page []byte) {
+	isFirstLine := v.PageViews+v.Events == 1
+	if isFirstLine {
+		f.kept = f.selection.keeps(v)
+	}
+	if f.kept {
+		f.sink.Line(v, r, page)
+	}
+}
+
+func (f *filter) Leave(v *visits.Visit, p *visits.PageView) {
+	if f.kept {
+		f.sink.Leave(v, p)
+	}
+}
+
+func (f *filter) EndVisit(v *visits.Visit) {
+	if f.kept {
+		f.sink.EndVisit(v)
+	}
+}
+
+func (f *filter) EndUser(uid []byte) { f.sink.EndUser(uid) }
+
+// A bitset is a set of small numbers.
+type bitset []uint64
+
+func (b *bitset) add(n int) {
+	for len(*b) <= n/64 {
+		*b = append(*b, 0)
+	}
+	(*b)[n/64] |= 1 << (n % 64)
+}
+
+func (b bitset) has(n int) bool { return n/64 < len(b) && b[n/64]&(1<<(n%64)) != 0 }
