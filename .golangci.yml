@@ -52,6 +52,7 @@ linters:
             - github.com/clickmill/clickmill/shuffle
             - github.com/clickmill/clickmill/jobs
             - github.com/clickmill/clickmill/internal/warehouse
+            - github.com/clickmill/clickmill/internal/publish
             - github.com/clickmill/clickmill/internal/source
             - github.com/clickmill/clickmill/internal/logformat
             - github.com/clickmill/clickmill/internal/table
@@ -67,6 +68,7 @@ linters:
             - github.com/clickmill/clickmill/shuffle
             - github.com/clickmill/clickmill/jobs
             - github.com/clickmill/clickmill/internal/warehouse
+            - github.com/clickmill/clickmill/internal/publish
             - github.com/clickmill/clickmill/internal/source
             - github.com/clickmill/clickmill/internal/logformat
             - github.com/clickmill/clickmill/internal/table
@@ -96,9 +98,17 @@ linters:
           deny: *project
           allow:
             - github.com/clickmill/clickmill/internal/warehouse
+            - github.com/clickmill/clickmill/internal/publish
             - github.com/clickmill/clickmill/internal/source
             - github.com/clickmill/clickmill/internal/logformat
             - github.com/clickmill/clickmill/internal/table
+            - github.com/clickmill/clickmill/internal/store
+            - github.com/clickmill/clickmill/internal/model
+        publish:
+          files: ["${base-path}/internal/publish/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
             - github.com/clickmill/clickmill/internal/store
             - github.com/clickmill/clickmill/internal/model
         source:

@@ -62,14 +62,14 @@ func (a *attempt) loadLogs(ctx context.Context) error {
 // commit makes the attempt's manifest the warehouse's, and publishes its tables.
 func (a *attempt) commit(ctx context.Context) error {
 	if !a.needsCommit {
-		return nil
+		return a.warehouse.Sweep(ctx, a.manifest) // after an earlier run that failed
+	}
+	if a.Rebuild {
+		a.manifest.RewriteParts()
 	}
 	a.manifest.Settings = &a.Settings
 	a.manifest.Format = warehouse.Format
 	if err := a.warehouse.Commit(ctx, a.manifest); err != nil {
-		return err
-	}
-	if err := a.warehouse.Publish(ctx, a.manifest); err != nil {
 		return err
 	}
 	if len(plan.LostDays(a.manifest)) > 0 {

@@ -5,6 +5,7 @@ package coordinator_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -161,6 +162,10 @@ func (l *ledger) Create(_ context.Context, key string) (store.Writer, error) {
 }
 
 func (l *ledger) CheckStaged(context.Context, store.Staged) error { l.count(0, 0, 1); return nil }
+
+func (*ledger) DiscardAll(context.Context) error { return nil }
+
+func (*ledger) UpdateFolder(context.Context, store.FolderUpdate) error { return errors.ErrUnsupported }
 
 func (l *ledger) Publish(context.Context, store.Staged) error { l.count(0, 0, 1); return nil }
 

@@ -68,7 +68,7 @@ func gzipped(text []byte) []byte {
 
 // environment opens real stores, and passes each through the wrappers.
 func environment(wrappers ...func(store.Store) store.Store) coordinator.Environment {
-	open := source.Stores(store.Options{})
+	open := source.Stores(storetest.Options)
 	return coordinator.Environment{
 		Resources: worker.Resources{Workers: 2, Memory: worker.MinMemory}, Log: hclog.NewNullLogger(),
 		Open: func(ctx context.Context, location string) (store.Store, error) {

@@ -24,8 +24,7 @@ func Prune(ctx context.Context, env Environment, location string, before model.D
 	if err := mustExist(ctx, s); err != nil {
 		return nil, err
 	}
-	lock.Log = env.Log
-	err = warehouse.WithLease(ctx, s, lock, func(ctx context.Context, w *warehouse.Warehouse, m *warehouse.Manifest) error {
+	err = env.withLease(ctx, s, lock, func(ctx context.Context, w *warehouse.Warehouse, m *warehouse.Manifest) error {
 		previous := m.Pruned
 		m.Pruned = max(m.Pruned, before)
 		forgetDroppedDays(m, previous-gracePeriod)
@@ -43,13 +42,7 @@ func Prune(ctx context.Context, env Environment, location string, before model.D
 			expire(s, m.Horizon())
 		}
 		forgetUnlistedFiles(m, previous-gracePeriod)
-		if err := w.Commit(ctx, m); err != nil {
-			return err
-		}
-		if err := w.Publish(ctx, m); err != nil {
-			return err
-		}
-		return w.Sweep(ctx, m)
+		return w.Commit(ctx, m)
 	})
 	return slices.Compact(days), err
 }

@@ -32,13 +32,8 @@ func Run(ctx context.Context, env Environment, o RunOptions) (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.Lock.Log = env.Log
-	err = warehouse.WithLease(ctx, r.store, r.Lock, func(ctx context.Context, w *warehouse.Warehouse, m *warehouse.Manifest) error {
-		err := r.update(ctx, w, m, files)
-		if model.IsRefusal(err) { // no run will resume this one
-			_ = w.SweepAfterFailure(ctx) // or else the next run does
-		}
-		return err
+	err = env.withLease(ctx, r.store, r.Lock, func(ctx context.Context, w *warehouse.Warehouse, m *warehouse.Manifest) error {
+		return r.update(ctx, w, m, files)
 	})
 	return r.summary, err
 }
@@ -54,6 +49,9 @@ func startRun(ctx context.Context, env Environment, o RunOptions) (*run, []sourc
 	}
 	r := &run{RunOptions: o, env: env, flags: o.Reading.Digest(), store: s, summary: newSummary(s.URL(""))}
 	r.Warehouse = s.URL("")
+	if err := r.restoreRoot(ctx); err != nil {
+		return nil, nil, err
+	}
 	if r.Executor == nil {
 		slots, _ := env.Resources.Share(s)
 		r.Executor = local{env, slots}
@@ -122,7 +120,7 @@ func (r *run) update(ctx context.Context, w *warehouse.Warehouse, m *warehouse.M
 		}
 		if err == nil && !a.needsAnother {
 			r.summary.countRows(w.Published(), m)
-			return w.Sweep(ctx, m)
+			return nil
 		}
 		m, err = w.Manifest(ctx)
 		if err != nil {

@@ -57,7 +57,7 @@ func ReadStatus(ctx context.Context, env Environment, location string, verify bo
 			status.HeldBy = v.Lease.String()
 		}
 		if verify {
-			status.Faults, err = warehouse.Verify(ctx, s, v.Manifest)
+			status.Faults, err = verifyAll(ctx, env, s, v)
 			status.Faults = append([]string{}, status.Faults...)
 		}
 		return err

@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/publish"
 	"github.com/clickmill/clickmill/internal/settings"
 	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/table"
@@ -133,7 +134,7 @@ type outputFile struct {
 
 func (f *outputFile) Write(p []byte) (n int, _ error) {
 	if f.err == nil {
-		f.size, f.crc = f.size+int64(len(p)), crc32.Update(f.crc, warehouse.Castagnoli, p)
+		f.size, f.crc = f.size+int64(len(p)), crc32.Update(f.crc, publish.Castagnoli, p)
 		n, f.err = f.object.Write(p)
 	}
 	if f.err != nil {

@@ -19,6 +19,7 @@ import (
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/store"
+	"github.com/clickmill/clickmill/internal/warehouse"
 	"github.com/clickmill/clickmill/worker"
 )
 
@@ -52,6 +53,7 @@ func (c *console) logger() hclog.Logger {
 // environment also holds the process to its memory from here on.
 func (c *console) environment(flags resourceFlags) (coordinator.Environment, error) {
 	options := store.Options{
+		WorkPrefix:    warehouse.StatePrefix,
 		InstanceRole:  c.flags.S3InstanceRole,
 		SSE:           c.flags.S3SSE,
 		KMSKey:        c.flags.S3KMSKey,

@@ -14,8 +14,19 @@ import (
 
 // local is the Store in a folder. As on S3, there are no empty folders: Delete removes them.
 type local struct {
-	root string // absolute
+	root       string // absolute
+	workPrefix string
 }
+
+// stagingPrefix holds unfinished and staged files.
+func (l *local) stagingPrefix() string { return l.workPrefix + "staged/" }
+
+// lockPrefix holds the empty files that locks are taken on. They are no
+// objects, and listings leave them out: deleting one would break its lock.
+func (l *local) lockPrefix() string { return l.workPrefix + "locks/" }
+
+// replacedPrefix holds what is left of the folders that UpdateFolder has replaced. Listings leave that out too.
+func (l *local) replacedPrefix() string { return l.workPrefix + "replaced/" }
 
 func (l *local) URL(key string) string {
 	return filepath.Join(l.root, filepath.FromSlash(key))

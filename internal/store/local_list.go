@@ -84,7 +84,7 @@ func (w *walk) entry(ctx context.Context, key string, optional bool) error {
 	switch {
 	case err != nil:
 		return w.unreadable(key, err, optional)
-	case strings.HasPrefix(key, lockPrefix):
+	case strings.HasPrefix(key, w.store.lockPrefix()) || strings.HasPrefix(key, w.store.replacedPrefix()):
 		return nil
 	case info.Mode().IsRegular():
 		return w.visit(fileObject(key, info))

@@ -10,15 +10,11 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// lockPrefix holds the empty files that locks are taken on. They are no
-// objects, and listings leave them out: deleting one would break its lock.
-const lockPrefix = "_clickmill/locks/"
-
 const swapLockPoll = 2 * time.Millisecond
 
 // lockFile takes the lock of the given name by calling take.
 func (l *local) lockFile(name string, take func(*flock.Flock) (bool, error)) (unlock func(), err error) {
-	lock := flock.New(l.URL(lockPrefix+name), flock.SetPermissions(0o666))
+	lock := flock.New(l.URL(l.lockPrefix()+name), flock.SetPermissions(0o666))
 	var taken bool
 	err = inFolder(filepath.Dir(lock.Path()), func() (err error) {
 		taken, err = take(lock)

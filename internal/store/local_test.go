@@ -157,7 +157,7 @@ func TestLocalDeleteRemovesEmptyFolders(t *testing.T) {
 		})
 	}
 	must(t, group.Wait())
-	must(t, s.Delete(t.Context(), store.ScratchPrefix+"none"))
+	must(t, s.Delete(t.Context(), storetest.StagingPrefix+"none"))
 	if entries, err := os.ReadDir(s.URL("")); err != nil || len(entries) > 0 {
 		t.Errorf("the root holds %v, %v; want nothing", entries, err)
 	}

@@ -21,8 +21,8 @@ func digest(data []byte) string {
 }
 
 // stagedKey is where the staged form of key lies.
-func stagedKey(key string) string {
-	return ScratchPrefix + digest([]byte(key))
+func (l *local) stagedKey(key string) string {
+	return l.stagingPrefix() + digest([]byte(key))
 }
 
 func (l *local) Create(ctx context.Context, key string) (Writer, error) {
@@ -30,11 +30,11 @@ func (l *local) Create(ctx context.Context, key string) (Writer, error) {
 }
 
 func (l *local) Stage(ctx context.Context, key string) (Writer, error) {
-	return l.newWriter(ctx, key, stagedKey(key))
+	return l.newWriter(ctx, key, l.stagedKey(key))
 }
 
 func (l *local) CheckStaged(ctx context.Context, staged Staged) error {
-	_, err := l.Stat(ctx, stagedKey(staged.Key))
+	_, err := l.Stat(ctx, l.stagedKey(staged.Key))
 	if errors.Is(err, ErrNotFound) {
 		_, err = l.Stat(ctx, staged.Key)
 	}
@@ -46,7 +46,7 @@ func (l *local) Publish(ctx context.Context, staged Staged) error {
 	if err != nil {
 		return err
 	}
-	err = move(l.URL(stagedKey(staged.Key)), path)
+	err = move(l.URL(l.stagedKey(staged.Key)), path)
 	if errors.Is(err, fs.ErrNotExist) {
 		if _, err := l.Stat(ctx, staged.Key); err != nil {
 			return err
@@ -57,7 +57,7 @@ func (l *local) Publish(ctx context.Context, staged Staged) error {
 }
 
 func (l *local) Discard(ctx context.Context, staged Staged) error {
-	return l.Delete(ctx, stagedKey(staged.Key))
+	return l.Delete(ctx, l.stagedKey(staged.Key))
 }
 
 func (l *local) Delete(ctx context.Context, keys ...string) error {
@@ -100,7 +100,7 @@ func (l *local) newWriter(ctx context.Context, key, targetKey string) (Writer, e
 		return nil, err
 	}
 	w := &fileWriter{ctx: ctx, store: l, key: key, target: l.URL(targetKey)}
-	scratch := l.URL(ScratchPrefix + rand.Text() + ".tmp")
+	scratch := l.URL(l.stagingPrefix() + rand.Text() + ".tmp")
 	err = inFolder(filepath.Dir(scratch), func() (err error) {
 		w.file, err = os.OpenFile(scratch, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 		return err
@@ -166,7 +166,7 @@ func (w *fileWriter) Finish() (Staged, error) {
 
 func (w *fileWriter) Abandon() {
 	if w.file != nil {
-		// A file that stays behind is cleared away with the rest of ScratchPrefix.
+		// A file that stays behind is deleted by DiscardAll.
 		_ = w.file.Close()
 		_ = os.Remove(w.file.Name())
 	}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -28,7 +29,7 @@ func Open(ctx context.Context, location string, o Options) (Store, error) {
 		if err != nil {
 			return nil, fmt.Errorf("finding %s: %w", location, err)
 		}
-		return &local{root: root}, nil
+		return &local{root: root, workPrefix: cmp.Or(o.WorkPrefix, ".work/")}, nil
 	}
 	// The rest of a URL is not repeated in messages: it may hold a password.
 	scheme := strings.ToLower(match[1])

@@ -9,8 +9,13 @@ import (
 	"github.com/clickmill/clickmill/internal/model"
 )
 
-// Options are how to use S3, beyond what AWS's own settings say. They hold no secret.
+// Options are how to use a store. They hold no secret.
 type Options struct {
+	// WorkPrefix is where a local store keeps its locks and its staged files. It ends
+	// in a slash, and all who write to one folder must agree on it. The default is ".work/".
+	WorkPrefix string `json:"work_prefix,omitempty"`
+
+	// The rest is for S3, beyond what AWS's own settings say.
 	InstanceRole  bool   `json:"instance_role,omitempty"` // may ask the EC2 metadata service
 	SSE           string `json:"sse,omitempty"`           // AES256 or aws:kms; empty for the bucket's default
 	KMSKey        string `json:"kms_key,omitempty"`       // implies aws:kms

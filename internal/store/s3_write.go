@@ -100,3 +100,7 @@ func (s *s3) Discard(ctx context.Context, staged Staged) error {
 	}
 	return err
 }
+
+func (*s3) DiscardAll(context.Context) error { return nil }
+
+func (*s3) UpdateFolder(context.Context, FolderUpdate) error { return errors.ErrUnsupported }

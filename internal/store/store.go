@@ -57,6 +57,15 @@ type Store interface {
 	// Discard frees a staged object. It leaves a published or missing one alone.
 	Discard(ctx context.Context, staged Staged) error
 
+	// DiscardAll frees every staged or unfinished object that the store can find, so
+	// no writer may be at work. S3 finds none: a lifecycle rule ends its open uploads.
+	DiscardAll(ctx context.Context) error
+
+	// UpdateFolder publishes and deletes objects in one atomic step. Doing it again
+	// is harmless. Where it can't be atomic, as on S3, it changes nothing and
+	// returns errors.ErrUnsupported.
+	UpdateFolder(ctx context.Context, update FolderUpdate) error
+
 	// Delete removes objects. A missing one is no error.
 	Delete(ctx context.Context, keys ...string) error
 
@@ -106,9 +115,13 @@ type Part struct {
 	CRC32C string `json:"crc32c"`
 }
 
-// ScratchPrefix is where a local store keeps unfinished and staged files. The
-// holder of the warehouse deletes what lies there once it has published.
-const ScratchPrefix = "_clickmill/staged/"
+// A FolderUpdate changes the objects that lie directly under one prefix. Those that it doesn't name stay.
+type FolderUpdate struct {
+	Prefix  string // ends in a slash
+	Delete  []string
+	Publish []Staged
+	Marker  string // if set, the key of an empty object to create
+}
 
 // A Locker is a Store whose locks end with the process that holds them.
 type Locker interface {

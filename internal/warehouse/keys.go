@@ -8,63 +8,68 @@ import (
 	"strings"
 
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/publish"
 )
 
-// Where clickmill's own state lies.
+// Where clickmill keeps its own state.
 const (
-	statePrefix    = "_clickmill/"
-	rootKey        = statePrefix + "manifest.json"
-	partsPrefix    = statePrefix + "manifest/"
-	shardsPrefix   = statePrefix + "shards/"
-	RejectedPrefix = statePrefix + "rejected/"
-	WorkPrefix     = statePrefix + "work/" // plans, results, and what one phase hands the next
+	StatePrefix    = "_clickmill/"
+	RejectedPrefix = StatePrefix + "rejected/"
+	WorkPrefix     = StatePrefix + "work/" // plans, results, and what one phase hands to the next
+
+	rootKey        = StatePrefix + "manifest.json"
+	partsPrefix    = StatePrefix + "manifest/"
+	segmentsPrefix = StatePrefix + "shards/"
 )
 
+// The endings of keys that say what an object is.
 const (
-	success      = "_SUCCESS"
-	resultEnding = ".result.json"
+	resultEnding   = ".result.json"
+	partEnding     = ".json.gz"
+	rootCopyEnding = ".root.json.gz"
 )
 
-// Keys name the objects that are written during one generation.
+// Keys name the objects that are written during one generation. The name of each begins with that generation's number.
 type Keys struct{ Generation int64 }
 
-// fresh returns a name that is never used again.
-func (k Keys) fresh() string { return k.named(strings.ToLower(rand.Text()[:16])) }
+func (k Keys) name(name string) string { return fmt.Sprintf("%d-%s", k.Generation, name) }
 
-func (k Keys) named(name string) string { return fmt.Sprintf("%d-%s", k.Generation, name) }
+// uniqueName returns a name that is never used again.
+func (k Keys) uniqueName() string { return k.name(strings.ToLower(rand.Text()[:16])) }
 
-// Segment returns a new key for shards.
-func (k Keys) Segment(day model.Day) string { return shardsPrefix + day.String() + "/" + k.fresh() }
+// Segment returns a new key for a segment of stored lines.
+func (k Keys) Segment(day model.Day) string {
+	return segmentsPrefix + day.String() + "/" + k.uniqueName()
+}
 
 // Rejects returns a new key for rejected lines.
-func (k Keys) Rejects() string { return RejectedPrefix + k.fresh() + ".jsonl" }
+func (k Keys) Rejects() string { return RejectedPrefix + k.uniqueName() + ".jsonl" }
 
-// Scratch returns a new key for what is needed only until the commit. S3 limits the requests to a prefix, so each day has its own.
-func (k Keys) Scratch(day model.Day) string { return WorkPrefix + day.String() + "/" + k.fresh() }
+// Scratch returns a new key for an object that is needed only until the commit.
+// Each day has a prefix of its own, because S3 limits the rate of requests to one prefix.
+func (k Keys) Scratch(day model.Day) string { return WorkPrefix + day.String() + "/" + k.uniqueName() }
 
-// Work returns the key of a plan or the like, by its name.
-func (k Keys) Work(name string) string { return WorkPrefix + k.named(name) }
+// Work returns the key of a named working file, such as a plan.
+func (k Keys) Work(name string) string { return WorkPrefix + k.name(name) }
 
-// Result returns the key of a task's result: a JSON object, whose member "files" lists the Files that it staged.
+// Result returns the key of a task's result.
 func (k Keys) Result(task string) string { return k.Results() + task + resultEnding }
 
-// Results returns the prefix of the keys of results.
+// Results returns the prefix of the keys of all results.
 func (k Keys) Results() string { return k.Work("task-") }
 
-// File returns a new key for a file of a table.
+// File returns a new key for a file of a table. An unpartitioned table's day is publish.NoDay.
 func (k Keys) File(table string, day model.Day, extension string) string {
-	return PartitionPrefix(table, day) + "part-" + k.fresh() + extension
+	return publish.Partition{Table: table, Day: day}.Prefix() + "part-" + k.uniqueName() + extension
 }
 
-// Made reports whether a key is one of these.
-func (k Keys) Made(key string) bool { return strings.HasPrefix(path.Base(key), k.named("")) }
-
-// PartitionPrefix is the folder of a partition.
-func PartitionPrefix(table string, day model.Day) string {
-	return table + "/datestr=" + day.String() + "/"
+// Made reports whether a key under StatePrefix is of this generation.
+func (k Keys) Made(key string) bool {
+	generation, found := generationOf(key)
+	return found && generation == k.Generation
 }
 
-// generationOf reads the generation in a key under statePrefix.
+// generationOf returns the generation in which an object under StatePrefix was written, if its key says so.
 func generationOf(key string) (generation int64, found bool) {
 	number, _, found := strings.Cut(path.Base(key), "-")
 	generation, err := strconv.ParseInt(number, 10, 64)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -25,159 +26,232 @@ var (
 const (
 	// DefaultLease is how long a dead run holds a warehouse on S3.
 	DefaultLease = 20 * time.Second
+	// renewTimeout is shorter than the store's own limit, because by then another run may be at work.
 	renewTimeout = time.Minute
-	// releaseTimeout leaves time to exit within a pod's 30 s of grace.
+	// releaseTimeout leaves time to exit within a pod's grace period of 30 s.
 	releaseTimeout = 10 * time.Second
+	// firstPause is the pause after the first try to take a lease. Later ones are longer.
+	firstPause = 20 * time.Millisecond
 )
 
-// LockOptions say how to take a warehouse.
+// LockOptions say how to take a warehouse's lease.
 type LockOptions struct {
-	Wait  time.Duration
+	Wait  time.Duration // for another run to finish
 	Lease time.Duration // DefaultLease if zero
 	Log   hclog.Logger
 }
 
-func (w *Warehouse) acquire(ctx context.Context, o LockOptions) error {
-	deadline := time.Now().Add(o.Wait)
-	var seen sighting
-	for pause, first := 20*time.Millisecond, true; ; pause, first = min(2*pause, w.term/20), false {
-		err := w.tryAcquire(ctx, &seen)
+// A Lease says which run may write.
+type Lease struct {
+	Owner   string    `json:"owner"`
+	Holder  string    `json:"holder"` // for people: the host and the process
+	Since   time.Time `json:"since"`
+	Expires time.Time `json:"expires"`
+}
+
+func (l *Lease) String() string { return l.Holder + ", since " + l.Since.Format(time.RFC3339) }
+
+// A leaseHolder takes, renews and gives up the lease. The lease is stored in
+// the root, so every write of the root goes through it.
+type leaseHolder struct {
+	store store.Store
+	log   hclog.Logger
+	wait  time.Duration
+	term  time.Duration
+	owner string
+
+	// unlock is set while a folder's file lock is held. That lock ends with the
+	// process, so a lease in a folder needs no renewing and is never waited out.
+	unlock func()
+	// mayHold is set once a write that takes the lease has been sent. Even one that failed may have got through.
+	mayHold bool
+
+	mu        sync.Mutex
+	root      root // as last read or written
+	version   string
+	versionAt time.Time // when that version was first read, or was written
+}
+
+func newLeaseHolder(s store.Store, o LockOptions) *leaseHolder {
+	return &leaseHolder{store: s, log: o.Log, wait: o.Wait, term: cmp.Or(o.Lease, DefaultLease), owner: rand.Text()}
+}
+
+// acquire takes the lease, and waits for it if another run has it.
+func (h *leaseHolder) acquire(ctx context.Context) error {
+	deadline := time.Now().Add(h.wait)
+	pause := firstPause
+	for try := 1; ; try++ {
+		err := h.tryAcquire(ctx)
 		if !errors.Is(err, store.ErrConflict) {
 			return err
 		}
 		holder := "another process"
-		if lease := w.root.Lease; lease != nil {
-			holder = lease.String()
+		if h.root.Lease != nil {
+			holder = h.root.Lease.String()
 		}
 		if !time.Now().Before(deadline) {
-			return fmt.Errorf("%w %s (%s): try again later, or raise --lock-wait", ErrHeld, w.store.URL(""), holder)
+			return fmt.Errorf("%w %s (%s): try again later, or raise --lock-wait", ErrHeld, h.store.URL(""), holder)
 		}
-		if first {
-			o.Log.Info("waiting for the warehouse", "held_by", holder, "at_most", o.Wait)
+		if try == 1 {
+			h.log.Info("waiting for the warehouse", "held_by", holder, "at_most", h.wait)
 		}
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-time.After(min(pause, time.Until(deadline))):
 		}
+		pause = min(2*pause, h.term/20)
 	}
 }
 
-// A sighting is when a version of the root was first seen. One that stays for a
-// whole term has lapsed, whatever its holder's clock said.
-type sighting struct {
-	version string
-	at      time.Time
-}
-
-func (w *Warehouse) tryAcquire(ctx context.Context, seen *sighting) (err error) {
+// tryAcquire returns store.ErrConflict if another run has the lease.
+func (h *leaseHolder) tryAcquire(ctx context.Context) error {
 	var lockErr error
-	if locker, ok := w.store.(store.Locker); ok && w.unlock == nil {
-		w.unlock, lockErr = locker.TryLock(rootKey)
+	if locker, isFolder := h.store.(store.Locker); isFolder && h.unlock == nil {
+		h.unlock, lockErr = locker.TryLock(rootKey)
 	}
-	if w.root, w.version, err = loadRoot(ctx, w.store); err != nil || lockErr != nil {
-		return cmp.Or(lockErr, err)
+	// The root is read even without the lock, because it says who holds that.
+	if err := cmp.Or(lockErr, h.reload(ctx)); err != nil {
+		return err
 	}
-	if seen.version != w.version {
-		*seen = sighting{w.version, time.Now()}
-	}
-	if lease := w.root.Lease; lease != nil && w.unlock == nil && time.Now().Before(lease.Expires) && time.Since(seen.at) < w.term {
+	if h.unlock == nil && h.isLeased() {
 		return store.ErrConflict
 	}
 	host, _ := os.Hostname() // only for people to read
-	next := w.root
-	next.Lease = &Lease{Owner: w.owner, Holder: fmt.Sprintf("process %d on %s", os.Getpid(), host), Since: time.Now().UTC()}
-	if err := w.swap(ctx, next); err != nil {
-		w.renewed = time.Unix(1, 0) // the write may have got through, so release has to look
+	next := h.root
+	next.Lease = &Lease{Owner: h.owner, Holder: fmt.Sprintf("process %d on %s", os.Getpid(), host), Since: time.Now().UTC()}
+	h.mayHold = true
+	return h.write(ctx, next)
+}
+
+// isLeased reports whether the root has a lease that has not lapsed. One that
+// was not renewed for a whole term has lapsed, whatever its holder's clock said.
+func (h *leaseHolder) isLeased() bool {
+	lease := h.root.Lease
+	return lease != nil && time.Now().Before(lease.Expires) && time.Since(h.versionAt) < h.term
+}
+
+func (h *leaseHolder) isOwner() bool { return h.root.Lease != nil && h.root.Lease.Owner == h.owner }
+
+// reload reads the root.
+func (h *leaseHolder) reload(ctx context.Context) error {
+	r, version, err := loadRoot(ctx, h.store)
+	if err != nil {
 		return err
 	}
+	if version != h.version && !h.isOwner() {
+		h.versionAt = time.Now()
+	}
+	h.root = r
+	h.version = version
 	return nil
 }
 
-// swap writes the root, renewing its lease.
-func (w *Warehouse) swap(ctx context.Context, next root) error {
+// write replaces the root, unless someone else has since. It renews the lease in next.
+func (h *leaseHolder) write(ctx context.Context, next root) error {
 	now := time.Now()
-	if next.Nonce = rand.Text(); next.Lease != nil {
-		lease := *next.Lease
-		lease.Expires, next.Lease = now.UTC().Add(w.term), &lease
+	next.Nonce = rand.Text()
+	if next.Lease != nil {
+		renewed := *next.Lease
+		renewed.Expires = now.UTC().Add(h.term)
+		next.Lease = &renewed
 	}
 	data, err := next.encode()
 	if err != nil {
 		return err
 	}
-	version, err := w.store.Swap(ctx, rootKey, data, w.version)
-	if err == nil {
-		w.root, w.version, w.renewed = next, version, now
+	version, err := h.store.Swap(ctx, rootKey, data, h.version)
+	if err != nil {
+		return err
 	}
-	return err
+	h.root = next
+	h.version = version
+	h.versionAt = now
+	return nil
 }
 
-func (w *Warehouse) owns(r *root) bool { return r.Lease != nil && r.Lease.Owner == w.owner }
-
-// update changes the root, as long as the lease is this run's.
-func (w *Warehouse) update(ctx context.Context, change func(*root)) (err error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for reloaded := false; ; reloaded = true {
-		if next := w.root; w.owns(&next) {
-			change(&next)
-			if err = w.swap(ctx, next); !errors.Is(err, store.ErrConflict) {
-				return err
-			}
-		}
-		if reloaded {
-			return ErrLost
-		}
-		// The other writer may be this one, in a write that seemed to fail.
-		current, version, err := loadRoot(ctx, w.store)
-		if err != nil {
-			return err
-		}
-		w.root, w.version = current, version
+// heldRoot returns the root, or ErrLost.
+func (h *leaseHolder) heldRoot() (root, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if !h.isOwner() {
+		return root{}, ErrLost
 	}
+	return h.root, nil
 }
 
-// renew gives up sooner than the store would: by then, another run may be at work.
-func (w *Warehouse) renew(ctx context.Context) error {
+// updateRoot changes the root, or returns ErrLost.
+func (h *leaseHolder) updateRoot(ctx context.Context, change func(*root)) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	try := func() error {
+		if !h.isOwner() {
+			return store.ErrConflict
+		}
+		next := h.root
+		change(&next)
+		return h.write(ctx, next)
+	}
+	if err := try(); !errors.Is(err, store.ErrConflict) {
+		return err
+	}
+	// The other writer may have been this run, in a write that seemed to fail.
+	if err := h.reload(ctx); err != nil {
+		return err
+	}
+	if err := try(); !errors.Is(err, store.ErrConflict) {
+		return err
+	}
+	return ErrLost
+}
+
+func (h *leaseHolder) renew(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, renewTimeout)
 	defer cancel()
-	return w.update(ctx, func(*root) {})
+	return h.updateRoot(ctx, func(*root) {})
 }
 
-func (w *Warehouse) keepRenewing(ctx context.Context) error {
+// keepRenewing renews the lease until the context ends or a renewal fails.
+func (h *leaseHolder) keepRenewing(ctx context.Context) error {
+	if h.unlock != nil {
+		return nil
+	}
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-time.After(w.term / 4):
-			if err := w.renew(ctx); errors.Is(err, ErrLost) {
-				return err
-			} else if err != nil {
-				return fmt.Errorf("renewing the lease: %w", err)
-			}
+		case <-time.After(h.term / 4):
+		}
+		err := h.renew(ctx)
+		if errors.Is(err, ErrLost) {
+			return err
+		}
+		if err != nil {
+			return fmt.Errorf("renewing the lease: %w", err)
 		}
 	}
 }
 
-// check makes sure that the lease has time left, before a change that readers see.
-func (w *Warehouse) check(ctx context.Context) error {
-	w.mu.Lock()
-	safe := w.unlock != nil || w.owns(&w.root) && time.Since(w.renewed) < w.term/2
-	w.mu.Unlock()
-	if safe {
+// check makes sure that the lease has at least half its term left.
+func (h *leaseHolder) check(ctx context.Context) error {
+	h.mu.Lock()
+	isFresh := h.isOwner() && time.Since(h.versionAt) < h.term/2
+	h.mu.Unlock()
+	if isFresh || h.unlock != nil {
 		return nil
 	}
-	return w.renew(ctx)
+	return h.renew(ctx)
 }
 
-func (w *Warehouse) release(ctx context.Context) error {
-	if w.unlock != nil {
-		defer w.unlock()
+// release gives the lease up, even if the context has ended. A lease that it can't release lapses.
+func (h *leaseHolder) release(ctx context.Context) error {
+	if h.unlock != nil {
+		defer h.unlock()
 	}
-	if w.renewed.IsZero() {
+	if !h.mayHold {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)
 	defer cancel()
-	return w.update(ctx, func(r *root) { r.Lease = nil })
+	return h.updateRoot(ctx, func(r *root) { r.Lease = nil })
 }

@@ -3,6 +3,7 @@ package warehouse
 import (
 	"bytes"
 	"cmp"
+	"compress/gzip"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,9 +11,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"sync"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
 
@@ -21,11 +20,13 @@ import (
 	"github.com/clickmill/clickmill/internal/store"
 )
 
-// A part is a stretch of one of the manifest's lists, as gzipped JSON. Lists are
-// cut where a key's hash says so, and a commit writes only the parts that changed.
+// A part is a run of items from one of the manifest's lists, stored as gzipped JSON.
+// Where a list is cut depends only on the item there, so a new item changes one
+// part, and a commit writes only the parts that changed.
 type part struct {
 	Key    string `json:"key"`
-	Digest uint64 `json:"digest,string"` // of the JSON
+	Copy   string `json:"copy,omitempty"` // the key of a second copy, which is read if the first is damaged
+	Digest uint64 `json:"digest,string"`  // of the JSON
 }
 
 type partLists struct {
@@ -38,125 +39,181 @@ type partLists struct {
 func (p *partLists) all() []part { return slices.Concat(p.Names, p.Sources, p.Days, p.LeftOut) }
 
 const (
-	filesPerPart = 2048
+	filesPerPart = 2048 // on average
 	daysPerPart  = 64
 	partsAtOnce  = 4
 )
 
-func (r *root) manifest(ctx context.Context, s store.Store) (*Manifest, error) {
-	m := &Manifest{Header: r.Header, Names: map[string]Name{}, Sources: map[int64]*source.Source{}, Days: map[model.Day]*Day{}}
-	l := loader{store: s}
-	l.group, l.ctx = errgroup.WithContext(ctx)
-	l.group.SetLimit(partsAtOnce)
-	loadList(&l, r.Parts.Names, func(n Name) { m.Names[n.URL] = n })
-	loadList(&l, r.Parts.Sources, func(s *source.Source) { m.Sources[s.ID] = s })
-	loadList(&l, r.Parts.Days, func(d *Day) { m.Days[d.Day] = d })
-	loadList(&l, r.Parts.LeftOut, func(f LeftOut) { m.LeftOut = append(m.LeftOut, f) })
-	err := l.group.Wait()
-	slices.SortFunc(m.LeftOut, func(a, b LeftOut) int { return cmp.Compare(a.URL, b.URL) })
-	return m, err
+// loadManifest reads the parts that a root names.
+func (c *committed) loadManifest(ctx context.Context, s store.Store) (*Manifest, error) {
+	m := &Manifest{Header: c.Header, Names: map[string]Name{}, Sources: map[int64]*source.Source{}, Days: map[model.Day]*Day{}}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		return loadList(ctx, s, c.Parts.Names, func(name Name) { m.Names[name.URL] = name })
+	})
+	group.Go(func() error {
+		return loadList(ctx, s, c.Parts.Sources, func(loaded *source.Source) { m.Sources[loaded.ID] = loaded })
+	})
+	group.Go(func() error {
+		return loadList(ctx, s, c.Parts.Days, func(d Day) { *m.Day(d.Day) = d })
+	})
+	group.Go(func() error {
+		return loadList(ctx, s, c.Parts.LeftOut, func(file LeftOut) { m.LeftOut = append(m.LeftOut, file) })
+	})
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return m, nil
 }
 
-type loader struct {
-	ctx   context.Context
-	store store.Store
-	group *errgroup.Group
-	mu    sync.Mutex
-}
-
-func loadList[T any](l *loader, parts []part, take func(T)) {
-	for _, p := range parts {
-		l.group.Go(func() error {
-			var items []T
-			packed, _, err := l.store.Load(l.ctx, p.Key)
-			if err == nil {
-				err = p.decode(packed, &items)
-			} else if !errors.Is(err, store.ErrNotFound) {
+// loadList calls add with each item of a list, in order.
+func loadList[T any](ctx context.Context, s store.Store, parts []part, add func(T)) error {
+	items := make([][]T, len(parts))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(partsAtOnce)
+	for i, p := range parts {
+		group.Go(func() error {
+			data, err := p.load(ctx, s)
+			if err != nil {
 				return err
 			}
-			if err != nil {
-				return model.Damaged(l.store.URL(p.Key), err)
-			}
-			l.mu.Lock()
-			defer l.mu.Unlock()
-			for _, item := range items {
-				take(item)
+			if err := json.Unmarshal(data, &items[i]); err != nil {
+				return model.NewDamage(s.URL(p.Key), err)
 			}
 			return nil
 		})
 	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for _, ofPart := range items {
+		for _, item := range ofPart {
+			add(item)
+		}
+	}
+	return nil
 }
 
-func (p part) decode(packed []byte, items any) error {
+// load returns the part's JSON, from whichever copy is intact.
+func (p part) load(ctx context.Context, s store.Store) ([]byte, error) {
+	data, err := p.loadFrom(ctx, s, p.Key)
+	if model.IsDamage(err) && p.Copy != "" {
+		return p.loadFrom(ctx, s, p.Copy)
+	}
+	return data, err
+}
+
+func (p part) loadFrom(ctx context.Context, s store.Store, key string) ([]byte, error) {
+	data, err := loadGzipped(ctx, s, key)
+	if err == nil && xxh3.Hash(data) != p.Digest {
+		return nil, model.NewDamage(s.URL(key), errChecksum)
+	}
+	return data, err
+}
+
+// loadGzipped reads and unpacks an object that has to exist.
+func loadGzipped(ctx context.Context, s store.Store, key string) ([]byte, error) {
+	packed, _, err := s.Load(ctx, key)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, model.NewDamage(s.URL(key), store.ErrNotFound)
+	}
+	if err != nil {
+		return nil, err
+	}
 	unpacked, err := gzip.NewReader(bytes.NewReader(packed))
 	if err != nil {
-		return err
+		return nil, model.NewDamage(s.URL(key), err)
 	}
 	data, err := io.ReadAll(unpacked)
 	if err != nil {
-		return err
+		return nil, model.NewDamage(s.URL(key), err)
 	}
-	if xxh3.Hash(data) != p.Digest {
-		return errChecksum
-	}
-	return json.Unmarshal(data, items)
+	return data, nil
+}
+
+func gzipped(data []byte) []byte {
+	var packed bytes.Buffer
+	packer, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // neither this nor writing to memory can fail
+	_, _ = packer.Write(data)
+	_ = packer.Close()
+	return packed.Bytes()
+}
+
+// A partSaver writes the parts of one commit.
+type partSaver struct {
+	store    store.Store
+	keys     Keys
+	existing map[uint64]part // by digest
 }
 
 // saveParts writes the parts of m that are not among old.
-func saveParts(ctx context.Context, s store.Store, m *Manifest, old partLists) (lists partLists, err error) {
-	v := saver{store: s, keys: Keys{m.Generation}, saved: map[uint64]part{}}
-	v.group, v.ctx = errgroup.WithContext(ctx)
-	v.group.SetLimit(partsAtOnce)
+func saveParts(ctx context.Context, s store.Store, m *Manifest, old partLists) (partLists, error) {
+	saver := partSaver{store: s, keys: m.Keys(), existing: map[uint64]part{}}
 	for _, p := range old.all() {
-		v.saved[p.Digest] = p
+		if p.Copy != "" && !m.rewriteParts {
+			saver.existing[p.Digest] = p
+		}
 	}
 	endsPart := func(key string) bool { return xxh3.HashString(key)%filesPerPart == 0 }
-	names := slices.SortedFunc(maps.Values(m.Names), func(a, b Name) int { return cmp.Compare(a.URL, b.URL) })
-	lists.Names = saveList(&v, names, func(n Name) bool { return endsPart(n.URL) })
-	lists.Sources = saveList(&v, m.SortedSources(), func(s *source.Source) bool { return endsPart(strconv.FormatInt(s.ID, 10)) })
-	lists.Days = saveList(&v, m.SortedDays(), func(d *Day) bool { return d.Day%daysPerPart == 0 })
-	lists.LeftOut = saveList(&v, m.LeftOut, func(f LeftOut) bool { return endsPart(f.URL) })
-	return lists, v.group.Wait()
+	var lists partLists
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		names := slices.SortedFunc(maps.Values(m.Names), func(a, b Name) int { return cmp.Compare(a.URL, b.URL) })
+		lists.Names, err = saveList(ctx, saver, names, func(name Name) bool { return endsPart(name.URL) })
+		return err
+	})
+	group.Go(func() (err error) {
+		lists.Sources, err = saveList(ctx, saver, m.SortedSources(), func(s *source.Source) bool { return endsPart(strconv.FormatInt(s.ID, 10)) })
+		return err
+	})
+	group.Go(func() (err error) {
+		lists.Days, err = saveList(ctx, saver, m.allDays(), func(d *Day) bool { return d.Day%daysPerPart == 0 })
+		return err
+	})
+	group.Go(func() (err error) {
+		lists.LeftOut, err = saveList(ctx, saver, m.LeftOut, func(file LeftOut) bool { return endsPart(file.URL) })
+		return err
+	})
+	err := group.Wait()
+	return lists, err
 }
 
-type saver struct {
-	ctx   context.Context
-	store store.Store
-	group *errgroup.Group
-	keys  Keys
-	saved map[uint64]part
-}
-
-// saveList returns parts that are filled in by the time the saver's group is done.
-func saveList[T any](v *saver, items []T, endsPart func(T) bool) []part {
-	var stretches [][]T
-	for len(items) > 0 {
-		end := cmp.Or(slices.IndexFunc(items, endsPart)+1, len(items))
-		stretches, items = append(stretches, items[:end]), items[end:]
+// saveList cuts a list after each item for which endsPart is true, and saves the parts.
+func saveList[T any](ctx context.Context, saver partSaver, items []T, endsPart func(T) bool) ([]part, error) {
+	var cut [][]T
+	start := 0
+	for i, item := range items {
+		if endsPart(item) || i == len(items)-1 {
+			cut = append(cut, items[start:i+1])
+			start = i + 1
+		}
 	}
-	parts := make([]part, len(stretches))
-	for i, stretch := range stretches {
-		v.group.Go(func() (err error) {
-			parts[i], err = v.save(stretch)
+	parts := make([]part, len(cut))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(partsAtOnce)
+	for i := range cut {
+		group.Go(func() (err error) {
+			parts[i], err = saver.save(ctx, cut[i])
 			return err
 		})
 	}
-	return parts
+	return parts, group.Wait()
 }
 
-func (v *saver) save(items any) (part, error) {
+func (v partSaver) save(ctx context.Context, items any) (part, error) {
 	data, err := json.Marshal(items)
 	if err != nil {
 		return part{}, err
 	}
 	digest := xxh3.Hash(data)
-	if p, found := v.saved[digest]; found {
+	if p, found := v.existing[digest]; found {
 		return p, nil
 	}
-	var packed bytes.Buffer
-	packer, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // neither this nor writing to memory can fail
-	_, _ = packer.Write(data)
-	_ = packer.Close()
-	p := part{partsPrefix + v.keys.fresh() + ".json.gz", digest}
-	return p, store.Put(v.ctx, v.store, p.Key, packed.Bytes())
+	name := partsPrefix + v.keys.uniqueName()
+	p := part{Key: name + partEnding, Copy: name + ".copy" + partEnding, Digest: digest}
+	packed := gzipped(data)
+	if err := store.Put(ctx, v.store, p.Key, packed); err != nil {
+		return part{}, err
+	}
+	return p, store.Put(ctx, v.store, p.Copy, packed)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"time"
 
 	"github.com/zeebo/xxh3"
 
@@ -13,25 +12,21 @@ import (
 	"github.com/clickmill/clickmill/internal/store"
 )
 
-// A root is the one object of a warehouse that changes.
+// A root is the one object of a warehouse that is ever overwritten.
 type root struct {
+	committed
+	Lease *Lease `json:"lease,omitempty"`
+	Nonce string `json:"nonce"` // makes each write differ from all others, as Store.Swap requires
+}
+
+// committed is what a commit changes in the root.
+type committed struct {
 	Header
 	Parts partLists `json:"parts"`
-	Lease *Lease    `json:"lease,omitempty"`
-	Nonce string    `json:"nonce"` // no two writes may be alike
+	Copy  string    `json:"copy,omitempty"` // the key of a copy of all this, for RestoreRoot
 }
 
-// A Lease says which run may write.
-type Lease struct {
-	Owner   string    `json:"owner"`
-	Holder  string    `json:"holder"` // for people: the host and the process
-	Since   time.Time `json:"since"`
-	Expires time.Time `json:"expires"`
-}
-
-func (l *Lease) String() string { return l.Holder + ", since " + l.Since.Format(time.RFC3339) }
-
-// An envelope keeps its shape in every format.
+// An envelope holds a stored root. It has the same shape in every format.
 type envelope struct {
 	Format   int             `json:"format"`
 	Checksum uint64          `json:"checksum,string"`
@@ -43,48 +38,66 @@ func (r *root) encode() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(envelope{r.Format, xxh3.Hash(body), body})
+	return json.Marshal(envelope{Format: r.Format, Checksum: xxh3.Hash(body), Root: body})
 }
 
 var errChecksum = errors.New("its checksum does not match")
 
-func decodeRoot(url string, data []byte) (r root, err error) {
-	var e envelope
+// isIntact reports whether the envelope's checksum matches. White space doesn't count, so a pretty-printed root still does.
+func (e *envelope) isIntact() bool {
 	var body bytes.Buffer
-	if err = json.Unmarshal(data, &e); e.Format > Format {
-		return r, model.Refusef("%s has format %d, and this clickmill reads up to format %d: upgrade clickmill", url, e.Format, Format)
+	return e.Format >= 1 && json.Compact(&body, e.Root) == nil && xxh3.Hash(body.Bytes()) == e.Checksum
+}
+
+func decodeRoot(url string, data []byte) (root, error) {
+	var e envelope
+	err := json.Unmarshal(data, &e)
+	switch {
+	case e.Format > Format:
+		return root{}, model.Refusef("%s has format %d, and this clickmill reads up to format %d: upgrade clickmill", url, e.Format, Format)
+	case err != nil:
+		return root{}, model.NewDamage(url, err)
+	case !e.isIntact():
+		return root{}, model.NewDamage(url, errChecksum)
 	}
-	if err == nil && (json.Compact(&body, e.Root) != nil || xxh3.Hash(body.Bytes()) != e.Checksum || e.Format < 1) {
-		err = errChecksum
-	}
-	if err == nil {
-		err = json.Unmarshal(e.Root, &r)
-	}
-	if err != nil {
-		return r, model.Damaged(url, err)
+	var r root
+	if err := json.Unmarshal(e.Root, &r); err != nil {
+		return root{}, model.NewDamage(url, err)
 	}
 	r.Format = e.Format
 	return r, nil
 }
 
-// loadRoot returns an empty root and no version where there is no warehouse yet.
-func loadRoot(ctx context.Context, s store.Store) (r root, version string, err error) {
+// loadRoot returns the root and its version in the store, which is set even if the
+// root is damaged. Where there is no warehouse yet, it returns an empty root and no version.
+func loadRoot(ctx context.Context, s store.Store) (root, string, error) {
 	data, version, err := s.Load(ctx, rootKey)
 	if errors.Is(err, store.ErrNotFound) {
-		// To start afresh beside a lost root would have its shards swept away.
-		var used bool
-		if used, err = holdsAny(ctx, s, partsPrefix); err != nil || !used {
-			return root{Header: Header{Format: Format}}, "", err
-		}
-		if data, version, err = s.Load(ctx, rootKey); errors.Is(err, store.ErrNotFound) {
-			return r, "", model.Damaged(s.URL(rootKey), store.ErrNotFound)
-		}
+		return loadMissingRoot(ctx, s)
 	}
 	if err != nil {
-		return r, "", err
+		return root{}, "", err
 	}
-	r, err = decodeRoot(s.URL(rootKey), data)
+	r, err := decodeRoot(s.URL(rootKey), data)
 	return r, version, err
+}
+
+// loadMissingRoot tells a new warehouse from one that has lost its root.
+// To start afresh in the second would have all its stored lines swept away.
+func loadMissingRoot(ctx context.Context, s store.Store) (root, string, error) {
+	hasParts, err := holdsAny(ctx, s, partsPrefix)
+	if err != nil || !hasParts {
+		return root{committed: committed{Header: Header{Format: Format}}}, "", err
+	}
+	// The first run may have written the root, and then those parts, since the root was looked for.
+	_, err = s.Stat(ctx, rootKey)
+	if errors.Is(err, store.ErrNotFound) {
+		return root{}, "", model.NewDamage(s.URL(rootKey), store.ErrNotFound)
+	}
+	if err != nil {
+		return root{}, "", err
+	}
+	return loadRoot(ctx, s)
 }
 
 func holdsAny(ctx context.Context, s store.Store, prefix string) (found bool, err error) {
@@ -93,54 +106,4 @@ func holdsAny(ctx context.Context, s store.Store, prefix string) (found bool, er
 		return nil
 	})
 	return found, err
-}
-
-// ReadHeader returns the header of a warehouse. It has no Settings where no run has committed.
-func ReadHeader(ctx context.Context, s store.Store) (*Header, error) {
-	r, _, err := loadRoot(ctx, s)
-	return &r.Header, err
-}
-
-// A Snapshot is a warehouse as someone sees it who doesn't hold it.
-type Snapshot struct {
-	*Manifest
-	Lease *Lease // of a run that is going on, or that died
-}
-
-// readTries is how often a reader starts again because a run has moved on.
-const readTries = 5
-
-// Read calls use with what the warehouse holds, which is nothing if there is
-// none. It takes no lock, so if that fails after a run has committed, and may
-// have deleted what was being read, it starts again.
-func Read(ctx context.Context, s store.Store, use func(Snapshot) error) error {
-	r, _, err := loadRoot(ctx, s)
-	for try := 1; err == nil; try++ {
-		var m *Manifest
-		if m, err = r.manifest(ctx, s); err == nil {
-			err = use(Snapshot{m, r.Lease})
-		}
-		if err == nil || try == readTries {
-			break
-		}
-		now, _, failure := loadRoot(ctx, s)
-		if failure != nil || now.Generation == r.Generation {
-			break
-		}
-		r, err = now, nil
-	}
-	return err
-}
-
-// Unfinished reports whether a run has begun and not ended.
-func (v Snapshot) Unfinished(ctx context.Context, s store.Store) (bool, error) {
-	for _, d := range v.Days {
-		if d.Has(func(p *Partition) bool { return p.Pending || p.Lost }) {
-			return true, nil
-		}
-	}
-	if v.Lease != nil {
-		return true, nil
-	}
-	return holdsAny(ctx, s, WorkPrefix)
 }

@@ -9,7 +9,10 @@ import (
 
 // FuzzRoot checks that a root is either refused, or is the one that was written.
 func FuzzRoot(f *testing.F) {
-	written := root{Header: Header{Format: Format, Generation: 7, Settings: new(settings.Default())}, Parts: partLists{Days: []part{{"key", 1}}}}
+	written := root{committed: committed{
+		Header: Header{Format: Format, Generation: 7, Settings: new(settings.Default())},
+		Parts:  partLists{Days: []part{{Key: "key", Digest: 1}}},
+	}}
 	whole, err := written.encode()
 	if _, failure := decodeRoot("root", whole); err != nil || failure != nil {
 		f.Fatal(err, failure)

@@ -2,19 +2,76 @@ package warehouse
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/store"
 )
 
-// SweepAfterFailure sweeps for a run that failed, and that no run will resume.
-func (w *Warehouse) SweepAfterFailure(ctx context.Context) error {
+// requestsAtOnce is how many small requests are made at the same time. Each mostly waits.
+const requestsAtOnce = 32
+
+// A ResultReader returns the files that a task has staged, given its stored result.
+type ResultReader func(result []byte) []store.Staged
+
+// StateSegments returns every segment that the manifest names. Those are kept by Sweep, and can be verified.
+func (m *Manifest) StateSegments() []model.Segment {
+	var segments []model.Segment
+	for _, d := range m.allDays() {
+		segments = append(segments, d.Segments...)
+	}
+	return segments
+}
+
+// stateKeys returns the keys of the objects under StatePrefix that the manifest names.
+func (m *Manifest) stateKeys() map[string]bool {
+	keys := map[string]bool{}
+	for _, segment := range m.StateSegments() {
+		keys[segment.Key] = true
+	}
+	for _, s := range m.LiveSources() {
+		for i := range s.Chunks {
+			keys[s.Chunks[i].Rejects] = true
+		}
+	}
+	return keys
+}
+
+// Sweep deletes what runs have written and the warehouse doesn't need, so that no
+// task's result can be reused afterwards. The manifest must be as it was last committed.
+func (w *Warehouse) Sweep(ctx context.Context, m *Manifest) error {
+	if m.hasPartition(func(p *Partition) bool { return p.Pending }) {
+		return nil // the next run needs the staged files, and sweeps once it has published them
+	}
+	garbage, err := w.findGarbage(ctx, m)
+	if err != nil {
+		return err
+	}
+	// A later run of this generation would reuse its results, so end it before they go.
+	if slices.ContainsFunc(garbage, m.Keys().Made) {
+		if err := w.lease.updateRoot(ctx, func(r *root) { r.Generation = m.Generation + 1 }); err != nil {
+			return err
+		}
+		m.Generation++
+	}
+	// A result is the only record of its uploads, so they go before it does.
+	if err := w.discardUploads(ctx, garbage, m.tableKeys()); err != nil {
+		return err
+	}
+	if err := w.store.DiscardAll(ctx); err != nil {
+		return err
+	}
+	return w.store.Delete(ctx, garbage...)
+}
+
+// sweepAfterFailure sweeps for a run whose own manifest may have changes that were not committed.
+func (w *Warehouse) sweepAfterFailure(ctx context.Context) error {
 	// A commit that seemed to fail may have got through. Writing the root finds that out.
-	if err := w.renew(ctx); err != nil {
+	if err := w.lease.renew(ctx); err != nil {
 		return err
 	}
 	m, err := w.Manifest(ctx)
@@ -24,96 +81,52 @@ func (w *Warehouse) SweepAfterFailure(ctx context.Context) error {
 	return w.Sweep(ctx, m)
 }
 
-// Sweep deletes what runs have written and the warehouse doesn't need. The
-// manifest must be as committed. No result can be reused afterwards.
-func (w *Warehouse) Sweep(ctx context.Context, m *Manifest) error {
-	for _, d := range m.Days {
-		if d.Has(func(p *Partition) bool { return p.Pending }) {
-			return nil // the next run needs the staged files, and sweeps once it has published them
-		}
+// findGarbage lists the state that was written up to the manifest's generation, and that it doesn't name.
+func (w *Warehouse) findGarbage(ctx context.Context, m *Manifest) ([]string, error) {
+	r, err := w.lease.heldRoot()
+	if err != nil {
+		return nil, err
 	}
-	r := w.current()
-	if !w.owns(&r) {
-		return ErrLost
-	}
-	needed := m.keys()
+	needed := m.stateKeys()
+	needed[r.Copy] = true
 	for _, p := range r.Parts.all() {
 		needed[p.Key] = true
+		needed[p.Copy] = true
 	}
-	var results, others []string
-	reusable := false
-	err := w.store.List(ctx, statePrefix, func(o store.Object) error {
-		switch generation, ours := generationOf(o.Key); {
-		case strings.HasPrefix(o.Key, store.ScratchPrefix):
-			others = append(others, o.Key)
-		case !ours || needed[o.Key] || generation > m.Generation:
-		case strings.HasSuffix(o.Key, resultEnding):
-			results, reusable = append(results, o.Key), reusable || generation == m.Generation
-		default:
-			others, reusable = append(others, o.Key), reusable || generation == m.Generation
+	var garbage []string
+	err = w.store.List(ctx, StatePrefix, func(o store.Object) error {
+		generation, isOurs := generationOf(o.Key)
+		if isOurs && generation <= m.Generation && !needed[o.Key] {
+			garbage = append(garbage, o.Key)
 		}
 		return nil
 	})
-	if err == nil && reusable { // end the generation, so that no run can come to rely on them
-		m.Generation++
-		err = w.update(ctx, func(r *root) { r.Generation = m.Generation })
-	}
-	if err != nil {
-		return err
-	}
-	// A result is the only record of its uploads, so it goes after them.
-	group, discarding := errgroup.WithContext(ctx)
+	return garbage, err
+}
+
+// discardUploads frees the files that the results among keys have staged, apart from those to keep.
+func (w *Warehouse) discardUploads(ctx context.Context, keys []string, keep map[string]bool) error {
+	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(requestsAtOnce)
-	for _, key := range results {
-		group.Go(func() error { return w.discardStaged(discarding, key, needed) })
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	return w.store.Delete(ctx, append(results, others...)...)
-}
-
-// keys returns those of all that the manifest refers to.
-func (m *Manifest) keys() map[string]bool {
-	keys := map[string]bool{}
-	for _, d := range m.Days {
-		for _, seg := range d.Segments {
-			keys[seg.Key] = true
+	for _, key := range keys {
+		if !strings.HasSuffix(key, resultEnding) {
+			continue
 		}
-		for _, p := range d.Partitions {
-			for _, file := range p.Files {
-				keys[file.Key] = true
-			}
-			for _, file := range p.Retired {
-				keys[file.Key] = true
-			}
-		}
-	}
-	for _, s := range m.Sources {
-		for i := range s.Chunks {
-			if s.Live {
-				keys[s.Chunks[i].Rejects] = true
-			}
-		}
-	}
-	return keys
-}
-
-func (w *Warehouse) discardStaged(ctx context.Context, resultKey string, needed map[string]bool) error {
-	data, _, err := w.store.Load(ctx, resultKey)
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return err
-	}
-	var result struct {
-		Files []File `json:"files"`
-	}
-	_ = json.Unmarshal(data, &result) // the uploads of a damaged one are left to expire
-	for _, file := range result.Files {
-		if !needed[file.Key] {
-			if err := w.store.Discard(ctx, file.Staged); err != nil {
+		group.Go(func() error {
+			result, _, err := w.store.Load(ctx, key)
+			if err != nil && !errors.Is(err, store.ErrNotFound) {
 				return err
 			}
-		}
+			for _, staged := range w.stagedBy(result) {
+				if keep[staged.Key] {
+					continue
+				}
+				if err := w.store.Discard(ctx, staged); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
 	}
-	return nil
+	return group.Wait()
 }

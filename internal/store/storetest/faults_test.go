@@ -36,7 +36,7 @@ func TestFaults(t *testing.T) {
 				t.Errorf("the second Put gives %v", err)
 			}
 			wantKeys(t, inner, "k", c.keys...)
-			if left := Keys(t, inner, store.ScratchPrefix); len(left) != c.scratch {
+			if left := Keys(t, inner, StagingPrefix); len(left) != c.scratch {
 				t.Errorf("scratch files are %q, want %d", left, c.scratch)
 			}
 			if op, ok := c.faults.Failed(); !ok || op.Key != "k1" || seen != c.faults.count {

@@ -15,10 +15,16 @@ import (
 	"github.com/clickmill/clickmill/internal/store"
 )
 
+// Options are those that clickmill opens a warehouse with.
+var Options = store.Options{WorkPrefix: "_clickmill/"}
+
+// StagingPrefix is where a folder that was opened with Options keeps its staged files.
+const StagingPrefix = "_clickmill/staged/"
+
 // Open opens the store at location.
 func Open(t testing.TB, location string) store.Store {
 	t.Helper()
-	s, err := store.Open(t.Context(), location, store.Options{})
+	s, err := store.Open(t.Context(), location, Options)
 	must(t, err)
 	return s
 }

@@ -136,6 +136,14 @@ func (s *intercepted) Discard(ctx context.Context, staged store.Staged) error {
 	return s.around(Op{Name: "Discard", Key: staged.Key}, func() error { return s.inner.Discard(ctx, staged) })
 }
 
+func (s *intercepted) DiscardAll(ctx context.Context) error {
+	return s.around(Op{Name: "DiscardAll"}, func() error { return s.inner.DiscardAll(ctx) })
+}
+
+func (s *intercepted) UpdateFolder(ctx context.Context, update store.FolderUpdate) error {
+	return s.around(Op{Name: "UpdateFolder", Key: update.Prefix}, func() error { return s.inner.UpdateFolder(ctx, update) })
+}
+
 func (s *intercepted) Delete(ctx context.Context, keys ...string) error {
 	for _, key := range keys {
 		if err := s.around(Op{Name: "Delete", Key: key}, func() error { return s.inner.Delete(ctx, key) }); err != nil {

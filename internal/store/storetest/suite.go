@@ -172,7 +172,7 @@ func testStage(t *testing.T, s store.Store) {
 		must(t, other.Discard(t.Context(), staged))
 		wantContent(t, s, key, data)
 	}
-	wantKeys(t, s, store.ScratchPrefix)
+	wantKeys(t, s, StagingPrefix)
 }
 
 func testDiscard(t *testing.T, s store.Store) {

@@ -1,0 +1,6 @@
+package store
+
+import "golang.org/x/sys/unix"
+
+// exchange swaps two folders in one step, or returns errors.ErrUnsupported.
+func exchange(a, b string) error { return unix.RenamexNp(a, b, unix.RENAME_SWAP) }

@@ -1,0 +1,81 @@
+package warehouse
+
+import (
+	"context"
+	"crypto/rand"
+	"strings"
+
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/store"
+)
+
+// saveCopy writes a copy of the root that is about to be committed, and sets Copy to its key.
+func (c *committed) saveCopy(ctx context.Context, s store.Store, keys Keys) error {
+	c.Copy = partsPrefix + keys.uniqueName() + rootCopyEnding
+	data, err := (&root{committed: *c}).encode()
+	if err != nil {
+		return err
+	}
+	return store.Put(ctx, s, c.Copy, gzipped(data))
+}
+
+func loadRootCopy(ctx context.Context, s store.Store, key string) (root, error) {
+	data, err := loadGzipped(ctx, s, key)
+	if err != nil {
+		return root{}, err
+	}
+	return decodeRoot(s.URL(key), data)
+}
+
+// recoverRoot makes a root from its newest copy. It returns damage, the error of the root itself, if there is no copy.
+//
+// A copy is written just before its commit, so the newest may be of a commit that
+// then failed. All its files were written by then, so to adopt it is to finish that commit.
+func recoverRoot(ctx context.Context, s store.Store, damage error) (root, error) {
+	var newestCopy string
+	var copyGeneration, lastGeneration int64
+	err := s.List(ctx, StatePrefix, func(o store.Object) error {
+		generation, isOurs := generationOf(o.Key)
+		if !isOurs {
+			return nil
+		}
+		lastGeneration = max(lastGeneration, generation)
+		if strings.HasSuffix(o.Key, rootCopyEnding) && generation >= copyGeneration {
+			newestCopy = o.Key
+			copyGeneration = generation
+		}
+		return nil
+	})
+	if err != nil {
+		return root{}, err
+	}
+	if newestCopy == "" {
+		return root{}, damage
+	}
+	r, err := loadRootCopy(ctx, s, newestCopy)
+	// Sweeps may have ended generations since the copy was made, and none may be used twice.
+	r.Generation = lastGeneration + 1
+	return r, err
+}
+
+// RestoreRoot replaces a damaged or missing root by its newest copy, and reports whether it had to.
+func RestoreRoot(ctx context.Context, s store.Store) (restored bool, err error) {
+	_, version, damage := loadRoot(ctx, s)
+	if !model.IsDamage(damage) {
+		return false, damage
+	}
+	r, err := recoverRoot(ctx, s, damage)
+	if err != nil {
+		return false, err
+	}
+	r.Nonce = rand.Text()
+	data, err := r.encode()
+	if err != nil {
+		return false, err
+	}
+	_, err = s.Swap(ctx, rootKey, data, version)
+	return err == nil, err
+}
+
+// RewriteParts has the next commit write all the manifest's parts, not only those that changed. That mends any damaged copy.
+func (m *Manifest) RewriteParts() { m.rewriteParts = true }
