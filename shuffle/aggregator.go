@@ -24,7 +24,7 @@ const (
 //	key length, key, the number of spills before it, counters
 type HashAggregator struct {
 	ctx    context.Context
-	width  int
+	width  int // the bytes of a row's counters
 	sorter *Sorter
 	slots  []uint64 // 32 bits of a key's hash, never all zero, and its row's address
 	err    error
@@ -42,110 +42,115 @@ func NewHashAggregator(ctx context.Context, counters, memory int) *HashAggregato
 func slotTag(hash uint64) uint64 { return hash>>32 | 1 }
 
 // At returns counters whose changes are added to those of key. They hold until the next call.
-func (t *HashAggregator) At(key []byte) model.Counts {
-	if len(t.slots) <= cachedSlots {
-		return t.find(Hash(key), key)
+func (a *HashAggregator) At(key []byte) model.Counts {
+	if len(a.slots) <= cachedSlots {
+		return a.find(Hash(key), key)
 	}
-	if len(t.queue) == bytesutil.PrefetchBatch || len(t.queued) > maxQueuedBytes {
-		t.emptyQueue()
+	if len(a.queue) == bytesutil.PrefetchBatch || len(a.queued) > maxQueuedBytes {
+		a.emptyQueue()
 	}
-	start, size := len(t.queued), t.rowSize(key)
-	t.queue = append(t.queue, item{Hash(key), uint32(start), uint32(size)})
-	t.queued = slices.Grow(t.queued, size)[:start+size]
-	return t.startRow(t.queued[start:], key)
+	start, size := len(a.queued), a.rowSize(key)
+	a.queue = append(a.queue, item{Hash(key), uint32(start), uint32(size)})
+	a.queued = slices.Grow(a.queued, size)[:start+size]
+	return a.startRow(a.queued[start:], key)
 }
 
-func (t *HashAggregator) emptyQueue() {
-	s, mask := t.sorter, uint64(len(t.slots)-1)
-	for _, it := range t.queue {
-		s.prefetcher.Use(byte(t.slots[it.hash&mask]))
+// emptyQueue prefetches the slots of the queued counts, then their rows, and then adds them.
+func (a *HashAggregator) emptyQueue() {
+	s, mask := a.sorter, uint64(len(a.slots)-1)
+	for _, it := range a.queue {
+		s.prefetcher.Use(byte(a.slots[it.hash&mask]))
 	}
-	for _, it := range t.queue {
-		if slot := t.slots[it.hash&mask]; slot>>32 == slotTag(it.hash) {
-			row := s.from(uint32(slot))
+	for _, it := range a.queue {
+		if slot := a.slots[it.hash&mask]; slot>>32 == slotTag(it.hash) {
+			row := s.bytesAt(uint32(slot))
 			s.prefetcher.Use(row[0] + row[min(int(it.size), len(row))-1])
 		}
 	}
-	for _, it := range t.queue {
-		key, counts := t.cut(t.queued[it.address:])
-		t.find(it.hash, key).Merge(counts)
+	for _, it := range a.queue {
+		key, counts := a.cut(a.queued[it.address:])
+		a.find(it.hash, key).Merge(counts)
 	}
-	t.queue, t.queued = t.queue[:0], t.queued[:0]
+	a.queue = a.queue[:0]
+	a.queued = a.queued[:0]
 }
 
-func (t *HashAggregator) find(hash uint64, key []byte) model.Counts {
-	mask := uint64(len(t.slots) - 1)
-	for i := hash & mask; t.slots[i] != 0; i = (i + 1) & mask {
-		if t.slots[i]>>32 == slotTag(hash) {
-			if found, counts := t.cut(t.sorter.from(uint32(t.slots[i]))); string(found) == string(key) {
+func (a *HashAggregator) find(hash uint64, key []byte) model.Counts {
+	mask := uint64(len(a.slots) - 1)
+	for i := hash & mask; a.slots[i] != 0; i = (i + 1) & mask {
+		if a.slots[i]>>32 == slotTag(hash) {
+			if found, counts := a.cut(a.sorter.bytesAt(uint32(a.slots[i]))); string(found) == string(key) {
 				return counts
 			}
 		}
 	}
-	return t.add(hash, key)
+	return a.add(hash, key)
 }
 
-func (t *HashAggregator) cut(row []byte) (key []byte, counts model.Counts) {
+// cut returns the parts of a row.
+func (a *HashAggregator) cut(row []byte) (key []byte, counts model.Counts) {
 	end := 4 + int(binary.BigEndian.Uint32(row))
-	return row[4:end], row[end+4 : end+4+t.width]
+	return row[4:end], row[end+4 : end+4+a.width]
 }
 
-func (t *HashAggregator) add(hash uint64, key []byte) model.Counts {
-	s := t.sorter
+func (a *HashAggregator) add(hash uint64, key []byte) model.Counts {
+	s := a.sorter
 	before := len(s.items)
-	row := s.Reserve(hash, t.rowSize(key))
+	row := s.Reserve(hash, a.rowSize(key))
 	switch {
 	case len(s.items) <= before: // it has spilled
-		clear(t.slots)
-	case 2*len(s.items) > len(t.slots):
-		t.resize(2 * len(t.slots))
+		clear(a.slots)
+	case 2*len(s.items) > len(a.slots):
+		a.resize(2 * len(a.slots))
 		for _, it := range s.items[:before] {
-			t.place(it)
+			a.place(it)
 		}
 	}
-	t.place(s.items[len(s.items)-1])
-	return t.startRow(row, key)
+	a.place(s.items[len(s.items)-1])
+	return a.startRow(row, key)
 }
 
-func (t *HashAggregator) rowSize(key []byte) int { return 4 + len(key) + 4 + t.width }
+func (a *HashAggregator) rowSize(key []byte) int { return 4 + len(key) + 4 + a.width }
 
 // startRow fills in a row, and returns its counters, all zero.
-func (t *HashAggregator) startRow(row, key []byte) model.Counts {
-	head := append(binary.BigEndian.AppendUint32(row[:0], uint32(len(key))), key...)
-	head = binary.BigEndian.AppendUint32(head, uint32(len(t.sorter.runs.list)))
+func (a *HashAggregator) startRow(row, key []byte) model.Counts {
+	head := binary.BigEndian.AppendUint32(row[:0], uint32(len(key)))
+	head = append(head, key...)
+	head = binary.BigEndian.AppendUint32(head, uint32(len(a.sorter.runs.list)))
 	clear(row[len(head):])
 	return row[len(head):]
 }
 
-func (t *HashAggregator) resize(slots int) { t.slots = append(t.slots[:0], make([]uint64, slots)...) }
+func (a *HashAggregator) resize(slots int) { a.slots = append(a.slots[:0], make([]uint64, slots)...) }
 
-func (t *HashAggregator) place(it item) {
-	mask := uint64(len(t.slots) - 1)
+func (a *HashAggregator) place(it item) {
+	mask := uint64(len(a.slots) - 1)
 	i := it.hash & mask
-	for t.slots[i] != 0 {
+	for a.slots[i] != 0 {
 		i = (i + 1) & mask
 	}
-	t.slots[i] = slotTag(it.hash)<<32 | uint64(it.address)
+	a.slots[i] = slotTag(it.hash)<<32 | uint64(it.address)
 }
 
 // Drain visits each key once, in no particular order, and leaves the HashAggregator
 // empty. A failure shows in Close.
-func (t *HashAggregator) Drain(visit func(key []byte, counts model.Counts)) {
-	s := t.sorter
-	t.emptyQueue()
-	t.resize(minSlots)
+func (a *HashAggregator) Drain(visit func(key []byte, counts model.Counts)) {
+	s := a.sorter
+	a.emptyQueue()
+	a.resize(minSlots)
 	if len(s.runs.list) == 0 && s.err == nil {
 		for _, it := range s.items {
-			visit(t.cut(s.record(it)))
+			visit(a.cut(s.record(it)))
 		}
-		s.forget(1)
+		s.reset(1)
 		return
 	}
+	// The rows of a key come together, in the order of their spills.
 	var held []byte
-	err := s.Drain(t.ctx, func(row []byte) {
+	err := s.Drain(a.ctx, func(row []byte) {
 		if held != nil {
-			key, counts := t.cut(held)
-			if next, later := t.cut(row); bytes.Equal(key, next) {
+			key, counts := a.cut(held)
+			if next, later := a.cut(row); bytes.Equal(key, next) {
 				counts.Merge(later)
 				return
 			}
@@ -153,14 +158,15 @@ func (t *HashAggregator) Drain(visit func(key []byte, counts model.Counts)) {
 		}
 		held = append(held[:0], row...)
 	})
-	if t.err = cmp.Or(t.err, err); held != nil {
-		visit(t.cut(held))
+	a.err = cmp.Or(a.err, err)
+	if held != nil {
+		visit(a.cut(held))
 	}
 }
 
-// Close frees the HashAggregator, and reports whether any Drain fell short.
-func (t *HashAggregator) Close() error {
-	t.sorter.Close()
-	t.slots = nil
-	return t.err
+// Close frees the HashAggregator, and returns the first failure of a Drain.
+func (a *HashAggregator) Close() error {
+	a.sorter.Close()
+	a.slots = nil
+	return a.err
 }

@@ -19,12 +19,12 @@ const (
 	runHeader = 8 + 4 // a record's hash and size
 )
 
-// runs are sorted stretches of records in one temporary file.
+// runs are the sorted runs of an external merge sort, one after another in a temporary file.
 type runs struct {
 	file    *os.File
 	size    int64
 	list    []*io.SectionReader
-	longest int // record
+	longest int // the size of the longest record
 }
 
 func scratchError(err error) error {
@@ -37,17 +37,20 @@ func scratchError(err error) error {
 // write adds a run of the records that fill adds, which must be in order.
 func (r *runs) write(fill func(add func(hash uint64, record []byte)) error) (err error) {
 	if r.file == nil {
-		if r.file, err = os.CreateTemp("", "clickmill-"); err != nil {
+		r.file, err = os.CreateTemp("", "clickmill-")
+		if err != nil {
 			return scratchError(err)
 		}
-		_ = os.Remove(r.file.Name()) // so that a kill leaves nothing; Windows refuses, until close
+		_ = os.Remove(r.file.Name()) // so that a kill leaves nothing behind; on Windows this fails, and close removes it
 	}
-	start, out := r.size, bufio.NewWriterSize(r.file, runBuffer)
+	start := r.size
+	out := bufio.NewWriterSize(r.file, runBuffer)
 	err = fill(func(hash uint64, record []byte) {
 		header := binary.LittleEndian.AppendUint64(out.AvailableBuffer(), hash)
 		_, _ = out.Write(binary.LittleEndian.AppendUint32(header, uint32(len(record)))) // Flush reports a failure
 		_, _ = out.Write(record)
-		r.size, r.longest = r.size+int64(runHeader+len(record)), max(r.longest, len(record))
+		r.size += int64(runHeader + len(record))
+		r.longest = max(r.longest, len(record))
 	})
 	r.list = append(r.list, io.NewSectionReader(r.file, start, r.size-start))
 	return cmp.Or(err, scratchError(out.Flush()))
@@ -114,11 +117,13 @@ func (h *head) advance() error {
 		return err
 	}
 	size := int(binary.LittleEndian.Uint32(h.header[8:]))
-	h.hash, h.record = binary.LittleEndian.Uint64(h.header[:]), slices.Grow(h.record[:0], size)[:size]
+	h.hash = binary.LittleEndian.Uint64(h.header[:])
+	h.record = slices.Grow(h.record[:0], size)[:size]
 	_, err := io.ReadFull(h.in, h.record)
 	return err
 }
 
+// heads is a heap whose first element has the least record.
 type heads []*head
 
 func (h heads) Len() int      { return len(h) }

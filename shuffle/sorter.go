@@ -32,7 +32,7 @@ func Hash(key []byte) uint64 { return xxh3.Hash(key) }
 type Sorter struct {
 	memory     int
 	used       int
-	pages      [][]byte // the records, in pieces so that growing copies nothing
+	pages      [][]byte // the records, in pages so that growing copies nothing
 	items      []item
 	spare      []item
 	starts     []uint32
@@ -56,10 +56,10 @@ func NewSorter(memory int) *Sorter { return &Sorter{memory: min(memory, maxSorte
 // Reserve adds a record and returns its bytes, for the caller to fill before
 // the next call. A failure shows in Drain.
 func (s *Sorter) Reserve(hash uint64, size int) []byte {
-	if s.used += size + ItemOverhead; s.used > s.memory && len(s.items) > 0 {
+	if s.used+size+ItemOverhead > s.memory && len(s.items) > 0 {
 		s.spill()
-		s.used = size + ItemOverhead
 	}
+	s.used += size + ItemOverhead
 	last := len(s.pages) - 1
 	if last < 0 || len(s.pages[last])+size >= pageSize {
 		last = s.addPage(size)
@@ -71,7 +71,8 @@ func (s *Sorter) Reserve(hash uint64, size int) []byte {
 }
 
 func (s *Sorter) addPage(size int) (number int) {
-	if number = len(s.pages); number > 0 {
+	number = len(s.pages)
+	if number > 0 { // the rest of the last page stays unused
 		s.used += cap(s.pages[number-1]) - len(s.pages[number-1])
 	}
 	if size > pageSize {
@@ -82,13 +83,13 @@ func (s *Sorter) addPage(size int) (number int) {
 	return number
 }
 
-// from returns a record and whatever follows it in its page.
-func (s *Sorter) from(address uint32) []byte { return s.pages[address>>pageBits][address%pageSize:] }
+// bytesAt returns a record and whatever follows it in its page.
+func (s *Sorter) bytesAt(address uint32) []byte { return s.pages[address>>pageBits][address%pageSize:] }
 
-func (s *Sorter) record(it item) []byte { return s.from(it.address)[:it.size] }
+func (s *Sorter) record(it item) []byte { return s.bytesAt(it.address)[:it.size] }
 
-// sort deals the items by the first bits of their hashes, which leaves piles of
-// about one key each, and then sorts the piles.
+// sort does one pass of a radix sort on the first bits of the hashes, which leaves
+// groups of about one key each. Then it sorts each group by comparison.
 func (s *Sorter) sort() {
 	width := min(bits.Len(uint(len(s.items))), 16)
 	starts := append(s.starts[:0], make([]uint32, 1<<width+1)...)
@@ -98,20 +99,21 @@ func (s *Sorter) sort() {
 	for i := 1; i < len(starts); i++ {
 		starts[i] += starts[i-1]
 	}
-	dealt := slices.Grow(s.spare[:0], len(s.items))[:len(s.items)]
+	grouped := slices.Grow(s.spare[:0], len(s.items))[:len(s.items)]
 	for _, it := range s.items {
 		next := &starts[it.hash>>(64-width)]
-		dealt[*next] = it
+		grouped[*next] = it
 		*next++
 	}
 	var start uint32
 	for _, end := range starts[:1<<width] {
 		if end-start > 1 {
-			slices.SortFunc(dealt[start:end], s.compare)
+			slices.SortFunc(grouped[start:end], s.compare)
 		}
 		start = end
 	}
-	s.items, s.spare, s.starts = dealt, s.items, starts
+	s.items, s.spare = grouped, s.items
+	s.starts = starts
 }
 
 func (s *Sorter) compare(a, b item) int {
@@ -121,6 +123,7 @@ func (s *Sorter) compare(a, b item) int {
 	return bytes.Compare(s.record(a), s.record(b))
 }
 
+// spill writes the records in memory to disk as a sorted run.
 func (s *Sorter) spill() {
 	if s.err == nil {
 		s.sort()
@@ -131,11 +134,11 @@ func (s *Sorter) spill() {
 			return nil
 		})
 	}
-	s.forget(0)
+	s.reset(0)
 }
 
-// forget empties the memory, and gives up all pages but the first few.
-func (s *Sorter) forget(keep int) {
+// reset drops the records in memory, and frees all pages but the first keep.
+func (s *Sorter) reset(keep int) {
 	if len(s.pages) == 0 || cap(s.pages[0]) != pageSize {
 		keep = 0
 	}
@@ -145,7 +148,9 @@ func (s *Sorter) forget(keep int) {
 		}
 	}
 	clear(s.pages[keep:])
-	s.pages, s.items, s.used = s.pages[:keep], s.items[:0], 0
+	s.pages = s.pages[:keep]
+	s.items = s.items[:0]
+	s.used = 0
 	for i := range s.pages {
 		s.pages[i] = s.pages[i][:0]
 	}
@@ -155,7 +160,8 @@ func (s *Sorter) forget(keep int) {
 func (s *Sorter) Drain(ctx context.Context, visit func(record []byte)) error {
 	if len(s.runs.list) > 0 || s.err != nil {
 		defer s.runs.close()
-		if s.spill(); s.err != nil {
+		s.spill()
+		if s.err != nil {
 			return s.err
 		}
 		return s.runs.merge(ctx, s.memory, visit)
@@ -169,13 +175,13 @@ func (s *Sorter) Drain(ctx context.Context, visit func(record []byte)) error {
 			visit(s.record(it))
 		}
 	}
-	s.forget(1)
+	s.reset(1)
 	return ctx.Err()
 }
 
 // Close frees the Sorter's memory and disk.
 func (s *Sorter) Close() {
-	s.forget(0)
+	s.reset(0)
 	s.runs.close()
 	s.items, s.spare = nil, nil
 }

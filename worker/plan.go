@@ -27,7 +27,7 @@ type Plan struct {
 	Tasks     []Task        `json:"-"` // Save writes them one by one
 }
 
-// A TaskConfig is all, besides the task itself, that a task's result depends on.
+// A TaskConfig is everything, besides the task itself, that a task's result depends on.
 type TaskConfig struct {
 	Version    string            `json:"version"`
 	Generation int64             `json:"generation"`
@@ -50,15 +50,16 @@ type Task struct {
 
 // A Result is what a task has written.
 type Result struct {
+	// Attempt is random, so that no two attempts write the same result: see store.Store.Swap.
 	Attempt string `json:"attempt"`
 
 	Splits   []SplitResult               `json:"splits,omitempty"`
-	Segments []model.Segment             `json:"spills,omitempty"` // shards
-	Days     map[int64][]source.DayStats `json:"spans,omitempty"`  // of resharded chunks
+	Segments []model.Segment             `json:"segments,omitempty"`
+	Days     map[int64][]source.DayStats `json:"days,omitempty"` // of resharded lines, by chunk
 
 	Files     []File          `json:"files,omitempty"`
 	Fragments []Fragment      `json:"fragments,omitempty"`
-	Partials  []model.Segment `json:"partials,omitempty"` // of the aggregates, one in each cell
+	Partials  []model.Segment `json:"partials,omitempty"` // of the aggregates, each in the bucket of its number
 	Totals    []int64         `json:"totals,omitempty"`   // of each aggregate's Share
 }
 
@@ -78,19 +79,20 @@ type Fragment struct {
 }
 
 // Keys names what the plan's tasks write.
-func (b *TaskConfig) Keys() warehouse.Keys { return warehouse.Keys{Generation: b.Generation} }
+func (c *TaskConfig) Keys() warehouse.Keys { return warehouse.Keys{Generation: c.Generation} }
 
 // ResultKey is where a task's result is. It is the same in a later run only
 // if that has the same inputs, settings and program, and so may reuse it.
-func (b *TaskConfig) ResultKey(task *Task) string {
+func (c *TaskConfig) ResultKey(task *Task) string {
 	digest := xxh3.New()
-	_ = json.NewEncoder(digest).Encode([]any{b, task}) // plain data always encodes
-	return b.Keys().Result(fmt.Sprintf("%x", digest.Sum128().Bytes()))
+	_ = json.NewEncoder(digest).Encode([]any{c, task}) // plain data always encodes
+	return c.Keys().Result(fmt.Sprintf("%x", digest.Sum128().Bytes()))
 }
 
 // Split spreads the tasks over at most n plans of about the same cost.
 func (p *Plan) Split(n int) []Plan {
-	plans, costs := make([]Plan, min(n, len(p.Tasks))), make([]int64, min(n, len(p.Tasks)))
+	plans := make([]Plan, min(n, len(p.Tasks)))
+	costs := make([]int64, len(plans))
 	for i := range plans {
 		plans[i] = *p
 		plans[i].Tasks = nil
@@ -103,8 +105,8 @@ func (p *Plan) Split(n int) []Plan {
 	return plans
 }
 
-// longestFirst returns the order of tasks that leaves workers idle least at the
-// end. Equal ones are shuffled, or all workers would be at one day's prefix on S3 together.
+// longestFirst returns the indexes of the tasks, the longest first, so that workers finish together.
+// Equal tasks are shuffled. Otherwise all workers would use one day's prefix on S3 at the same time.
 func (p *Plan) longestFirst() []int {
 	order := rand.New(rand.NewPCG(1, 1)).Perm(len(p.Tasks))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(p.Tasks[b].Cost, p.Tasks[a].Cost) })

@@ -14,7 +14,7 @@ import (
 )
 
 // A saved plan is JSON Lines: the plan without its tasks, and then a line for
-// each, so that a worker holds only those that it is running.
+// each task, so that a worker holds only the tasks that it is running.
 
 // IndexKey is where one index's share of the plan at key is saved.
 func IndexKey(key string, index int) string { return fmt.Sprintf("%s-%d.jsonl", key, index) }
@@ -28,16 +28,18 @@ func (p *Plan) Save(ctx context.Context, s store.Store, key string) error {
 	defer object.Abandon()
 	out := bufio.NewWriter(object)
 	encoder := json.NewEncoder(out)
-	err = encoder.Encode(p)
-	for i := 0; i < len(p.Tasks) && err == nil; i++ {
-		err = encoder.Encode(&p.Tasks[i])
+	if err := encoder.Encode(p); err != nil {
+		return err
 	}
-	if err == nil {
-		err = out.Flush()
+	for i := range p.Tasks {
+		if err := encoder.Encode(&p.Tasks[i]); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		_, err = object.Finish()
+	if err := out.Flush(); err != nil {
+		return err
 	}
+	_, err = object.Finish()
 	return err
 }
 
@@ -47,37 +49,47 @@ func RunSaved(ctx context.Context, warehouse, key string, open source.Opener, re
 	if err != nil {
 		return err
 	}
-	object, err := s.Stat(ctx, key)
-	if errors.Is(err, store.ErrNotFound) {
-		return model.Refusef("there is no plan at %s: its run has ended, or this worker does not see the coordinator's warehouse; "+
-			"a folder must be on a volume that every pod mounts at the same path", s.URL(key))
-	} else if err != nil {
-		return err
-	}
-	body, err := s.Read(ctx, key, "", 0, object.Size)
+	body, err := openPlan(ctx, s, key)
 	if err != nil {
 		return err
 	}
 	defer body.Close()
 	decoder := json.NewDecoder(body)
 	var plan Plan
-	// Another version's plan may not fit this one's types, and yet has its version read.
-	if err := decoder.Decode(&plan); plan.Version != "" && plan.Version != Version() {
+	readErr := decoder.Decode(&plan)
+	// This comes first because another version's plan may fail to decode after its version has been read.
+	if plan.Version != "" && plan.Version != Version() {
 		return model.Refusef("the plan is for clickmill %s, and this is %s: give the workers an image of the coordinator's version", plan.Version, Version())
-	} else if err != nil {
-		return fmt.Errorf("reading the plan %s: %w", s.URL(key), err)
 	}
-	var unread error
-	err = plan.runEach(ctx, s, open, resources, done, func(yield func(*Task) bool) {
-		for unread == nil {
+	if readErr != nil {
+		return fmt.Errorf("reading the plan %s: %w", s.URL(key), readErr)
+	}
+	tasks := func(yield func(*Task) bool) {
+		for {
 			var task Task
-			if unread = decoder.Decode(&task); unread == nil && !yield(&task) {
+			readErr = decoder.Decode(&task)
+			if readErr != nil || !yield(&task) {
 				return
 			}
 		}
-	})
-	if err == nil && !errors.Is(unread, io.EOF) {
-		return fmt.Errorf("reading the plan %s: %w", s.URL(key), unread)
 	}
-	return err
+	if err := plan.runEach(ctx, s, open, resources, done, tasks); err != nil {
+		return err
+	}
+	if !errors.Is(readErr, io.EOF) {
+		return fmt.Errorf("reading the plan %s: %w", s.URL(key), readErr)
+	}
+	return nil
+}
+
+func openPlan(ctx context.Context, s store.Store, key string) (io.ReadCloser, error) {
+	object, err := s.Stat(ctx, key)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, model.Refusef("there is no plan at %s: its run has ended, or this worker does not see the coordinator's warehouse; "+
+			"a folder must be on a volume that every pod mounts at the same path", s.URL(key))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.Read(ctx, key, "", 0, object.Size)
 }

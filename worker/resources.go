@@ -11,7 +11,7 @@ type Resources struct {
 }
 
 const (
-	// MinMemory is the least that the limit can be kept with.
+	// MinMemory is the smallest limit that a process can stay within.
 	MinMemory = 256 << 20
 	// programMemory is what the process takes outside Go's heap: mostly its own code.
 	programMemory = 32 << 20
@@ -37,9 +37,10 @@ func (r Resources) Share(s store.Store) (tasks, memory int) {
 // ShareReading is Share for tasks that write nothing to the store.
 func (r Resources) ShareReading() (tasks, memory int) { return r.share(0) }
 
-func (r Resources) share(uploads int) (tasks, memory int) {
+// share sets aside uploadMemory for each task.
+func (r Resources) share(uploadMemory int) (tasks, memory int) {
 	usable := int(r.HeapLimit() / 5 * 3)
-	tasks = max(min(r.Workers, usable/(minTaskMemory+uploads)), 1)
+	tasks = max(min(r.Workers, usable/(minTaskMemory+uploadMemory)), 1)
 	// Below MinMemory the limit isn't kept, but tasks still segment sooner.
-	return tasks, min(usable/tasks-uploads, r.Memory/2, maxTaskMemory)
+	return tasks, min(usable/tasks-uploadMemory, r.Memory/2, maxTaskMemory)
 }

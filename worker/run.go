@@ -33,13 +33,13 @@ func Run(ctx context.Context, plan *Plan, open source.Opener, resources Resource
 	})
 }
 
-func (b *TaskConfig) runEach(ctx context.Context, s store.Store, open source.Opener, resources Resources, done func(), tasks iter.Seq[*Task]) error {
+func (c *TaskConfig) runEach(ctx context.Context, s store.Store, open source.Opener, resources Resources, done func(), tasks iter.Seq[*Task]) error {
 	atOnce, memory := resources.Share(s)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(atOnce)
 	for task := range tasks {
 		group.Go(func() error {
-			a := attempt{TaskConfig: b, ctx: ctx, store: s, open: open, memory: memory}
+			a := attempt{TaskConfig: c, ctx: ctx, store: s, open: open, memory: memory}
 			err := a.runOnce(task)
 			if err == nil {
 				done()
@@ -66,7 +66,11 @@ func (a *attempt) runOnce(task *Task) (err error) {
 		return err
 	}
 	key := a.ResultKey(task)
-	if _, err := a.store.Stat(a.ctx, key); !errors.Is(err, store.ErrNotFound) {
+	_, err = a.store.Stat(a.ctx, key)
+	if err == nil {
+		return nil // an earlier attempt has done the task
+	}
+	if !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
 	if err := a.run(task); err != nil {
@@ -78,7 +82,8 @@ func (a *attempt) runOnce(task *Task) (err error) {
 	if err != nil {
 		return err
 	}
-	if _, err = a.store.Swap(a.ctx, key, data, ""); errors.Is(err, store.ErrConflict) { // another attempt has won
+	_, err = a.store.Swap(a.ctx, key, data, "")
+	if errors.Is(err, store.ErrConflict) { // another attempt has finished first
 		a.discard()
 		return nil
 	}
@@ -86,7 +91,8 @@ func (a *attempt) runOnce(task *Task) (err error) {
 }
 
 func (a *attempt) run(task *Task) (err error) {
-	if a.rules, err = rules.New(&a.Settings); err != nil {
+	a.rules, err = rules.New(&a.Settings)
+	if err != nil {
 		return err
 	}
 	switch {
@@ -106,7 +112,7 @@ func (a *attempt) run(task *Task) (err error) {
 }
 
 // discard frees the uploads of an attempt that has no result to record them.
-// What it can't is left to expire; its other objects are swept with the run's.
+// An upload that it fails to free expires. The attempt's other objects are swept with the run's.
 func (a *attempt) discard() {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(a.ctx), discardTimeout)
 	defer cancel()

@@ -1,8 +1,6 @@
 package worker
 
 import (
-	"bufio"
-	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -14,160 +12,164 @@ import (
 	"github.com/clickmill/clickmill/internal/store"
 )
 
-// A ShardTask parses splits of logs and files their lines in the shards.
+// A ShardTask parses splits of logs, and stores their lines in segments.
 type ShardTask struct {
 	Splits []source.Split `json:"splits"`
 }
 
 // A SplitResult is what a split held.
 type SplitResult struct {
-	// Chunks are the body and any tail. Their IDs are the labels in the task's segments, and mean nothing beyond it.
-	Chunks []source.Chunk `json:"pieces,omitempty"`
+	// Chunks are the complete lines, and then any last line with no line ending. Their IDs
+	// are those in the task's segments. The coordinator replaces them with ids of the warehouse.
+	Chunks []source.Chunk `json:"chunks,omitempty"`
 	Head   source.Extent  `json:"head"`
 	First  *source.First  `json:"first,omitempty"`
-	Stats  IngestStats    `json:"notes"`
+	Stats  IngestStats    `json:"stats"`
 
-	// With either of these, nothing else counts.
+	// If either of these is set, the split's lines must not be used.
 	Unreadable string `json:"unreadable,omitempty"`
 	Changed    bool   `json:"changed,omitempty"` // since it was listed
 }
 
+// maxChunksPerSplit lets each split number its chunks without knowing how many the others have.
+const maxChunksPerSplit = 2
+
 func (a *attempt) shard(task *ShardTask) (err error) {
-	reader, segmentWriter := source.NewReader(a.open, &a.Reading, a.memory/2), a.newSegmentWriter(a.memory/2)
+	reader := source.NewReader(a.open, &a.Reading, a.memory/2)
+	writer := a.newSegmentWriter(a.memory / 2)
 	for split := range reader.Ahead(a.ctx, task.Splits) {
-		s := splitSharder{attempt: a, segmentWriter: segmentWriter, url: split.URL}
-		result, err := s.read(reader, split)
-		if unreadable, ok := errors.AsType[*source.Unreadable](err); ok {
-			result = SplitResult{Unreadable: unreadable.Reason}
-		} else if errors.Is(err, store.ErrChanged) {
-			result = SplitResult{Changed: true}
-		} else if err != nil {
+		s := splitSharder{attempt: a, writer: writer, url: split.URL, firstChunkID: int64(1 + maxChunksPerSplit*len(a.result.Splits))}
+		err := s.read(reader, split)
+		unreadable, isUnreadable := errors.AsType[*source.Unreadable](err)
+		switch {
+		case isUnreadable:
+			s.split = SplitResult{Unreadable: unreadable.Reason}
+		case errors.Is(err, store.ErrChanged):
+			s.split = SplitResult{Changed: true}
+		case err != nil:
 			return err
 		}
-		a.result.Splits = append(a.result.Splits, result)
+		a.result.Splits = append(a.result.Splits, s.split)
 	}
-	a.result.Segments, err = segmentWriter.Close()
+	a.result.Segments, err = writer.Close()
 	return err
 }
 
-// A splitSharder shards one split.
+// A splitSharder stores the lines of one split.
 type splitSharder struct {
 	*attempt
-	segmentWriter *segmentWriter
-	url           string
+	writer       *segmentWriter
+	url          string
+	firstChunkID int64
 
-	out   SplitResult
-	chunk *source.Chunk
-
-	rejects       store.Writer
-	rejectsBuffer *bufio.Writer
+	split   SplitResult
+	chunk   *source.Chunk // the last of the split's
+	rejects rejectFile    // of that chunk
 }
 
-func (s *splitSharder) read(reader *source.Reader, split source.Split) (SplitResult, error) {
-	defer func() {
-		if s.rejects != nil {
-			s.rejects.Abandon()
-		}
-	}()
-	s.beginChunk(false)
-	reading, err := reader.Read(s.ctx, split, s.take)
-	if err == nil {
-		err = s.finishRejects()
+func (s *splitSharder) read(reader *source.Reader, split source.Split) error {
+	defer s.rejects.abandon()
+	s.beginChunk()
+	reading, err := reader.Read(s.ctx, split, s.addLine)
+	if err != nil {
+		return err
 	}
-	if s.out.Head, s.out.Chunks[0].Extent = reading.Head, reading.Body; s.chunk.Tail {
+	s.split.Head = reading.Head
+	s.split.Chunks[0].Extent = reading.Body
+	if s.chunk.Tail {
 		s.chunk.Extent = reading.Tail
 	}
-	if reading.Info.NoReferer && s.out.First != nil {
-		s.out.Stats.NoReferer = []string{reading.Info.Name}
+	s.describeFormat(&reading)
+	return s.rejects.finish()
+}
+
+// describeFormat records what the summary has to say of the file's format.
+func (s *splitSharder) describeFormat(reading *source.Reading) {
+	stats := &s.split.Stats
+	if reading.Info.NoReferer && s.split.First != nil {
+		stats.NoReferer = []string{reading.Info.Name}
 	}
 	for role := range s.Reading.Fields {
 		if slices.ContainsFunc(reading.Mapping, func(pair [2]string) bool { return strings.EqualFold(pair[0], role) }) {
-			note(&s.out.Stats.Roles, strings.ToLower(role))
+			note(&stats.Roles, strings.ToLower(role))
 		}
 	}
-	return s.out, err
 }
 
-func (s *splitSharder) beginChunk(tail bool) {
-	id := int64(2*len(s.result.Splits) + len(s.out.Chunks) + 1)
-	s.out.Chunks = append(s.out.Chunks, source.Chunk{ID: id, Tail: tail})
-	s.chunk = &s.out.Chunks[len(s.out.Chunks)-1]
+func (s *splitSharder) beginChunk() {
+	id := s.firstChunkID + int64(len(s.split.Chunks))
+	s.split.Chunks = append(s.split.Chunks, source.Chunk{ID: id})
+	s.chunk = &s.split.Chunks[len(s.split.Chunks)-1]
 }
 
-func (s *splitSharder) take(line *source.Line) error {
+func (s *splitSharder) addLine(line *source.Line) error {
 	if line.InTail && !s.chunk.Tail {
-		if err := s.finishRejects(); err != nil {
+		if err := s.rejects.finish(); err != nil {
 			return err
 		}
-		s.beginChunk(true)
+		s.beginChunk()
+		s.chunk.Tail = true
 	}
-	chunk, r := s.chunk, line.Record
-	if line.Reject != nil {
-		chunk.Rejected++
+	switch {
+	case line.Reject != nil:
+		s.chunk.Rejected++
 		return s.reject(line)
-	}
-	if r == nil {
-		chunk.Skipped++
+	case line.Record == nil:
+		s.chunk.Skipped++
 		return nil
+	default:
+		s.chunk.Parsed++
+		return s.storeRecord(line)
 	}
+}
+
+func (s *splitSharder) storeRecord(line *source.Line) error {
+	r := line.Record
 	verdict := s.rules.Apply(r)
-	if chunk.Parsed++; s.out.First == nil {
-		s.out.First = source.NewFirst(line)
+	if s.split.First == nil {
+		s.split.First = source.NewFirst(line)
 	}
-	if offset := r.Stamp.Offset; chunk.West.Line == 0 || offset < chunk.West.Offset {
+	trackOffsets(s.chunk, r)
+	if r.Day() < s.Pruned {
+		s.split.Stats.Pruned++
+	} else {
+		s.split.Stats.count(r, verdict)
+	}
+	s.writer.write(r, lineOrigin{s.chunk.ID, line.Offset, uint32(xxh3.Hash(line.Text))}, &s.chunk.Days)
+	return s.writer.Err()
+}
+
+// trackOffsets remembers the chunk's lines with the least and the greatest offset from UTC.
+func trackOffsets(chunk *source.Chunk, r *model.Record) {
+	offset := r.Stamp.Offset
+	if chunk.West.Line == 0 || offset < chunk.West.Offset {
 		chunk.West = source.Zoned{Offset: offset, Line: chunk.Lines()}
 	}
-	if offset := r.Stamp.Offset; chunk.East.Line == 0 || offset > chunk.East.Offset {
+	if chunk.East.Line == 0 || offset > chunk.East.Offset {
 		chunk.East = source.Zoned{Offset: offset, Line: chunk.Lines()}
 	}
-	if s.Pruned != 0 && r.Day() < s.Pruned {
-		s.out.Stats.Pruned++
-	} else {
-		s.out.Stats.count(r, verdict)
-	}
-	s.segmentWriter.file(r, chunk.ID, line.Offset, uint32(xxh3.Hash(line.Text)), &chunk.Days)
-	return s.segmentWriter.Err()
 }
 
-// A Reject is a rejected line, as it is kept.
-type Reject struct {
-	source.Place
-	Reason string `json:"reason"`
-	Text   string `json:"text"`
-}
-
-func (s *splitSharder) reject(line *source.Line) (err error) {
-	if s.rejects == nil {
+// reject keeps a rejected line in the warehouse, and the first few for the summary too.
+func (s *splitSharder) reject(line *source.Line) error {
+	if s.chunk.Rejects == "" {
 		s.chunk.Rejects = s.Keys().Rejects()
-		if s.rejects, err = s.store.Create(s.ctx, s.chunk.Rejects); err != nil {
+		if err := s.rejects.create(s.ctx, s.store, s.chunk.Rejects); err != nil {
 			return err
 		}
-		s.rejectsBuffer = bufio.NewWriterSize(s.rejects, 32<<10)
 	}
-	place := source.Place{Source: s.url, Line: line.Number, Offset: line.Offset}
-	reject := Reject{place, line.Reject.Reason, string(model.AppendClean(nil, line.Text))}
-	if notes := &s.out.Stats; len(notes.Rejects) < MaxSamples {
+	reject := Reject{
+		Place:  source.Place{Source: s.url, Line: line.Number, Offset: line.Offset},
+		Reason: line.Reject.Reason,
+		Text:   string(model.AppendClean(nil, line.Text)),
+	}
+	if stats := &s.split.Stats; len(stats.Rejects) < MaxSamples {
 		sample := reject
 		sample.Text = string(model.AppendClean(nil, line.Text[:min(len(line.Text), sampleSize)]))
-		if sample.Line == 0 { // the coordinator adds the lines of the splits before
-			sample.Line = source.CountsOf(s.out.Chunks).Lines()
+		if sample.Line == 0 { // the coordinator adds the lines of the splits before this one
+			sample.Line = source.CountsOf(s.split.Chunks).Lines()
 		}
-		notes.Rejects = append(slices.Clip(notes.Rejects), sample)
+		stats.Rejects = append(stats.Rejects, sample)
 	}
-	encoder := json.NewEncoder(s.rejectsBuffer)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(reject)
-}
-
-func (s *splitSharder) finishRejects() error {
-	if s.rejects == nil {
-		return nil
-	}
-	err := s.rejectsBuffer.Flush()
-	if err == nil {
-		_, err = s.rejects.Finish()
-	}
-	s.rejects.Abandon()
-	s.rejects = nil
-	return err
+	return s.rejects.write(reject)
 }

@@ -75,17 +75,20 @@ type App struct {
 
 // AppendPayload appends the stored form of a. Changing it changes the warehouse's format.
 func (a *App) AppendPayload(dst []byte) []byte {
-	dst = appendTexts(append(dst, byte(a.Parts)), a.Fields[:AppLineFields]...)
-	return append(appendTexts(dst, a.Actions), a.Displays...)
+	dst = append(dst, byte(a.Parts))
+	dst = appendTexts(dst, a.Fields[:AppLineFields]...)
+	dst = appendTexts(dst, a.Actions)
+	return append(dst, a.Displays...)
 }
 
 // SetPayload is the reverse of AppendPayload.
 func (a *App) SetPayload(payload []byte) {
 	a.Parts = AppParts(payload[0])
-	a.Actions, a.Displays = cutText(cutTexts(a.Fields[:AppLineFields], payload[1:]))
+	lists := cutTexts(a.Fields[:AppLineFields], payload[1:])
+	a.Actions, a.Displays = cutText(lists)
 }
 
-// Action is where Actions keeps each of its elements, among Fields.
+// Action returns the part of Fields that holds one element of Actions at a time.
 func (a *App) Action() [][]byte { return a.Fields[AppActionID:AppDisplayType] }
 
 // Display is the same for Displays.

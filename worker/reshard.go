@@ -1,0 +1,37 @@
+package worker
+
+import (
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/source"
+	"github.com/clickmill/clickmill/shuffle/segment"
+)
+
+// A ReshardTask writes the lines of some segments to new ones: to apply other
+// settings, or to merge many small segments. Each line keeps its chunk's id.
+type ReshardTask struct {
+	Inputs []segment.Input `json:"inputs"`
+}
+
+func (a *attempt) reshard(task *ReshardTask) error {
+	reader := segment.NewReader(a.store, a.memory/4)
+	writer := a.newSegmentWriter(a.memory / 4 * 3)
+	daysByChunk := map[int64]*[]source.DayStats{}
+	var r model.Record
+	err := reader.Scan(a.ctx, task.Inputs, segment.Everything, func(e *segment.Entry) {
+		e.ToRecord(&r)
+		a.rules.Apply(&r)
+		if daysByChunk[e.ChunkID] == nil {
+			daysByChunk[e.ChunkID] = new([]source.DayStats)
+		}
+		writer.write(&r, lineOrigin{e.ChunkID, e.Position, e.Digest}, daysByChunk[e.ChunkID])
+	})
+	if err != nil {
+		return err
+	}
+	a.result.Days = map[int64][]source.DayStats{}
+	for id, days := range daysByChunk {
+		a.result.Days[id] = *days
+	}
+	a.result.Segments, err = writer.Close()
+	return err
+}
