@@ -3,7 +3,6 @@ package coordinator
 import (
 	"context"
 	"encoding/json"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -29,25 +28,6 @@ type Executor interface {
 	// Execute returns once every task of the plan has its result on the store.
 	// Meanwhile it tells progress how many have, one call at a time.
 	Execute(ctx context.Context, plan *worker.Plan, progress func(tasksDone int)) error
-}
-
-// local runs tasks in this process.
-type local struct {
-	Environment
-	slots int
-}
-
-func (l local) Slots() int { return l.slots }
-
-func (l local) Execute(ctx context.Context, plan *worker.Plan, progress func(int)) error {
-	var mu sync.Mutex
-	done := 0
-	return worker.Run(ctx, plan, l.Open, l.Resources, func() {
-		mu.Lock()
-		defer mu.Unlock()
-		done++
-		progress(done)
-	})
 }
 
 // execute runs one phase, and calls take with each task's result, in their order.

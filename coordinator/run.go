@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/clickmill/clickmill/coordinator/local"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/store"
@@ -32,6 +33,9 @@ func Run(ctx context.Context, env Environment, o RunOptions) (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := store.CreateRootLike(r.store, urlsOf(files)); err != nil {
+		return nil, err
+	}
 	err = env.withLease(ctx, r.store, r.Lock, func(ctx context.Context, w *warehouse.Warehouse, m *warehouse.Manifest) error {
 		return r.update(ctx, w, m, files)
 	})
@@ -53,8 +57,7 @@ func startRun(ctx context.Context, env Environment, o RunOptions) (*run, []sourc
 		return nil, nil, err
 	}
 	if r.Executor == nil {
-		slots, _ := env.Resources.Share(s)
-		r.Executor = local{env, slots}
+		r.Executor = local.Executor{Open: env.Open, Resources: env.Resources, Warehouse: s}
 	}
 	files, err := r.list(ctx)
 	if err == nil && len(files) == 0 {
@@ -84,6 +87,14 @@ func (r *run) list(ctx context.Context) ([]source.File, error) {
 		r.env.Log.Warn("found no logs in some inputs", "inputs", strings.Join(empty, " "))
 	}
 	return files, err
+}
+
+func urlsOf(files []source.File) []string {
+	urls := make([]string, len(files))
+	for i, file := range files {
+		urls[i] = file.URL
+	}
+	return urls
 }
 
 func noLogs(inputs []string) error {

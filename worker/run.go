@@ -91,6 +91,7 @@ func (a *attempt) runOnce(task *Task) (err error) {
 }
 
 func (a *attempt) run(task *Task) (err error) {
+	defer model.CatchPanic(&err)
 	a.rules, err = rules.New(&a.Settings)
 	if err != nil {
 		return err

@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"reflect"
 	"runtime"
 	"runtime/debug"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/alecthomas/kong"
@@ -47,7 +47,7 @@ type console struct {
 }
 
 func (c *console) logger() hclog.Logger {
-	return hclog.New(&hclog.LoggerOptions{Name: "clickmill", Output: plainText{c.stderr}, JSONFormat: c.flags.LogJSON})
+	return hclog.New(&hclog.LoggerOptions{Name: "clickmill", Output: lineWriter{c.stderr}, JSONFormat: c.flags.LogJSON})
 }
 
 // environment also holds the process to its memory from here on.
@@ -86,41 +86,35 @@ func defaultMemory() int {
 	return max(int(memory), worker.MinMemory)
 }
 
+// causeOf returns the signal in place of an error that it has caused.
+func (c *console) causeOf(err error) error {
+	if err != nil && c.ctx.Err() != nil {
+		return context.Cause(c.ctx)
+	}
+	return err
+}
+
 func (c *console) fail(err error) {
 	if c.flags.LogJSON {
 		c.logger().Error(err.Error())
 	} else {
-		fmt.Fprintf(plainText{c.stderr}, "clickmill: %v\n", err)
+		fmt.Fprintf(lineWriter{c.stderr}, "clickmill: %v\n", err)
 	}
 }
 
 // show prints a value as JSON, or has describe print it for people, with tabs between columns.
+// For people, it first escapes the strings in the value, so describe must print no outside text but those.
 func (c *console) show(asJSON bool, value any, describe func(io.Writer)) error {
 	if asJSON {
 		encoder := json.NewEncoder(c.stdout)
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(value)
 	}
+	escapeStrings(reflect.ValueOf(value))
 	var text strings.Builder
 	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	describe(columns)
 	_ = columns.Flush() // to memory
-	_, err := io.WriteString(plainText{c.stdout}, text.String())
+	_, err := io.WriteString(c.stdout, text.String())
 	return err
-}
-
-// plainText keeps file names and log text from steering a terminal.
-type plainText struct{ to io.Writer }
-
-func (p plainText) Write(text []byte) (int, error) {
-	var shown []byte
-	for _, r := range string(text) {
-		if r != '\n' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
-			shown = fmt.Appendf(shown, `\u%04X`, r)
-		} else {
-			shown = append(shown, string(r)...)
-		}
-	}
-	_, err := p.to.Write(shown)
-	return len(text), err
 }

@@ -48,6 +48,7 @@ func (s stopped) Error() string {
 }
 
 func main() {
+	guardAgainstCrashes()
 	ctx, stop := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
@@ -74,20 +75,23 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) (exit
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
-	c := &console{ctx: ctx, flags: &line.globalFlags, stdout: stdout, stderr: stderr}
+	c := &console{ctx: ctx, flags: &line.globalFlags, stdout: &escapingWriter{to: stdout}, stderr: stderr}
 	command, err := newParser(&line, stdout, stderr).Parse(args)
 	if err != nil {
 		err = model.Refusef("%w (see clickmill --help)", err)
 	} else {
-		err = command.Run(c)
+		err = runParsed(command, c)
 	}
-	if err != nil && ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
+	err = c.causeOf(err)
 	if err != nil {
 		c.fail(err)
 	}
 	return exitCodeOf(err)
+}
+
+func runParsed(command *kong.Context, c *console) (err error) {
+	defer model.CatchPanic(&err)
+	return command.Run(c)
 }
 
 func exitCodeOf(err error) int {

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"strings"
 	"syscall"
 
 	"github.com/clickmill/clickmill/coordinator"
+	"github.com/clickmill/clickmill/internal/atomicfile"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/report"
 	"github.com/clickmill/clickmill/internal/report/render"
@@ -92,37 +92,26 @@ func (r *reportCommand) write(c *console, figures *report.Figures) error {
 			return fmt.Errorf("%s: %w", file.flag, err)
 		}
 		if !r.JSON {
-			fmt.Fprintf(plainText{c.stdout}, "Wrote %s.\n", file.path)
+			fmt.Fprintf(c.stdout, "Wrote %s.\n", escape(file.path, ""))
 		}
 	}
 	if !r.JSON {
 		return nil
 	}
-	// The escapes that plainText writes for control characters are also JSON's.
 	out := bufio.NewWriter(c.stdout)
-	if err := figures.WriteJSON(plainText{out}); err != nil {
+	if err := figures.WriteJSON(out); err != nil {
 		return err
 	}
 	return out.Flush()
 }
 
-// writeWhole writes a file, and leaves no part of one behind if it fails.
+// writeWhole writes a file, or leaves it as it was. A wrong path is a refusal, and a full disk is not.
 func writeWhole(path string, content []byte) error {
-	file, err := os.Create(path)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EISDIR) {
-		return model.Refusef("%w", err)
-	}
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(content)
-	err = errors.Join(err, file.Close())
-	if err == nil {
-		return nil
-	}
-	// The path may be a device or a link, such as /dev/stdout, which must stay.
-	if info, statErr := os.Lstat(path); statErr == nil && info.Mode().IsRegular() {
-		err = errors.Join(err, os.Remove(path))
+	err := atomicfile.Write(path, content)
+	for _, wrongPath := range []error{fs.ErrNotExist, fs.ErrPermission, syscall.EISDIR, syscall.ENOTDIR, syscall.EROFS} {
+		if errors.Is(err, wrongPath) {
+			return model.Refusef("%w", err)
+		}
 	}
 	return err
 }
