@@ -39,125 +39,75 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
-    # Imports point only down this list. Each rule names what a layer may import of the project.
+    # Imports point only down the list in docs/architecture.md. Each rule names what some layers must not import.
     depguard:
       rules:
-        coordinator:
-          files: ["${base-path}/coordinator/**", "!$test"]
-          list-mode: lax
-          deny: &project [{pkg: github.com/clickmill/clickmill/, desc: imports point only down the layers}]
-          allow:
-            - github.com/clickmill/clickmill/coordinator
-            - github.com/clickmill/clickmill/worker
-            - github.com/clickmill/clickmill/shuffle
-            - github.com/clickmill/clickmill/jobs
-            - github.com/clickmill/clickmill/internal/warehouse
-            - github.com/clickmill/clickmill/internal/publish
-            - github.com/clickmill/clickmill/internal/source
-            - github.com/clickmill/clickmill/internal/logformat
-            - github.com/clickmill/clickmill/internal/table
-            - github.com/clickmill/clickmill/internal/store
-            - github.com/clickmill/clickmill/internal/report
-            - github.com/clickmill/clickmill/internal/model
         worker:
-          files: ["${base-path}/worker/**", "!$test"]
-          list-mode: lax
-          deny: *project
-          allow:
-            - github.com/clickmill/clickmill/worker
-            - github.com/clickmill/clickmill/shuffle
-            - github.com/clickmill/clickmill/jobs
-            - github.com/clickmill/clickmill/internal/warehouse
-            - github.com/clickmill/clickmill/internal/publish
-            - github.com/clickmill/clickmill/internal/source
-            - github.com/clickmill/clickmill/internal/logformat
-            - github.com/clickmill/clickmill/internal/table
-            - github.com/clickmill/clickmill/internal/store
-            - github.com/clickmill/clickmill/internal/report
-            - github.com/clickmill/clickmill/internal/model
-        shuffle:
-          files: ["${base-path}/shuffle/**", "!$test"]
-          list-mode: lax
-          deny: *project
-          allow:
-            - github.com/clickmill/clickmill/shuffle
-            - github.com/clickmill/clickmill/internal/store
-            - github.com/clickmill/clickmill/internal/model
+          files:
+            - "${base-path}/worker/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/clickmill/clickmill/coordinator, desc: it is a higher layer}
+        below-worker:
+          files:
+            - "${base-path}/jobs/**"
+            - "${base-path}/shuffle/**"
+            - "${base-path}/internal/report/**"
+            - "${base-path}/internal/warehouse/**"
+            - "${base-path}/internal/publish/**"
+            - "${base-path}/internal/source/**"
+            - "${base-path}/internal/logformat/**"
+            - "${base-path}/internal/model/**"
+            - "${base-path}/internal/settings/**"
+            - "${base-path}/internal/store/**"
+            - "${base-path}/internal/table/**"
+            - "${base-path}/internal/bytesutil/**"
+            - "${base-path}/internal/textid/**"
+            - "${base-path}/internal/urls/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/clickmill/clickmill/coordinator, desc: it is a higher layer}
+            - {pkg: github.com/clickmill/clickmill/worker, desc: it is a higher layer}
         jobs:
-          files: ["${base-path}/jobs/**", "!$test"]
-          list-mode: lax
-          deny: *project
-          allow:
-            - github.com/clickmill/clickmill/jobs
-            - github.com/clickmill/clickmill/internal/logformat
-            - github.com/clickmill/clickmill/internal/table
-            - github.com/clickmill/clickmill/internal/model
-        warehouse:
-          files: ["${base-path}/internal/warehouse/**", "!$test"]
-          list-mode: lax
-          deny: *project
-          allow:
-            - github.com/clickmill/clickmill/internal/warehouse
-            - github.com/clickmill/clickmill/internal/publish
-            - github.com/clickmill/clickmill/internal/source
-            - github.com/clickmill/clickmill/internal/logformat
-            - github.com/clickmill/clickmill/internal/table
-            - github.com/clickmill/clickmill/internal/store
-            - github.com/clickmill/clickmill/internal/model
-        publish:
-          files: ["${base-path}/internal/publish/**", "!$test"]
-          list-mode: lax
-          deny: *project
-          allow:
-            - github.com/clickmill/clickmill/internal/store
-            - github.com/clickmill/clickmill/internal/model
-        source:
-          files: ["${base-path}/internal/source/**", "!$test"]
-          list-mode: lax
-          deny: *project
-          allow:
-            - github.com/clickmill/clickmill/internal/source
-            - github.com/clickmill/clickmill/internal/logformat
-            - github.com/clickmill/clickmill/internal/table
-            - github.com/clickmill/clickmill/internal/store
-            - github.com/clickmill/clickmill/internal/model
-        logformat:
-          files: ["${base-path}/internal/logformat/**", "!$test"]
-          list-mode: lax
-          deny: *project
-          allow:
-            - github.com/clickmill/clickmill/internal/logformat
-            - github.com/clickmill/clickmill/internal/table
-            - github.com/clickmill/clickmill/internal/store
-            - github.com/clickmill/clickmill/internal/model
-        table:
-          files: ["${base-path}/internal/table/**", "!$test"]
-          list-mode: lax
-          deny: *project
-          allow:
-            - github.com/clickmill/clickmill/internal/table
-            - github.com/clickmill/clickmill/internal/model
-        store:
-          files: ["${base-path}/internal/store/**", "!$test"]
-          list-mode: lax
-          deny: *project
-          allow:
-            - github.com/clickmill/clickmill/internal/store
-            - github.com/clickmill/clickmill/internal/model
-        report:
-          files: ["${base-path}/internal/report/**", "!$test"]
-          list-mode: lax
-          deny: *project
-          allow:
-            - github.com/clickmill/clickmill/internal/report
-            - github.com/clickmill/clickmill/jobs
-            - github.com/clickmill/clickmill/internal/settings
-            - github.com/clickmill/clickmill/internal/bytesutil
-            - github.com/clickmill/clickmill/internal/urls
-            - github.com/clickmill/clickmill/internal/model
-        model:
-          files: ["${base-path}/internal/model/**", "!$test"]
-          list-mode: lax
-          deny: *project
-          allow:
-            - github.com/clickmill/clickmill/internal/model
+          files:
+            - "${base-path}/jobs/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/clickmill/clickmill/internal/report, desc: jobs do no I/O}
+            - {pkg: github.com/clickmill/clickmill/internal/warehouse, desc: jobs do no I/O}
+            - {pkg: github.com/clickmill/clickmill/internal/publish, desc: jobs do no I/O}
+            - {pkg: github.com/clickmill/clickmill/internal/source, desc: jobs do no I/O}
+            - {pkg: github.com/clickmill/clickmill/internal/store, desc: jobs do no I/O}
+        below-warehouse:
+          files:
+            - "${base-path}/shuffle/**"
+            - "${base-path}/internal/publish/**"
+            - "${base-path}/internal/source/**"
+            - "${base-path}/internal/logformat/**"
+            - "${base-path}/internal/model/**"
+            - "${base-path}/internal/settings/**"
+            - "${base-path}/internal/store/**"
+            - "${base-path}/internal/table/**"
+            - "${base-path}/internal/bytesutil/**"
+            - "${base-path}/internal/textid/**"
+            - "${base-path}/internal/urls/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/clickmill/clickmill/internal/warehouse, desc: it is a higher layer}
+            - {pkg: github.com/clickmill/clickmill/internal/report, desc: it is a higher layer}
+            - {pkg: github.com/clickmill/clickmill/jobs, desc: it is a higher layer}
+        foundations:
+          files:
+            - "${base-path}/internal/model/**"
+            - "${base-path}/internal/settings/**"
+            - "${base-path}/internal/store/**"
+            - "${base-path}/internal/table/**"
+            - "${base-path}/internal/bytesutil/**"
+            - "${base-path}/internal/textid/**"
+            - "${base-path}/internal/urls/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/clickmill/clickmill/shuffle, desc: it is a higher layer}
+            - {pkg: github.com/clickmill/clickmill/internal/publish, desc: it is a higher layer}
+            - {pkg: github.com/clickmill/clickmill/internal/source, desc: it is a higher layer}
+            - {pkg: github.com/clickmill/clickmill/internal/logformat, desc: it is a higher layer}
