@@ -86,6 +86,7 @@ var bots = []struct {
 	{"", "(no agent)", OtherBot, false},
 	{"-", "(no agent)", OtherBot, false},
 	{"Mozilla/4.0", "Mozilla", OtherBot, false},
+	{"Mozilla/4.0 (compatible; MSIE 6.0; Windows NT 5.1; SV1;)", "Mozilla", OtherBot, false},
 	{"curl/8.5.0", "curl", OtherBot, false},
 	{"okhttp/4.12.0", "okhttp", OtherBot, false},
 	{"analytics-node/6.2.0", "analytics-node", OtherBot, false},

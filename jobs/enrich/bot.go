@@ -85,6 +85,10 @@ func (t agentText) isBrowser() bool {
 	if t.has("like gecko;") {
 		return false
 	}
+	// Internet Explorer puts semicolons only between the parts of its comment. Spam tools that copy it add one more.
+	if t.has("msie ") && strings.HasSuffix(t.lower, ";)") {
+		return false
+	}
 	// Makers and apps may put their own name before "Mozilla", and on phones in its place.
 	return t.has("mozilla/") || t.hasAny(phonePlatforms...)
 }

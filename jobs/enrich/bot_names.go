@@ -73,6 +73,7 @@ var knownBots = []knownBot{
 	{"discordbot", "Discordbot", OtherBot},
 	{"pinterestbot", "Pinterestbot", OtherBot},
 	{"skypeuripreview", "SkypeUriPreview", OtherBot},
+	{"sina_weibo", "Sina Weibo", OtherBot},
 	{"embedly", "Embedly", OtherBot},
 	{"iframely", "Iframely", OtherBot},
 	{"adsbot-google", "AdsBot-Google", OtherBot},
