@@ -272,14 +272,18 @@ func (l *ledger) pretend(task *worker.Task, u *usage) (r worker.Result) {
 		}
 		u.cpu = float64(lines) * sessionizeSeconds
 		file(tables.PageViews.Name, s.Day, lines*viewsPercent/100*viewBytes)
-		for _, schema := range tables.UserTables(0)[1:] {
+		for _, name := range []string{tables.Visits.Name, "dws_user_duration", "dws_user_page_duration"} {
 			rows := lines * smallRowsPercent / 300
 			u.upload(l.keys.Scratch(s.Day), rows*smallRowBytes)
-			r.Fragments = append(r.Fragments, worker.Fragment{Table: schema.Name, Key: l.keys.Scratch(s.Day), Size: rows * smallRowBytes, Rows: rows})
+			r.Fragments = append(r.Fragments, worker.Fragment{Table: name, Key: l.keys.Scratch(s.Day), Size: rows * smallRowBytes, Rows: rows})
 		}
 		partial := model.Segment{Key: l.keys.Scratch(s.Day), Entries: lines * partialsPercent / 100, ChunkIDs: []int64{1}}
 		u.upload(partial.Key, partial.Entries*smallRowBytes)
-		r.Partials, r.Totals = []model.Segment{partial}, make([]int64, len(tables.Aggregates))
+		r.Partials = []model.Segment{partial}
+		r.Totals = worker.Totals{}
+		for _, t := range tables.Named(s.Tables...).Where((*tables.Table).IsAggregate) {
+			r.Totals[t.Name] = make([]int64, t.Counters())
+		}
 	case task.Lines != nil:
 		for _, in := range task.Lines.Inputs {
 			u.read(in.Key, 2, in.To-in.From)
@@ -293,14 +297,14 @@ func (l *ledger) pretend(task *worker.Task, u *usage) (r worker.Result) {
 			u.read(fragment.Key, 1, fragment.Size)
 		}
 		for _, partial := range task.Reduce.Partials {
-			u.read(partial.Key, 1+int64(len(tables.Aggregates)), partial.Entries*smallRowBytes)
+			u.read(partial.Key, 1+int64(len(task.Reduce.Totals)), partial.Entries*smallRowBytes)
 		}
 		size := u.bytes
 		if u.cpu = float64(size) / smallRowBytes * packSeconds; len(task.Reduce.Fragments) > 0 {
 			file(task.Reduce.Fragments[0].Table, task.Reduce.Day, size)
 		}
-		for i := range task.Reduce.Totals {
-			file(tables.Aggregates[i].Name, task.Reduce.Day, size/int64(len(tables.Aggregates)))
+		for name := range task.Reduce.Totals {
+			file(name, task.Reduce.Day, size/int64(len(task.Reduce.Totals)))
 		}
 	}
 	return r

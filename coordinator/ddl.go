@@ -4,10 +4,10 @@ import (
 	"context"
 	"io"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/publish"
 	"github.com/clickmill/clickmill/internal/table"
 	"github.com/clickmill/clickmill/internal/warehouse"
 	"github.com/clickmill/clickmill/jobs/tables"
@@ -35,22 +35,21 @@ func WriteDDL(ctx context.Context, env Environment, location string, o DDLOption
 		database.Location = engineURL(s.URL(""))
 	}
 	err = read(ctx, s, func(v warehouse.Snapshot) error {
-		database.Format, database.Tables = worker.Format(v.Settings), nil
-		always, days := tables.Tables(0), v.SortedDays()
-		for _, schema := range tables.Tables(model.AllKinds) {
-			t, used := table.Partitioned{Schema: schema}, slices.Contains(always, schema)
-			for _, d := range days {
-				p := d.Partitions[schema.Name]
-				switch used = used || p != nil; {
-				case p == nil:
-				case p.Dropped: // whatever the range: a partition with no folder breaks queries
-					t.Dropped = append(t.Dropped, d.Day)
-				case !p.Pending && !p.Lost && d.Day >= o.From && (o.To == 0 || d.Day <= o.To):
-					t.Days = append(t.Days, d.Day)
-				}
-			}
-			if used {
-				database.Tables = append(database.Tables, t)
+		chosen, err := tables.Choose(v.Settings.Tables)
+		if err != nil {
+			return err
+		}
+		database.Format = worker.Format(v.Settings)
+		database.Tables, database.Removed = nil, nil
+		for _, t := range tables.All() {
+			partitioned, wasWritten := o.partitionsOf(v.Manifest, t)
+			// A table that every log fills is created at once, unless only a migration will bring it.
+			isExpected := len(t.OnlyFor) == 0 && !v.NeedsMigration()
+			switch {
+			case chosen.Has(t) && (wasWritten || isExpected):
+				database.Tables = append(database.Tables, partitioned)
+			case wasWritten:
+				database.Removed = append(database.Removed, t.Name)
 			}
 		}
 		return nil
@@ -61,7 +60,28 @@ func WriteDDL(ctx context.Context, env Environment, location string, o DDLOption
 	return table.DDL(out, database)
 }
 
-// engineURL spells out that a path is local, or Hadoop would look for it on its default file system.
+// partitionsOf returns the partitions of a table that a metastore should add and drop.
+func (o DDLOptions) partitionsOf(m *warehouse.Manifest, t *tables.Table) (_ table.Partitioned, wasWritten bool) {
+	partitioned := table.Partitioned{Schema: t.Schema}
+	wasWritten = m.Day(publish.NoDay).Partitions[t.Name] != nil
+	for _, d := range m.SortedDays() {
+		p := d.Partitions[t.Name]
+		if p == nil {
+			continue
+		}
+		wasWritten = true
+		isInRange := d.Day >= o.From && (o.To == 0 || d.Day <= o.To)
+		switch {
+		case p.Dropped: // whatever the range, because a partition with no folder breaks queries
+			partitioned.Dropped = append(partitioned.Dropped, d.Day)
+		case isInRange && !p.Pending && !p.Lost:
+			partitioned.Days = append(partitioned.Days, d.Day)
+		}
+	}
+	return partitioned, wasWritten
+}
+
+// engineURL says outright that a path is local, or Hadoop would look for it on its default file system.
 func engineURL(url string) string {
 	if filepath.IsAbs(url) {
 		return "file:///" + strings.TrimPrefix(filepath.ToSlash(url), "/")

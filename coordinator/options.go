@@ -10,6 +10,7 @@ import (
 	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/warehouse"
 	"github.com/clickmill/clickmill/jobs/rules"
+	"github.com/clickmill/clickmill/jobs/tables"
 	"github.com/clickmill/clickmill/worker"
 )
 
@@ -73,6 +74,9 @@ type Progress interface {
 // prepare refuses flags that make no sense, and returns the rules that they give.
 func (l *Logs) prepare() (*rules.Rules, error) {
 	if err := l.Settings.Normalize(); err != nil {
+		return nil, err
+	}
+	if _, err := tables.Choose(l.Settings.Tables); err != nil {
 		return nil, err
 	}
 	l.Reading.Extra = l.Settings.ExtraFields()

@@ -9,6 +9,7 @@ import (
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/settings"
 	"github.com/clickmill/clickmill/internal/warehouse"
+	"github.com/clickmill/clickmill/jobs/tables"
 )
 
 // SettingsOf returns the settings that a run would have, or refuses them. It takes no lock.
@@ -36,6 +37,9 @@ func (o *RunOptions) resolveSettings(recorded *warehouse.Header) ([]settings.Cha
 	o.Settings.Inherit(recorded.Settings, inherited)
 	if _, err := o.prepare(); err != nil {
 		return nil, err
+	}
+	if !o.Rebuild && tables.ChooseAlike(o.Settings.Tables, recorded.Settings.Tables) {
+		o.Settings.Tables = recorded.Settings.Tables
 	}
 	changes := o.Settings.ChangesFrom(recorded.Settings)
 	changes = slices.DeleteFunc(changes, func(c settings.Change) bool { return !recorded.HasSetting(c.To.Name) })

@@ -36,6 +36,7 @@ type DayStatus struct {
 	Published bool      `json:"published"`
 	// Complete is set once it is published, and a line is later than its end and the visit gap.
 	Complete bool             `json:"complete"`
+	Lines    int64            `json:"lines"`
 	Rows     map[string]int64 `json:"rows"`
 }
 
@@ -94,13 +95,14 @@ func describe(m *warehouse.Manifest) *Status {
 	}
 	status.LinesParsed, status.LinesRejected, status.LinesSkipped = counts.Parsed, counts.Rejected, counts.Skipped
 	var latest time.Time // on the tables' clock
-	for day, span := range m.StatsByDay() {
+	stats := m.StatsByDay()
+	for day, span := range stats {
 		if at := day.Time().Add(time.Duration(span.Clock) * time.Second); at.After(latest) {
 			latest = at
 		}
 	}
 	for _, d := range m.SortedDays() {
-		day := DayStatus{Day: d.Day, Published: d.Published(), Rows: map[string]int64{}}
+		day := DayStatus{Day: d.Day, Published: d.Published(), Lines: stats[d.Day].Lines, Rows: map[string]int64{}}
 		day.Complete = day.Published && latest.After((d.Day + 1).Time().Add(m.Settings.VisitGap))
 		for table, p := range d.Partitions {
 			if !p.Dropped {

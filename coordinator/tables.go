@@ -6,59 +6,57 @@ import (
 
 	"github.com/clickmill/clickmill/coordinator/plan"
 	"github.com/clickmill/clickmill/internal/model"
-	"github.com/clickmill/clickmill/internal/source"
-	"github.com/clickmill/clickmill/internal/table"
 	"github.com/clickmill/clickmill/internal/warehouse"
 	"github.com/clickmill/clickmill/jobs/tables"
-	"github.com/clickmill/clickmill/shuffle/segment"
 	"github.com/clickmill/clickmill/worker"
 )
 
 // buildTables stages the files of every partition that is out of date, and puts them in the manifest.
 func (a *attempt) buildTables(ctx context.Context) error {
+	chosen, err := tables.Choose(a.Settings.Tables)
+	if err != nil {
+		return err
+	}
+	if plan.HasOtherVersions(a.manifest, chosen) {
+		a.summary.SchemaChanged = true
+	}
 	change := plan.Change{Lines: a.changedLines, Everything: a.recomputeAll}
-	stale := plan.StaleDays(a.manifest, change, a.Settings.VisitGap)
+	stale := plan.StaleDays(a.manifest, chosen, change, a.Settings.VisitGap)
 	if len(stale) == 0 {
 		return nil
 	}
 	days := stale.Days()
-	view := plan.NewView(a.manifest, a.rules, days[0], days[len(days)-1])
 	daysByTable := map[string][]model.Day{}
 	for _, day := range days {
-		for _, schema := range tablesToWrite(view.Stats(day), stale[day]) {
-			daysByTable[schema.Name] = append(daysByTable[schema.Name], day)
+		for _, t := range stale[day] {
+			daysByTable[t.Name] = append(daysByTable[t.Name], day)
 		}
 	}
 	if err := a.warehouse.CheckForeign(ctx, a.manifest, daysByTable); err != nil {
 		return err
 	}
+	view := plan.NewView(a.manifest, a.rules, days[0], days[len(days)-1])
 	staged, err := a.stageTables(ctx, view, stale)
 	if err != nil {
 		return err
 	}
 	for _, day := range days {
-		written := tablesToWrite(view.Stats(day), stale[day])
 		d := a.manifest.Day(day)
-		for _, schema := range tables.Tables(model.AllKinds) {
-			if slices.Contains(written, schema) {
-				d.Replace(schema.Name, staged[partition{schema.Name, day}])
-			} else if stale[day] == plan.AllTables {
-				d.Drop(schema.Name)
-			}
+		for _, t := range stale[day] {
+			d.Replace(t.Name, t.Version, staged[partition{t.Name, day}])
 		}
+		dropAllBut(d, plan.TablesOf(view.Stats(day), chosen))
 	}
 	a.needsCommit = true
 	return nil
 }
 
-func tablesToWrite(day source.DayStats, scope plan.Scope) []*table.Schema {
-	switch {
-	case day.Lines == 0:
-		return nil
-	case scope == plan.AllTables:
-		return tables.Tables(day.Kinds)
-	default:
-		return tables.VisitTables(day.Kinds)
+func dropAllBut(d *warehouse.Day, kept tables.Set) {
+	keptNames := kept.Names()
+	for name := range d.Partitions {
+		if !slices.Contains(keptNames, name) {
+			d.Drop(name)
+		}
 	}
 }
 
@@ -82,10 +80,10 @@ func (a *attempt) stageTables(ctx context.Context, view *plan.View, stale plan.S
 	sizer := plan.NewSizer(view, stale, plan.SizeOptions{Slots: a.Executor.Slots(), Shards: a.Shards, Compressed: a.Settings.Compression != "none"})
 	var sessionize, lines []worker.Task
 	for _, day := range stale.Days() {
-		sessionize = append(sessionize, sizer.SessionizeTasks(day)...)
-		if stale[day] == plan.AllTables {
+		sessionize = append(sessionize, sizer.SessionizeTasks(day, stale[day].From(tables.FromVisits))...)
+		lines = append(lines, sizer.LinesTasks(day, stale[day].From(tables.FromLines))...)
+		if _, hasNewLines := a.changedLines[day]; hasNewLines {
 			sessionize = append(sessionize, a.compact(day)...)
-			lines = append(lines, sizer.LinesTasks(day)...)
 		}
 	}
 	sessionize, reduce := sizer.Balance(sessionize, lines)
@@ -125,13 +123,7 @@ type remainingWork map[model.Day]*worker.ReduceTask
 
 func (r remainingWork) add(day model.Day, shard *worker.Result) {
 	if r[day] == nil {
-		r[day] = &worker.ReduceTask{Day: day, Totals: make([]int64, len(shard.Totals))}
+		r[day] = &worker.ReduceTask{Day: day}
 	}
-	task := r[day]
-	task.Shards++
-	task.Fragments = append(task.Fragments, shard.Fragments...)
-	task.Partials = append(task.Partials, segment.Inputs(shard.Partials)...)
-	for i, total := range shard.Totals {
-		task.Totals[i] += total
-	}
+	r[day].Add(shard)
 }

@@ -12,27 +12,28 @@ import (
 	"github.com/clickmill/clickmill/internal/warehouse"
 )
 
+// Format returns the format of a warehouse's tables.
+func Format(s *settings.Settings) table.Format {
+	return table.Format{Name: s.Format, Compression: s.Compression}
+}
+
 // outputs are the tables that a task writes for one day.
 type outputs struct {
 	*attempt
-	day  model.Day
-	list []*output
-	// stop ends the task at the first failed write, which table.Rows doesn't report.
+	day    model.Day
+	opened []*output
+	// stop ends the task at the first failed write, because table.Rows returns no error.
 	stop context.CancelCauseFunc
 }
 
-// writing calls fill, and records in the result what that has written.
-func (a *attempt) writing(day model.Day, fill func(context.Context, *outputs) error) error {
+// writeFiles calls write, finishes the files that it opened, and adds them to the result.
+func (a *attempt) writeFiles(day model.Day, write func(context.Context, *outputs) error) error {
 	ctx, stop := context.WithCancelCause(a.ctx)
 	defer stop(nil)
 	o := &outputs{attempt: a, day: day, stop: stop}
-	defer func() {
-		for _, out := range o.list {
-			out.abandon()
-		}
-	}()
-	err := fill(ctx, o)
-	for _, out := range o.list {
+	defer o.abandonUnfinished()
+	err := write(ctx, o)
+	for _, out := range o.opened {
 		if err == nil {
 			err = out.finish()
 		}
@@ -43,42 +44,48 @@ func (a *attempt) writing(day model.Day, fill func(context.Context, *outputs) er
 	return err
 }
 
-// An output is a table.Rows that creates its files with the first row, so that none is empty.
+// open returns the output of a table. Any further schemas are tables that get some of its columns.
+func (o *outputs) open(memory int, schemas ...*table.Schema) *output {
+	out := &output{outputs: o, format: Format(&o.Settings), memory: memory, schemas: schemas}
+	o.opened = append(o.opened, out)
+	return out
+}
+
+func (o *outputs) abandonUnfinished() {
+	for _, out := range o.opened {
+		for _, file := range out.files {
+			if file.object != nil {
+				file.object.Abandon()
+			}
+		}
+	}
+}
+
+// An output is a table.Rows that creates its files with the first row, so that no file is empty.
 type output struct {
 	*outputs
 	format  table.Format
 	memory  int
 	schemas []*table.Schema
 
-	writer table.Writer
-	files  []*outputFile
+	// These are set from the first row until finish.
+	rows  table.Writer
+	files []*outputFile
 }
 
-// open returns the rows of a table, and of others that have some of its columns.
-func (o *outputs) open(memory int, schemas ...*table.Schema) *output {
-	out := &output{outputs: o, format: Format(&o.Settings), memory: memory, schemas: schemas}
-	o.list = append(o.list, out)
-	return out
-}
+func (o *output) Write(row []table.Value) { o.writer().Write(row) }
 
-// Format returns the format of a warehouse's tables.
-func Format(s *settings.Settings) table.Format {
-	return table.Format{Name: s.Format, Compression: s.Compression}
-}
-
-func (o *output) Write(row []table.Value) { o.started().Write(row) }
-
-func (o *output) started() table.Writer {
-	if o.writer == nil {
-		o.start()
+func (o *output) writer() table.Writer {
+	if o.rows == nil {
+		o.createFiles()
 	}
-	return o.writer
+	return o.rows
 }
 
-func (o *output) start() {
-	var to []table.Output
+func (o *output) createFiles() {
+	var destinations []table.Output
 	for _, schema := range o.schemas {
-		file := &outputFile{stop: o.stop}
+		file := &outputFile{table: schema.Name, stop: o.stop}
 		if o.format == table.Fragment {
 			file.key = o.Keys().Scratch(o.day)
 			file.object, file.err = o.store.Create(o.ctx, file.key)
@@ -86,55 +93,53 @@ func (o *output) start() {
 			file.key = o.Keys().File(schema.Name, o.day, o.format.Extension())
 			file.object, file.err = o.store.Stage(o.ctx, file.key)
 		}
-		o.files, to = append(o.files, file), append(to, table.Output{Schema: schema, To: file})
+		o.files = append(o.files, file)
+		destinations = append(destinations, table.Output{Schema: schema, To: file})
 	}
-	o.writer = table.NewWriter(o.format, o.memory, to...)
+	o.rows = table.NewWriter(o.format, o.memory, destinations...)
 }
 
-// finish completes the files, and frees their memory.
+// finish completes the files, adds them to the result, and frees their memory.
 func (o *output) finish() error {
-	if o.writer == nil {
+	if o.rows == nil {
 		return nil
 	}
-	rows, err := o.writer.Close()
-	if o.writer = nil; err != nil {
+	rows, err := o.rows.Close()
+	o.rows = nil
+	if err != nil {
 		return err
 	}
-	for i, f := range o.files {
+	for _, f := range o.files {
 		staged, err := f.object.Finish()
 		if err != nil {
 			return err
 		}
-		if name := o.schemas[i].Name; o.format == table.Fragment {
-			o.result.Fragments = append(o.result.Fragments, Fragment{name, f.key, f.size, rows})
+		if o.format == table.Fragment {
+			o.result.Fragments = append(o.result.Fragments, Fragment{Table: f.table, Key: f.key, Size: f.size, Rows: rows})
 		} else {
-			o.result.Files = append(o.result.Files, File{warehouse.File{Staged: staged, Rows: rows, Bytes: f.size, CRC32C: f.crc}, name, o.day})
+			file := warehouse.File{Staged: staged, Rows: rows, Bytes: f.size, CRC32C: f.crc}
+			o.result.Files = append(o.result.Files, File{File: file, Table: f.table, Day: o.day})
 		}
 	}
 	o.files = nil
 	return nil
 }
 
-func (o *output) abandon() {
-	for _, f := range o.files {
-		if f.object != nil {
-			f.object.Abandon()
-		}
-	}
-}
-
+// An outputFile counts and checksums what is written to an object.
 type outputFile struct {
+	table  string
 	key    string
 	object store.Writer
 	size   int64
 	crc    uint32
-	err    error
+	err    error // of creating the object, or of the first write that failed
 	stop   context.CancelCauseFunc
 }
 
 func (f *outputFile) Write(p []byte) (n int, _ error) {
 	if f.err == nil {
-		f.size, f.crc = f.size+int64(len(p)), crc32.Update(f.crc, publish.Castagnoli, p)
+		f.size += int64(len(p))
+		f.crc = crc32.Update(f.crc, publish.Castagnoli, p)
 		n, f.err = f.object.Write(p)
 	}
 	if f.err != nil {

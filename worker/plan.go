@@ -60,7 +60,7 @@ type Result struct {
 	Files     []File          `json:"files,omitempty"`
 	Fragments []Fragment      `json:"fragments,omitempty"`
 	Partials  []model.Segment `json:"partials,omitempty"` // of the aggregates, each in the bucket of its number
-	Totals    []int64         `json:"totals,omitempty"`   // of each aggregate's Share
+	Totals    Totals          `json:"totals,omitempty"`
 }
 
 // A File is a staged file of a table.

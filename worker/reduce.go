@@ -12,50 +12,42 @@ import (
 	"github.com/clickmill/clickmill/shuffle/segment"
 )
 
-// A LinesTask writes a file of each of tables.LineTables, from some of a day's lines.
-type LinesTask struct {
-	Day    model.Day       `json:"day"`
-	Inputs []segment.Input `json:"inputs"`
-}
-
-func (a *attempt) lines(task *LinesTask) error {
-	return a.writing(task.Day, func(ctx context.Context, o *outputs) error {
-		detail := tables.NewDetailRows(a.rules, o.open(a.memory/3, tables.Detail, tables.Origin))
-		appTables := make([]table.Rows, len(tables.AppTables))
-		for i, schema := range tables.AppTables {
-			appTables[i] = o.open(a.memory/12, schema)
-		}
-		app := tables.NewAppRows(appTables)
-		var r model.Record
-		return segment.NewReader(a.store, a.memory/4).Scan(ctx, task.Inputs, segment.Everything, func(e *segment.Entry) {
-			e.ToRecord(&r)
-			detail.Add(&r)
-			app.Add(&r)
-		})
-	})
-}
-
-// A ReduceTask finishes what the shards of a day have left: it packs fragments
-// into one file a table, and adds up partial aggregates. It may have only one of the two.
+// A ReduceTask finishes what other tasks have left of a day's tables. It packs
+// fragments into one file for each table, and adds up the parts of aggregates.
 type ReduceTask struct {
 	Day       model.Day       `json:"day"`
 	Fragments []Fragment      `json:"fragments,omitempty"`
 	Partials  []segment.Input `json:"partials,omitempty"`
-	Shards    int             `json:"shards,omitempty"` // that the partials come from
-	Totals    []int64         `json:"totals,omitempty"`
+	Totals    Totals          `json:"totals,omitempty"` // of the aggregates to add up
+	Parts     int             `json:"parts,omitempty"`  // how many tasks the partials come from
 }
 
+// Add takes on what one more task has left.
+func (t *ReduceTask) Add(result *Result) {
+	if t.Totals == nil {
+		t.Totals = Totals{}
+	}
+	t.Parts++
+	t.Fragments = append(t.Fragments, result.Fragments...)
+	t.Partials = append(t.Partials, segment.Inputs(result.Partials)...)
+	t.Totals.Add(result.Totals)
+}
+
+// reduce writes one table at a time, so that each can have much of the memory.
 func (a *attempt) reduce(task *ReduceTask) error {
-	return a.writing(task.Day, func(ctx context.Context, o *outputs) error {
-		for _, schema := range tables.UserTables(model.AllKinds) {
-			if err := a.pack(ctx, task.Fragments, schema, o.open(a.memory/2, schema)); err != nil {
-				return err
-			}
-		}
+	return a.writeFiles(task.Day, func(ctx context.Context, files *outputs) error {
 		reader := segment.NewReader(a.store, a.memory/4)
-		for i, total := range task.Totals {
-			out := o.open(a.memory/4, tables.Aggregates[i].Schema)
-			if err := a.addUp(ctx, reader, task, i, tables.Aggregates[i].Rows(total, out)); err != nil {
+		for _, t := range tables.All() {
+			var out *output
+			var err error
+			if totals, isListed := task.Totals[t.Name]; isListed {
+				out = files.open(a.memory/4, t.Schema)
+				err = a.addUp(ctx, reader, task, t, t.GroupWriter(totals, out))
+			} else {
+				out = files.open(a.memory/2, t.Schema)
+				err = a.pack(ctx, task.Fragments, t.Schema, out)
+			}
+			if err != nil {
 				return err
 			}
 			if err := out.finish(); err != nil {
@@ -66,25 +58,27 @@ func (a *attempt) reduce(task *ReduceTask) error {
 	})
 }
 
-// addUp visits each key of an aggregate with the sums of its partial counters.
-func (a *attempt) addUp(ctx context.Context, reader *segment.Reader, task *ReduceTask, aggregate int, visit func([]byte, model.Counts)) error {
-	cell, counters := segment.Query{First: aggregate, End: aggregate + 1}, tables.Aggregates[aggregate].Counters()
-	if task.Shards == 1 { // no key comes twice
-		counts := make(model.Counts, counters*model.CountSize)
-		return reader.Scan(ctx, task.Partials, cell, func(e *segment.Entry) {
+// addUp calls write for each key of an aggregate, with the sums of its partial counters.
+func (a *attempt) addUp(ctx context.Context, reader *segment.Reader, task *ReduceTask, t *tables.Table, write func([]byte, model.Counts)) error {
+	bucket := partialBucket(t)
+	query := segment.Query{First: bucket, End: bucket + 1}
+	if task.Parts == 1 { // no key comes twice, so there is nothing to add
+		counts := make(model.Counts, t.Counters()*model.CountSize)
+		return reader.Scan(ctx, task.Partials, query, func(e *segment.Entry) {
 			clear(counts)
 			addPartial(counts, e)
-			visit(e.Key, counts)
+			write(e.Key, counts)
 		})
 	}
-	tally := shuffle.NewHashAggregator(ctx, counters, a.memory/2)
-	err := reader.Scan(ctx, task.Partials, cell, func(e *segment.Entry) { addPartial(tally.At(e.Key), e) })
+	sums := shuffle.NewHashAggregator(ctx, t.Counters(), a.memory/2)
+	err := reader.Scan(ctx, task.Partials, query, func(e *segment.Entry) { addPartial(sums.At(e.Key), e) })
 	if err == nil {
-		tally.Drain(visit)
+		sums.Drain(write)
 	}
-	return cmp.Or(err, tally.Close())
+	return cmp.Or(err, sums.Close())
 }
 
+// pack copies the rows of one table's fragments to out.
 func (a *attempt) pack(ctx context.Context, fragments []Fragment, schema *table.Schema, out *output) error {
 	for _, fragment := range fragments {
 		if fragment.Table != schema.Name {
@@ -94,10 +88,11 @@ func (a *attempt) pack(ctx context.Context, fragments []Fragment, schema *table.
 		if err != nil {
 			return err
 		}
-		err = table.Unpack(body, schema, out.started())
-		if _ = body.Close(); err != nil {
+		err = table.Unpack(body, schema, out.writer())
+		_ = body.Close() // Unpack has checked all that was read
+		if err != nil {
 			return fmt.Errorf("%s: %w", a.store.URL(fragment.Key), err)
 		}
 	}
-	return out.finish()
+	return nil
 }

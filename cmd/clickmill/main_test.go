@@ -16,9 +16,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/store/storetest"
-	"github.com/clickmill/clickmill/internal/table"
 	"github.com/clickmill/clickmill/internal/tabletest"
 	"github.com/clickmill/clickmill/jobs/tables"
 )
@@ -104,8 +102,7 @@ func must(t testing.TB, err error) {
 
 // project returns some columns of a table's rows, in order.
 func project(published tabletest.Tables, name, columns string) (rows []string) {
-	schemas := tables.Tables(model.AllKinds)
-	schema := schemas[slices.IndexFunc(schemas, func(s *table.Schema) bool { return s.Name == name })]
+	schema := tables.Named(name)[0].Schema
 	names := []string{"datestr"}
 	for _, column := range schema.Columns {
 		names = append(names, column.Name)

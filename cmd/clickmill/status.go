@@ -88,7 +88,7 @@ func describeStatus(w io.Writer, s *coordinator.Status) {
 		} else if d.Published {
 			state = "published, open"
 		}
-		fmt.Fprintf(w, "  %s\t%s\t%s\t%s\t%s\n", d.Day, count(d.Rows[tables.Origin.Name]), count(d.Rows[tables.PageViews.Name]), count(d.Rows[tables.Visits.Name]), state)
+		fmt.Fprintf(w, "  %s\t%s\t%s\t%s\t%s\n", d.Day, count(d.Lines), rowCount(d, tables.PageViews), rowCount(d, tables.Visits), state)
 	}
 	describeLeftOut(w, s.FilesLeftOut)
 	if s.Faults != nil {
@@ -97,4 +97,13 @@ func describeStatus(w io.Writer, s *coordinator.Status) {
 	for _, fault := range s.Faults {
 		fmt.Fprintf(w, "  %s\n", fault)
 	}
+}
+
+// rowCount is a day's rows in a table, or a dash if --tables leaves the table out.
+func rowCount(d coordinator.DayStatus, t *tables.Table) string {
+	rows, isWritten := d.Rows[t.Name]
+	if !isWritten {
+		return "-"
+	}
+	return count(rows)
 }

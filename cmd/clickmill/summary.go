@@ -84,9 +84,9 @@ func describeRows(w io.Writer, rows map[string]int64) {
 	for _, n := range rows {
 		width = max(width, len(count(n)))
 	}
-	for _, schema := range tables.Tables(model.AllKinds) {
-		if n, found := rows[schema.Name]; found {
-			fmt.Fprintf(w, "  %*s  %s\n", width, count(n), schema.Name)
+	for _, name := range tables.All().Names() {
+		if n, found := rows[name]; found {
+			fmt.Fprintf(w, "  %*s  %s\n", width, count(n), name)
 		}
 	}
 }

@@ -57,9 +57,11 @@ func NewSizer(view *View, stale Stale, o SizeOptions) *Sizer {
 		s.maxFileLines *= compressedMaxFactor
 	}
 	var cost int64
-	for day, scope := range stale {
-		cost += view.VisitLines(day) * sessionizeCost
-		if scope == AllTables {
+	for day, toWrite := range stale {
+		if len(toWrite.From(tables.FromVisits)) > 0 {
+			cost += view.VisitLines(day) * sessionizeCost
+		}
+		if len(toWrite.From(tables.FromLines)) > 0 {
 			cost += s.weightedLines(day) * linesCost
 		}
 	}
@@ -74,21 +76,22 @@ func taskCount(wanted, lines, minLines, maxLines int64) int64 {
 
 func ceilDiv(a, b int64) int64 { return (a + b - 1) / b }
 
-// SessionizeTasks makes as few shards as it can, since a day with one shard leaves no fragments to pack.
-func (s *Sizer) SessionizeTasks(day model.Day) (tasks []worker.Task) {
+// SessionizeTasks returns the tasks that fill a day's tables from its visits. It makes
+// as few shards as it can, since a day with one shard leaves no fragments to pack.
+func (s *Sizer) SessionizeTasks(day model.Day, toWrite tables.Set) (tasks []worker.Task) {
+	if len(toWrite) == 0 {
+		return nil
+	}
 	lines := s.view.VisitLines(day)
 	n := taskCount(ceilDiv(lines*sessionizeCost, s.costPerSlot), lines, minShardLines, 2*s.maxFileLines)
 	shards := s.view.Shards(day, day, cmp.Or(s.Shards, int(n)))
-	var whole []string
-	for _, schema := range tables.UserTables(model.AllKinds) {
-		fillsFile := schema == tables.PageViews && lines >= int64(len(shards))*s.minFileLines
-		if len(shards) == 1 || fillsFile {
-			whole = append(whole, schema.Name)
-		}
-	}
+	fragmented := toWrite.Where(func(t *tables.Table) bool {
+		fillsFile := t == tables.PageViews && lines >= int64(len(shards))*s.minFileLines
+		return len(shards) > 1 && !fillsFile && !t.IsAggregate()
+	})
 	for _, shard := range shards {
-		cost := lines * sessionizeCost / int64(len(shards))
-		tasks = append(tasks, worker.Task{Cost: cost, Sessionize: &worker.SessionizeTask{Day: day, Shard: shard, Whole: whole}})
+		task := &worker.SessionizeTask{Day: day, Tables: toWrite.Names(), Shard: shard, Fragmented: fragmented.Names()}
+		tasks = append(tasks, worker.Task{Cost: lines * sessionizeCost / int64(len(shards)), Sessionize: task})
 	}
 	return tasks
 }
@@ -101,14 +104,14 @@ func (s *Sizer) weightedLines(day model.Day) int64 {
 	return s.view.Lines(day)
 }
 
-// LinesTasks returns the tasks that write a day's line-level tables.
-func (s *Sizer) LinesTasks(day model.Day) []worker.Task {
+// LinesTasks returns the tasks that fill a day's tables from its lines.
+func (s *Sizer) LinesTasks(day model.Day, toWrite tables.Set) []worker.Task {
 	lines := s.weightedLines(day)
-	if lines == 0 {
+	if lines == 0 || len(toWrite) == 0 {
 		return nil
 	}
 	n := taskCount(ceilDiv(lines*linesCost*TasksPerSlot, s.costPerSlot), lines, s.minFileLines, s.maxFileLines)
-	return splitLinesTask(&worker.LinesTask{Day: day, Inputs: s.view.inputs[day]}, lines*linesCost, n)
+	return splitLinesTask(&worker.LinesTask{Day: day, Tables: toWrite.Names(), Inputs: s.view.inputs[day]}, lines*linesCost, n)
 }
 
 func splitLinesTask(whole *worker.LinesTask, cost, n int64) (tasks []worker.Task) {

@@ -10,21 +10,12 @@ import (
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/warehouse"
+	"github.com/clickmill/clickmill/jobs/tables"
 )
 
-// A Scope says which of a day's tables are out of date.
-type Scope int
-
-// The scopes, from the narrowest.
-const (
-	// VisitTables is the scope of a day whose own lines are as they were, but whose
-	// visits may reach into a day that has changed.
-	VisitTables Scope = iota + 1
-	AllTables
-)
-
-// Stale has the days whose tables are out of date.
-type Stale map[model.Day]Scope
+// Stale has the days that are out of date, each with the tables to write again.
+// A day may have none to write, if it only has partitions to drop.
+type Stale map[model.Day]tables.Set
 
 // Days returns the stale days in order.
 func (s Stale) Days() []model.Day { return slices.Sorted(maps.Keys(s)) }
@@ -35,37 +26,72 @@ type Change struct {
 	Everything bool              // the rules or the settings are new
 }
 
-// StaleDays returns the days that a change makes stale, and those that an earlier run left stale.
-func StaleDays(m *warehouse.Manifest, change Change, visitGap time.Duration) Stale {
-	days := timeline{stats: m.StatsByDay(), gap: int64(visitGap / time.Second)}
-	for _, stats := range change.Lines {
+// StaleDays returns what is out of date among the chosen tables: what a change
+// has made stale, and the partitions that are missing, lost or of another version.
+func StaleDays(m *warehouse.Manifest, chosen tables.Set, change Change, visitGap time.Duration) Stale {
+	stats := m.StatsByDay()
+	reached := daysReachedBy(change.Lines, stats, visitGap)
+	stale := Stale{}
+	for day, d := range m.Days {
+		_, hasNewLines := change.Lines[day]
+		isWhollyStale := hasNewLines || change.Everything
+		toWrite := TablesOf(stats[day], chosen).Where(func(t *tables.Table) bool {
+			return isWhollyStale || t.Input == tables.FromVisits && reached[day] || !IsCurrent(d.Partitions[t.Name], t)
+		})
+		if day >= m.Pruned && (isWhollyStale || len(toWrite) > 0) {
+			stale[day] = toWrite
+		}
+	}
+	return stale
+}
+
+// TablesOf returns those of the chosen tables that have a partition for a day with these lines.
+func TablesOf(day source.DayStats, chosen tables.Set) tables.Set {
+	if day.Lines == 0 {
+		return nil
+	}
+	return chosen.FilledBy(day.Kinds)
+}
+
+// IsCurrent reports whether a partition exists, and was written as its table is now declared.
+func IsCurrent(p *warehouse.Partition, t *tables.Table) bool {
+	return p != nil && !p.Dropped && !p.Lost && p.Version == t.Version
+}
+
+// HasOtherVersions reports whether any partition of the chosen tables was written under another declaration.
+func HasOtherVersions(m *warehouse.Manifest, chosen tables.Set) bool {
+	versions := map[string]string{}
+	for _, t := range chosen {
+		versions[t.Name] = t.Version
+	}
+	for name, p := range m.Partitions() {
+		version, isChosen := versions[name.Table]
+		if isChosen && !p.Dropped && p.Version != version {
+			return true
+		}
+	}
+	return false
+}
+
+// daysReachedBy returns the days whose visits may have lines on the days that have changed.
+func daysReachedBy(changed, present source.StatsByDay, visitGap time.Duration) map[model.Day]bool {
+	days := timeline{stats: maps.Clone(present), gap: int64(visitGap / time.Second)}
+	for _, stats := range changed {
 		days.stats.Add(stats) // lines that have gone may have been part of a neighbour's visits
 	}
-	stale := Stale{}
-	for day := range change.Lines {
+	reached := map[model.Day]bool{}
+	for day := range changed {
 		if days.reachesDayAfterNext(day - 2) {
-			stale[day-2] = VisitTables
+			reached[day-2] = true
 		}
 		if days.reachesNextDay(day - 1) {
-			stale[day-1] = VisitTables
+			reached[day-1] = true
 		}
 		if days.reachesNextDay(day) {
-			stale[day+1] = VisitTables
+			reached[day+1] = true
 		}
 	}
-	for day := range change.Lines {
-		stale[day] = AllTables
-	}
-	for _, day := range LostDays(m) {
-		stale[day] = AllTables
-	}
-	if change.Everything {
-		for day := range m.Days {
-			stale[day] = AllTables
-		}
-	}
-	maps.DeleteFunc(stale, func(day model.Day, _ Scope) bool { return day < m.Pruned })
-	return stale
+	return reached
 }
 
 // LostDays returns the days with a staged file that expired before it was published.

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/rig"
 	"github.com/clickmill/clickmill/internal/table"
 	"github.com/clickmill/clickmill/internal/tabletest"
@@ -32,7 +31,7 @@ const oddEvents = `{"time":"2026-06-20T10:00:00Z","user":"odd","url":"a\r\nb"}
 {"time":"2026-06-20T10:00:02Z","user":"odd","url":"\\N"}
 `
 
-// selectRows has Spark spell each row as tabletest does, from typed values, after its table's name.
+// selectRows has Spark print each row as tabletest does, from typed values, after its table's name.
 func selectRows(database, name string, columns []table.Column) string {
 	cells := []string{fmt.Sprintf("'%s.%s'", database, name), "datestr"}
 	for _, c := range columns {
@@ -66,6 +65,13 @@ func TestSparkReadsEveryRow(t *testing.T) {
 			t.Errorf("%s has no rows to read", name)
 		}
 	}
+	selectAll := func(database string, published tabletest.Tables) (selects []string) {
+		for _, schema := range tables.All().Schemas() {
+			selects = append(selects, selectRows(database, schema.Name, schema.Columns))
+			expect(database, schema.Name, published[schema.Name], len(schema.Columns))
+		}
+		return selects
+	}
 
 	sql := "SET spark.sql.hive.convertMetastoreParquet=false;\n" // Hive's own reader; the last database has Spark's
 	for _, flags := range [][2]string{{"text", "none"}, {"text", "gzip"}, {"parquet", "snappy"}, {"parquet", "zstd"}} {
@@ -75,11 +81,7 @@ func TestSparkReadsEveryRow(t *testing.T) {
 			sql += "SET spark.sql.hive.convertMetastoreParquet=true;\n"
 		}
 		published := tablesOf(t, warehouse)
-		var selects []string
-		for _, schema := range tables.Tables(model.AllKinds) {
-			selects = append(selects, selectRows(database, schema.Name, schema.Columns))
-			expect(database, schema.Name, published[schema.Name], len(schema.Columns))
-		}
+		selects := selectAll(database, published)
 		if flags[1] == "none" {
 			sql += clickmill(t, "ddl", warehouse, "--database", database) + "CREATE DATABASE classic;\n" // running it again is safe
 			for name, names := range classicTables {
@@ -96,6 +98,16 @@ func TestSparkReadsEveryRow(t *testing.T) {
 		}
 		sql += strings.Join(selects, "\nUNION ALL ") + ";\n"
 	}
+
+	// A text warehouse that is rebuilt as Parquet, in the metastore that knows it as text.
+	rebuilt := filepath.Join(dir, "rebuilt")
+	clickmill(t, runArgs(logs, rebuilt, inputs...)...)
+	sql += clickmill(t, "ddl", rebuilt, "--database", "rebuilt_db")
+	if summary := clickmill(t, "run", "--output", rebuilt, "--rebuild", "--format", "parquet"); !strings.Contains(summary, "--recreate") {
+		t.Errorf("the rebuild does not name ddl --recreate:\n%s", summary)
+	}
+	sql += clickmill(t, "ddl", rebuilt, "--database", "rebuilt_db", "--recreate")
+	sql += strings.Join(selectAll("rebuilt_db", tablesOf(t, rebuilt)), "\nUNION ALL ") + ";\n"
 
 	rig.Debian(t, "java", "default-jre-headless")
 	home := filepath.Join(rig.Conda(t, "pyspark"), "pyspark")

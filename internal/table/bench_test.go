@@ -33,17 +33,17 @@ func declare(columns string) *Schema {
 func sampleRows(schema *Schema, n int) [][]Value {
 	r := rand.New(rand.NewPCG(1, 2))
 	pages, agents := rand.NewZipf(r, 1.15, 2, 50_000), rand.NewZipf(r, 1.1, 50, 5000)
-	cells := map[string]Value{}
+	values := map[string]Value{}
 	var texts []byte // side by side, as in a block of a shard
 	set := func(name, format string, args ...any) {
 		start := len(texts)
 		texts = fmt.Appendf(texts, format, args...)
-		cells[name] = Value{Text: texts[start:]}
+		values[name] = Value{Text: texts[start:]}
 	}
 	rows := make([][]Value, 0, n)
 	for len(rows) < n {
 		at, visitor, agent := time.Unix(1781913600+r.Int64N(80_000), 0).UTC(), r.Uint32(), agents.Uint64()
-		clear(cells)
+		clear(values)
 		set("session", "%x", md5.Sum(fmt.Append(nil, visitor)))
 		set("remote_addr", "%d.%d.%d.%d", visitor>>24, byte(visitor>>16), byte(visitor>>8), byte(visitor))
 		set("remote_user", "-")
@@ -51,7 +51,7 @@ func sampleRows(schema *Schema, n int) [][]Value {
 		set("method", "GET")
 		set("http_user_agent", "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) "+
 			"Chrome/%d.0.%d.%d Safari/537.36", 120+agent%24, 6000+agent%24*53, agent/24)
-		cells["uid"] = cells["remote_addr"]
+		values["uid"] = values["remote_addr"]
 		for step := int64(1); step == 1 || r.IntN(8) > 0; step++ {
 			stay := int64(r.ExpFloat64() * 40)
 			for _, clock := range [][2]string{{"time_local", time.DateTime}, {"daystr", time.DateOnly}, {"timestr", time.TimeOnly}, {"month", "01"}, {"day", "02"}, {"hour", "15"}} {
@@ -59,21 +59,21 @@ func sampleRows(schema *Schema, n int) [][]Value {
 			}
 			set("valid", "%t", r.IntN(2) == 0)
 			set("page", "/item/%d.html", pages.Uint64())
-			if cells["request"] = cells["page"]; r.IntN(10) == 0 {
-				set("request", "%s?spm=%x&page=%d", cells["page"].Text, r.Uint64(), r.IntN(9))
+			if values["request"] = values["page"]; r.IntN(10) == 0 {
+				set("request", "%s?spm=%x&page=%d", values["page"].Text, r.Uint64(), r.IntN(9))
 			}
-			cells["status"], cells["body_bytes_sent"] = Value{Number: []int64{200, 304}[r.IntN(10)/9]}, Value{Number: 200 + r.Int64N(60_000)}
-			cells["visit_step"], cells["page_staylong"] = Value{Number: step}, Value{Number: stay}
+			values["status"], values["body_bytes_sent"] = Value{Number: []int64{200, 304}[r.IntN(10)/9]}, Value{Number: 200 + r.Int64N(60_000)}
+			values["visit_step"], values["page_staylong"] = Value{Number: step}, Value{Number: stay}
 
 			row := make([]Value, len(schema.Columns))
 			for i, column := range schema.Columns {
-				row[i] = cells[column.Name]
+				row[i] = values[column.Name]
 			}
 			rows = append(rows, row)
 
-			at, cells["ref_path"] = at.Add(time.Duration(stay)*time.Second), cells["page"]
+			at, values["ref_path"] = at.Add(time.Duration(stay)*time.Second), values["page"]
 			set("ref_host", "www.example.com")
-			set("http_referer", "https://www.example.com%s", cells["page"].Text)
+			set("http_referer", "https://www.example.com%s", values["page"].Text)
 		}
 	}
 	return rows[:n]

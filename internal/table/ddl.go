@@ -16,11 +16,13 @@ type Database struct {
 	Location string // the warehouse's URL
 	Format   Format
 	Tables   []Partitioned
+	// Removed names the tables that the warehouse once had, and no longer writes.
+	Removed []string
 	// Recreate drops each table first. They are external, so their files stay.
 	Recreate bool
 }
 
-// Partitioned is a table with the days that it has, and those that it had.
+// Partitioned is a table with its partitions: those that exist, and those that were dropped.
 type Partitioned struct {
 	Schema        *Schema
 	Days, Dropped []model.Day
@@ -35,7 +37,7 @@ var hiveName = regexp.MustCompile(`^\w{1,128}$`)
 
 // String is the type's name in Hive.
 func (t Type) String() string {
-	return [...]string{String: "string", Int: "int", BigInt: "bigint", Percent: "double"}[t]
+	return [...]string{String: "string", Int: "int", BigInt: "bigint", Percent: "double", Double: "double"}[t]
 }
 
 // DDL writes HiveQL that brings a metastore up to date with d. Spark runs it
@@ -49,6 +51,9 @@ func DDL(w io.Writer, d Database) error {
 		}
 		fmt.Fprintf(&sql, "CREATE DATABASE IF NOT EXISTS %s;\n\n", identifier(d.Name))
 		prefix = identifier(d.Name) + "."
+	}
+	for _, name := range d.Removed {
+		fmt.Fprintf(&sql, "DROP TABLE IF EXISTS %s;\n\n", prefix+identifier(name))
 	}
 	for _, t := range d.Tables {
 		name := prefix + identifier(t.Schema.Name)
@@ -77,24 +82,30 @@ func (d Database) createTable(name string, s *Schema) string {
 	if d.Format.Name == "parquet" {
 		storage = "STORED AS PARQUET"
 	}
-	return fmt.Sprintf("CREATE EXTERNAL TABLE IF NOT EXISTS %s (\n%s\n)\nCOMMENT %s\n"+
-		"PARTITIONED BY (`datestr` string COMMENT 'The day, as YYYYMMDD')\n%s\nLOCATION %s;\n",
-		name, strings.Join(columns, ",\n"), literal("A row for each "+s.Comment),
-		storage, literal(strings.TrimSuffix(d.Location, "/")+"/"+s.Name))
+	clauses := []string{
+		fmt.Sprintf("CREATE EXTERNAL TABLE IF NOT EXISTS %s (\n%s\n)", name, strings.Join(columns, ",\n")),
+		"COMMENT " + literal("A row for each "+s.Comment),
+	}
+	if !s.Unpartitioned {
+		clauses = append(clauses, "PARTITIONED BY (`datestr` string COMMENT 'The day, as YYYYMMDD')")
+	}
+	location := strings.TrimSuffix(d.Location, "/") + "/" + s.Name
+	clauses = append(clauses, storage, "LOCATION "+literal(location))
+	return strings.Join(clauses, "\n") + ";\n"
 }
 
-func partitions(days []model.Day, between string) string {
+func partitions(days []model.Day, separator string) string {
 	specs := make([]string, len(days))
 	for i, day := range days {
 		specs[i] = fmt.Sprintf("\n  PARTITION (`datestr`='%s')", day)
 	}
-	return strings.Join(specs, between)
+	return strings.Join(specs, separator)
 }
 
 func identifier(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
 
 // literal quotes text. Clients split statements and substitute variables
-// before they parse, so whatever could mislead them is spelled in octal.
+// before they parse, so whatever could mislead them is written in octal.
 func literal(text string) string {
 	quoted := []byte{'\''}
 	for _, c := range []byte(text) {

@@ -11,8 +11,8 @@ import (
 )
 
 var orders = &Schema{Name: "orders", Comment: "order", Columns: []Column{
-	{"order", BigInt, "The shop's number"},
-	{"share", Percent, "a|b; <c>"},
+	{1, "order", BigInt, "The shop's number"},
+	{2, "share", Percent, "a|b; <c>"},
 }}
 
 func TestDDL(t *testing.T) {

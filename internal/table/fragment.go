@@ -17,8 +17,8 @@ import (
 
 const (
 	fragmentBlock = 64 << 10
-	// A fragment ends in a chunk of this id with the number of its rows, since
-	// an S2 stream that is cut between two blocks would look whole.
+	// A fragment ends in an S2 chunk with this id, which holds the number of its rows.
+	// Without it, a stream that was cut between two blocks would look whole.
 	rowCountChunk = 0x80
 )
 
@@ -36,15 +36,16 @@ func newFragmentStream(to io.Writer) fragmentStream {
 
 func (s fragmentStream) finish(rows int64) error {
 	defer fragmentStreams.Put(s.Writer)
-	return cmp.Or(s.AddSkippableBlock(rowCountChunk, binary.LittleEndian.AppendUint64(nil, uint64(rows))), s.Close())
+	err := s.AddSkippableBlock(rowCountChunk, binary.LittleEndian.AppendUint64(nil, uint64(rows)))
+	return cmp.Or(err, s.Close())
 }
 
 // An unpacker reads fragments.
 type unpacker struct {
-	stream   *s2.Reader
-	buf      []byte
-	declared int64 // rows, by the fragment's own count
-	ended    bool  // that count has been read
+	stream      *s2.Reader
+	buf         []byte
+	rowCount    int64 // as the fragments themselves state it
+	hasRowCount bool
 }
 
 var unpackers = sync.Pool{New: func() any {
@@ -56,7 +57,8 @@ var unpackers = sync.Pool{New: func() any {
 func (u *unpacker) readCount(chunk io.Reader) error {
 	var rows int64
 	err := binary.Read(chunk, binary.LittleEndian, &rows)
-	u.declared, u.ended = u.declared+rows, true
+	u.rowCount += rows
+	u.hasRowCount = true
 	return err
 }
 
@@ -67,14 +69,15 @@ func Unpack(fragment io.Reader, schema *Schema, into Writer) error {
 	defer unpackers.Put(u)
 	u.stream.Reset(fragment)
 	defer u.stream.Reset(nil)
-	u.declared, u.ended = 0, false
+	u.rowCount = 0
+	u.hasRowCount = false
 
 	take := func(lines []byte) error { return parseRows(lines, schema, into) }
-	if w, ok := into.(*textWriter); ok && len(w.files) == 1 {
-		take = w.copyRows
+	if w, isText := into.(*textWriter); isText && len(w.files) == 1 {
+		take = w.copyRows // the rows are text already
 	}
-	rows, err := u.eachRun(take)
-	if err == nil && (!u.ended || rows != u.declared) {
+	rows, err := u.readLines(take)
+	if err == nil && (!u.hasRowCount || rows != u.rowCount) {
 		err = io.ErrUnexpectedEOF
 	}
 	if err != nil {
@@ -83,12 +86,13 @@ func Unpack(fragment io.Reader, schema *Schema, into Writer) error {
 	return nil
 }
 
-// eachRun hands take the text, many whole lines at a time, and counts them.
-func (u *unpacker) eachRun(take func(lines []byte) error) (rows int64, err error) {
-	runs := bufio.NewScanner(u.stream)
-	runs.Buffer(u.buf, math.MaxInt32)
-	runs.Split(func(text []byte, atEOF bool) (int, []byte, error) {
-		if end := bytes.LastIndexByte(text, '\n') + 1; end > 0 {
+// readLines passes the text to take, many whole lines at a time, and counts them.
+func (u *unpacker) readLines(take func(lines []byte) error) (rows int64, err error) {
+	batches := bufio.NewScanner(u.stream)
+	batches.Buffer(u.buf, math.MaxInt32)
+	batches.Split(func(text []byte, atEOF bool) (int, []byte, error) {
+		end := bytes.LastIndexByte(text, '\n') + 1
+		if end > 0 {
 			return end, text[:end], nil
 		}
 		if atEOF && len(text) > 0 {
@@ -96,13 +100,13 @@ func (u *unpacker) eachRun(take func(lines []byte) error) (rows int64, err error
 		}
 		return 0, nil, nil
 	})
-	for runs.Scan() {
-		rows += countLines(runs.Bytes())
-		if err := take(runs.Bytes()); err != nil {
+	for batches.Scan() {
+		rows += countLines(batches.Bytes())
+		if err := take(batches.Bytes()); err != nil {
 			return rows, err
 		}
 	}
-	return rows, runs.Err()
+	return rows, batches.Err()
 }
 
 func countLines(text []byte) int64 { return int64(bytes.Count(text, []byte{'\n'})) }
@@ -120,12 +124,15 @@ func parseRows(lines []byte, schema *Schema, into Rows) error {
 	for line := range bytes.Lines(lines) {
 		for i := range row {
 			end := bytes.IndexByte(line, separator)
-			if last := i == len(row)-1; last != (end < 0) {
+			endsLine := end < 0
+			endsRow := i == len(row)-1
+			if endsLine != endsRow {
 				return errOtherColumns
-			} else if last {
+			}
+			if endsLine {
 				end = len(line) - 1
 			}
-			if err := parseCell(&row[i], line[:end], schema.Columns[i].Type); err != nil {
+			if err := parseValue(&row[i], line[:end], schema.Columns[i].Type); err != nil {
 				return errOtherColumns
 			}
 			line = line[end+1:]
@@ -135,17 +142,21 @@ func parseRows(lines []byte, schema *Schema, into Rows) error {
 	return nil
 }
 
-func parseCell(cell *Value, text []byte, kind Type) (err error) {
+func parseValue(value *Value, text []byte, kind Type) (err error) {
 	switch {
 	case string(text) == null:
-		*cell = Value{Number: Null}
+		*value = Value{Number: Null}
 	case kind == String:
-		cell.Text = text
+		value.Text = text
 	case kind == Percent:
 		whole, hundredths, _ := bytes.Cut(text, []byte{'.'})
-		cell.Number, err = strconv.ParseInt(string(whole)+string(hundredths), 10, 64)
+		value.Number, err = strconv.ParseInt(string(whole)+string(hundredths), 10, 64)
+	case kind == Double:
+		var f float64
+		f, err = strconv.ParseFloat(string(text), 64)
+		value.Number = FromFloat(f)
 	default:
-		cell.Number, err = strconv.ParseInt(string(text), 10, 64)
+		value.Number, err = strconv.ParseInt(string(text), 10, 64)
 	}
 	return err
 }

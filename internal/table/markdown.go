@@ -15,8 +15,11 @@ func Markdown(w io.Writer, schemas []*Schema) error {
 		if i > 0 {
 			page.WriteByte('\n')
 		}
-		fmt.Fprintf(&page, "### `%s`\n\nA row for each %s.\n\n", s.Name, markdownText.Replace(s.Comment))
-		page.WriteString("| Column | Type | Holds |\n|---|---|---|\n")
+		fmt.Fprintf(&page, "### `%s`\n\nA row for each %s.", s.Name, markdownText.Replace(s.Comment))
+		if s.Unpartitioned {
+			page.WriteString(" It has no partitions.")
+		}
+		page.WriteString("\n\n| Column | Type | Holds |\n|---|---|---|\n")
 		for _, c := range s.Columns {
 			fmt.Fprintf(&page, "| `%s` | %s | %s |\n", c.Name, c.Type, markdownText.Replace(c.Comment))
 		}

@@ -6,15 +6,17 @@ import (
 	"github.com/clickmill/clickmill/internal/textid"
 )
 
-// How a Parquet writer's memory is shared out. Rows are gathered until they
-// make a page of each column, pages until memory is full: that is a row group.
+// These divide a Parquet writer's memory. It gathers rows until they make a page of
+// each column. It then keeps the pages until its memory is full, and writes them as a row group.
 const (
 	// More memory than this would make row groups too large for readers to share out.
 	maxParquetMemory = 128 << 20
-	// The pages being gathered take this part of memory, and stay near the core's cache.
-	pagesShare, maxPagesSize = 16, 512 << 10
-	// One dictionary takes this part and at most a page, and as much again while it is compressed.
-	dictionaryShare, maxDictionarySize = 8, 8 << 20
+	// The open pages of all columns take a sixteenth of the memory, but no more than suits the core's cache.
+	pagesShare   = 16
+	maxPagesSize = 512 << 10
+	// One dictionary may take an eighth, and as much again while it is compressed.
+	dictionaryShare   = 8
+	maxDictionarySize = 8 << 20
 )
 
 // A parquetWriter encodes and compresses each column once, and writes the
@@ -53,45 +55,49 @@ func newParquetWriter(f Format, memory int, outputs []Output) *parquetWriter {
 }
 
 func (w *parquetWriter) Write(row []Value) {
-	columns, same, size := w.columns[:len(row)], row[0].Same, 4*len(row)
+	columns := w.columns[:len(row)]
+	repeated := row[0].Repeated
+	size := 4 * len(row) // a dictionary index for each value
 	for i := range row {
 		var id textid.ID
-		cell, c := &row[i], &columns[i]
+		value, c := &row[i], &columns[i]
 		switch {
-		case c.kind.isNull(cell):
+		case c.kind.isNull(value):
 			c.nulls = append(c.nulls, w.pageRows)
 			continue
 		case c.plain:
-			size += c.addValue(cell)
+			size += c.addValue(value)
 			continue
-		case i < same && len(c.indexes) > 0:
+		case i < repeated && len(c.indexes) > 0:
 			c.indexes = append(c.indexes, c.indexes[len(c.indexes)-1])
 			continue
 		case c.kind == String:
-			id = textid.Of(unlikeNull(cell.Text))
+			id = textid.Of(escapeNull(value.Text))
 		default:
-			id = textid.OfNumber(uint64(cell.Number))
+			id = textid.OfNumber(uint64(value.Number))
 		}
+		// A small dictionary is in the cache, so there is no gain in looking values up together.
 		if c.dictionary.entries() < cachedEntries {
 			if index, known := c.dictionary.indexes.Get(id); known {
 				c.indexes = append(c.indexes, int32(index))
 				continue
 			}
 		}
-		size += c.addUnknown(id, cell)
+		size += c.addPending(id, value)
 	}
 	w.pageRows++
-	if w.gathered += size; w.gathered >= w.pagesSize {
+	w.gathered += size
+	if w.gathered >= w.pagesSize {
 		w.endPages()
-		if w.held() > w.room {
+		if w.memoryUsed() > w.room {
 			w.endGroup()
 		}
 	}
 }
 
-func (w *parquetWriter) held() (size int) {
+func (w *parquetWriter) memoryUsed() (size int) {
 	for i := range w.columns {
-		size += w.columns[i].held()
+		size += w.columns[i].memoryUsed()
 	}
 	return size
 }
@@ -100,7 +106,9 @@ func (w *parquetWriter) endPages() {
 	for i := range w.columns {
 		w.columns[i].endPage(&w.encoder, int(w.pageRows))
 	}
-	w.groupRows, w.pageRows, w.gathered = w.groupRows+int64(w.pageRows), 0, 0
+	w.groupRows += int64(w.pageRows)
+	w.pageRows = 0
+	w.gathered = 0
 }
 
 func (w *parquetWriter) endGroup() {
@@ -111,9 +119,10 @@ func (w *parquetWriter) endGroup() {
 	for _, file := range w.files {
 		file.writeGroup(chunks, w.groupRows)
 	}
-	w.rows, w.groupRows = w.rows+w.groupRows, 0
-	// Buffers serve the next group too, unless they leave its pages little room.
-	if w.held() > w.room*7/8 {
+	w.rows += w.groupRows
+	w.groupRows = 0
+	// The buffers are reused for the next row group, unless they would leave its pages little room.
+	if w.memoryUsed() > w.room*7/8 {
 		for i := range w.columns {
 			w.columns[i].release()
 		}
@@ -130,6 +139,7 @@ func (w *parquetWriter) Close() (rows int64, err error) {
 	for _, file := range w.files {
 		err = cmp.Or(err, file.close(w.rows))
 	}
-	w.columns, w.files, w.encoder = nil, nil, pageEncoder{}
-	return w.rows, err
+	rows = w.rows
+	*w = parquetWriter{} // frees the buffers
+	return rows, err
 }

@@ -13,12 +13,12 @@ type parquetColumn struct {
 
 	// The page being gathered.
 	plain   bool    // whether it has values, or else indexes
-	values  []byte  // in Parquet's plain encoding; with indexes, those that wait
-	indexes []int32 // in the dictionary; ^n stands for that of the nth value that waits
+	values  []byte  // in Parquet's plain encoding; in a page of indexes, only the pending values
+	indexes []int32 // into the dictionary; ^n is a placeholder for the index of the nth pending value
 	nulls   []int32 // the rows that have neither
 
-	waiting []textid.ID
-	settled int // so many indexes wait for nothing
+	pending  []textid.ID // of the values that have not been looked up yet
+	resolved int         // how many of the first indexes are known to be no placeholders
 
 	dictionary     dictionary
 	dictionarySize int // its limit
@@ -41,8 +41,8 @@ type chunk struct {
 	bounds             bounds
 }
 
-func (c *parquetColumn) held() int {
-	return cap(c.values) + 4*(cap(c.indexes)+cap(c.nulls)) + c.dictionary.held() + c.chunk.size
+func (c *parquetColumn) memoryUsed() int {
+	return cap(c.values) + 4*(cap(c.indexes)+cap(c.nulls)) + c.dictionary.memoryUsed() + c.chunk.size
 }
 
 func (c *parquetColumn) release() {
@@ -50,30 +50,35 @@ func (c *parquetColumn) release() {
 }
 
 // addValue returns the bytes that it adds.
-func (c *parquetColumn) addValue(cell *Value) (size int) {
+func (c *parquetColumn) addValue(value *Value) (size int) {
 	before := len(c.values)
-	c.values = c.kind.appendPlain(c.values, cell)
+	c.values = c.kind.appendPlain(c.values, value)
 	return len(c.values) - before
 }
 
-// addUnknown has a value wait for others, so that they are looked up together.
-func (c *parquetColumn) addUnknown(id textid.ID, cell *Value) (size int) {
-	c.indexes, c.waiting = append(c.indexes, ^int32(len(c.waiting))), append(c.waiting, id)
-	if size = c.addValue(cell); len(c.waiting) == batchSize {
-		c.settle()
+// addPending queues a value for the dictionary. Looking up many together overlaps their cache misses.
+func (c *parquetColumn) addPending(id textid.ID, value *Value) (size int) {
+	c.indexes = append(c.indexes, ^int32(len(c.pending)))
+	c.pending = append(c.pending, id)
+	size = c.addValue(value)
+	if len(c.pending) == batchSize {
+		c.resolvePending()
 	}
 	return size
 }
 
-func (c *parquetColumn) settle() {
-	found := c.dictionary.lookUp(c.waiting, c.kind, c.values)
-	unsettled := c.indexes[c.settled:]
-	for i, index := range unsettled {
+// resolvePending looks up the pending values, and puts their indexes in place of the placeholders.
+func (c *parquetColumn) resolvePending() {
+	found := c.dictionary.lookUp(c.pending, c.kind, c.values)
+	unresolved := c.indexes[c.resolved:]
+	for i, index := range unresolved {
 		if index < 0 {
-			unsettled[i] = found[^index]
+			unresolved[i] = found[^index]
 		}
 	}
-	c.values, c.waiting, c.settled = c.values[:0], c.waiting[:0], len(c.indexes)
+	c.values = c.values[:0]
+	c.pending = c.pending[:0]
+	c.resolved = len(c.indexes)
 }
 
 func (c *parquetColumn) endPage(e *pageEncoder, rows int) {
@@ -83,30 +88,38 @@ func (c *parquetColumn) endPage(e *pageEncoder, rows int) {
 		c.chunk.bounds.include(c.kind, c.values)
 		c.chunk.plain = true
 	} else {
-		c.settle()
-		values, encoding = e.indexes(c.indexes, c.dictionary.entries()), dictionaryEncoding
+		c.resolvePending()
+		values = e.indexes(c.indexes, c.dictionary.entries())
+		encoding = dictionaryEncoding
 		c.dictionary.endPage(len(c.indexes))
-		c.chunk.indexed, c.plain = true, !c.dictionary.pays(c.dictionarySize)
+		c.chunk.indexed = true
+		c.plain = !c.dictionary.isWorthUsing(c.dictionarySize)
 	}
-	c.chunk.pages = append(c.chunk.pages, c.chunk.count(e.dataPage(rows, c.nulls, values, encoding)))
-	c.values, c.indexes, c.nulls, c.settled = c.values[:0], c.indexes[:0], c.nulls[:0], 0
+	page, uncompressed := e.dataPage(rows, c.nulls, values, encoding)
+	c.chunk.pages = append(c.chunk.pages, page)
+	c.chunk.addSizes(page, uncompressed)
+	c.values, c.indexes, c.nulls = c.values[:0], c.indexes[:0], c.nulls[:0]
+	c.resolved = 0
 }
 
 func (c *parquetColumn) endChunk(e *pageEncoder) chunk {
 	done := c.chunk
-	done.name, done.kind, done.codec = c.name, c.kind, e.codec
+	done.name = c.name
+	done.kind = c.kind
+	done.codec = e.codec
 	if done.indexed {
 		done.bounds.include(c.kind, c.dictionary.values)
-		done.dictionary = done.count(e.dictionaryPage(&c.dictionary))
+		page, uncompressed := e.dictionaryPage(&c.dictionary)
+		done.dictionary = page
+		done.addSizes(page, uncompressed)
 	}
-	c.chunk, c.plain = chunk{}, false
+	c.chunk = chunk{}
+	c.plain = false
 	c.dictionary.reset()
 	return done
 }
 
-// count adds a page to the chunk's sizes.
-func (c *chunk) count(page []byte, uncompressed int) []byte {
+func (c *chunk) addSizes(page []byte, uncompressed int) {
 	c.size += len(page)
 	c.uncompressed += uncompressed
-	return page
 }

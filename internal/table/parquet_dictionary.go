@@ -5,27 +5,28 @@ import (
 )
 
 const (
-	// cachedEntries is as many as stay in the core's cache.
+	// cachedEntries is the size of the largest dictionary that stays in the core's cache.
 	cachedEntries = 500
-	// batchSize is how many values have their cache misses together.
+	// batchSize is how many values are looked up together.
 	batchSize = 64
 )
 
 // A dictionary numbers the distinct values of a column in order of appearance.
 type dictionary struct {
-	indexes textid.Map
-	values  []byte // in plain encoding: the body of the dictionary's page
-	touched uint32 // see textid.Map.Touch
+	indexes    textid.Map
+	values     []byte // in plain encoding: the body of the dictionary's page
+	prefetched uint32 // kept only so that the compiler does not drop the prefetches
 
-	// When the last page ended.
-	uses, lastEntries, lastSize int
-	// What that page brought, and so the next is likely to.
+	uses int // how many indexes the finished pages hold
+	// The dictionary's entries and bytes at the end of the last page.
+	lastEntries, lastSize int
+	// How much that page added. The next is expected to add as much.
 	moreEntries, moreSize int
 }
 
 func (d *dictionary) entries() int { return d.indexes.Len() }
 
-func (d *dictionary) held() int { return cap(d.values) + d.indexes.Size(2*d.moreEntries) }
+func (d *dictionary) memoryUsed() int { return cap(d.values) + d.indexes.Size(2*d.moreEntries) }
 
 func (d *dictionary) reset() {
 	d.indexes.Clear()
@@ -35,32 +36,38 @@ func (d *dictionary) reset() {
 // lookUp returns the index of each of some values in plain encoding, and adds those that are new.
 func (d *dictionary) lookUp(ids []textid.ID, kind Type, values []byte) (indexes [batchSize]int32) {
 	// With no branch between the reads, the processor waits for all their misses at once.
-	var touched uint32
+	var prefetched uint32
 	for _, id := range ids {
-		touched += d.indexes.Prefetch(id)
+		prefetched += d.indexes.Prefetch(id)
 	}
-	d.touched = touched
+	d.prefetched = prefetched
 	start := 0
 	for i, id := range ids {
 		end := start + kind.plainSize(values[start:])
 		index, known := d.indexes.Get(id)
 		if !known {
-			index, d.values = uint32(d.entries()), append(d.values, values[start:end]...)
+			index = uint32(d.entries())
+			d.values = append(d.values, values[start:end]...)
 			d.indexes.Add(id, index)
 		}
-		indexes[i], start = int32(index), end
+		indexes[i] = int32(index)
+		start = end
 	}
 	return indexes
 }
 
 func (d *dictionary) endPage(uses int) {
-	d.moreEntries, d.moreSize = d.entries()-d.lastEntries, len(d.values)-d.lastSize
-	d.uses, d.lastEntries, d.lastSize = d.uses+uses, d.entries(), len(d.values)
+	d.uses += uses
+	d.moreEntries = d.entries() - d.lastEntries
+	d.moreSize = len(d.values) - d.lastSize
+	d.lastEntries = d.entries()
+	d.lastSize = len(d.values)
 }
 
-// pays reports whether the next page should use the dictionary too, if it may grow to about size.
-func (d *dictionary) pays(size int) bool {
-	const fairTrial = 4096 // values
-	unique := d.uses >= fairTrial && d.entries() > d.uses-d.uses/16
-	return !unique && len(d.values)+d.moreSize <= size
+// isWorthUsing reports whether the next page should use the dictionary too. It should
+// not if nearly all the values are distinct, or if the dictionary would outgrow maxSize.
+func (d *dictionary) isWorthUsing(maxSize int) bool {
+	const enoughToJudge = 4096 // values
+	mostlyDistinct := d.uses >= enoughToJudge && d.entries() > d.uses-d.uses/16
+	return !mostlyDistinct && len(d.values)+d.moreSize <= maxSize
 }

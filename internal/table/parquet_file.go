@@ -12,7 +12,7 @@ import (
 
 const parquetMagic = "PAR1"
 
-var physicalTypes = [...]format.Type{String: format.ByteArray, Int: format.Int32, BigInt: format.Int64, Percent: format.Double}
+var physicalTypes = [...]format.Type{String: format.ByteArray, Int: format.Int32, BigInt: format.Int64, Percent: format.Double, Double: format.Double}
 
 // A parquetFile lays out chunks, and ends with the footer that says where they are.
 type parquetFile struct {
@@ -76,14 +76,20 @@ func (f *parquetFile) writeChunk(c *chunk, rows int64) format.ColumnMetaData {
 }
 
 func (f *parquetFile) close(rows int64) error {
-	// Readers take the writer's name apart, to work around the faults of some.
+	// Readers parse CreatedBy, to work around the bugs of certain writers. So it must have this form.
 	end := footer{Version: 1, NumRows: rows, RowGroups: f.groups, CreatedBy: "clickmill version 1"}
 	end.Schema = make([]format.SchemaElement, 1, 1+len(f.schema.Columns))
 	end.Schema[0] = format.SchemaElement{Name: f.schema.Name, NumChildren: thrift.New(int32(len(f.schema.Columns)))}
 	for _, c := range f.schema.Columns {
-		element := format.SchemaElement{Name: c.Name, Type: thrift.New(physicalTypes[c.Type]), RepetitionType: thrift.New(format.Optional)}
+		element := format.SchemaElement{
+			Name:           c.Name,
+			FieldID:        int32(c.ID),
+			Type:           thrift.New(physicalTypes[c.Type]),
+			RepetitionType: thrift.New(format.Optional),
+		}
 		if c.Type == String {
-			element.ConvertedType, element.LogicalType.Value = thrift.New(deprecated.UTF8), new(format.StringType)
+			element.ConvertedType = thrift.New(deprecated.UTF8)
+			element.LogicalType.Value = new(format.StringType)
 		}
 		end.Schema = append(end.Schema, element)
 		end.ColumnOrders = append(end.ColumnOrders, format.ColumnOrder{Value: new(format.TypeDefinedOrder)})
@@ -94,8 +100,8 @@ func (f *parquetFile) close(rows int64) error {
 	return f.to.close()
 }
 
-// A footer is a format.FileMetaData whose row groups are already encoded, and
-// so take a tenth of the memory while they wait for it.
+// A footer is a format.FileMetaData whose row groups are already encoded. In that
+// form they take a tenth of the memory until the file is closed.
 type footer struct {
 	Version      int32                  `thrift:"1,required"`
 	Schema       []format.SchemaElement `thrift:"2,required"`

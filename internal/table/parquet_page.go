@@ -35,10 +35,10 @@ func newPageEncoder(compression string) pageEncoder {
 	return e
 }
 
-// indexes encodes places in a dictionary of so many entries. The result holds until the next call.
-func (e *pageEncoder) indexes(places []int32, entries int) []byte {
+// indexes encodes indexes into a dictionary of so many entries. The result is valid until the next call.
+func (e *pageEncoder) indexes(indexes []int32, entries int) []byte {
 	width := bits.Len(uint(max(entries-1, 0)))
-	e.packed = must((&rle.Encoding{BitWidth: width}).EncodeInt32(e.packed, places))
+	e.packed = must((&rle.Encoding{BitWidth: width}).EncodeInt32(e.packed, indexes))
 	e.packed = slices.Insert(e.packed, 0, byte(width))
 	return e.packed
 }
@@ -55,7 +55,8 @@ func (e *pageEncoder) dataPage(rows int, nulls []int32, values []byte, encoding 
 		e.present[row] = 1
 	}
 	e.body = binary.LittleEndian.AppendUint32(e.body[:0], uint32(len(e.levels)))
-	e.body = append(append(e.body, e.levels...), values...)
+	e.body = append(e.body, e.levels...)
+	e.body = append(e.body, values...)
 	return e.page(nil, e.body, &format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(format.DataPageHeader{
 		NumValues:               int32(rows),
 		Encoding:                encoding,
@@ -65,7 +66,7 @@ func (e *pageEncoder) dataPage(rows int, nulls []int32, values []byte, encoding 
 	})})
 }
 
-// dictionaryPage makes a page in the place of d's values, so it holds until d has new ones.
+// dictionaryPage overwrites d's values with their page. The page is valid until d gets new values.
 func (e *pageEncoder) dictionaryPage(d *dictionary) (page []byte, uncompressed int) {
 	return e.page(d.values[:0], d.values, &format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{
 		NumValues: int32(d.entries()),
@@ -73,7 +74,7 @@ func (e *pageEncoder) dictionaryPage(d *dictionary) (page []byte, uncompressed i
 	})})
 }
 
-// page appends a header and its compressed body to dst, and returns too the
+// page appends a header and its compressed body to dst. It also returns the
 // size that they would have uncompressed.
 func (e *pageEncoder) page(dst, body []byte, h *format.PageHeader) (page []byte, uncompressed int) {
 	if e.codec == format.Zstd {
@@ -83,11 +84,14 @@ func (e *pageEncoder) page(dst, body []byte, h *format.PageHeader) (page []byte,
 	} else {
 		e.compressed = s2.EncodeSnappy(e.compressed, body)
 	}
-	h.UncompressedPageSize, h.CompressedPageSize = int32(len(body)), int32(len(e.compressed))
+	h.UncompressedPageSize = int32(len(body))
+	h.CompressedPageSize = int32(len(e.compressed))
 	h.CRC = int32(crc32.ChecksumIEEE(e.compressed))
 	header := e.header.encode(h)
 	dst = slices.Grow(dst, len(header)+len(e.compressed))
-	return append(append(dst, header...), e.compressed...), len(header) + len(body)
+	dst = append(dst, header...)
+	dst = append(dst, e.compressed...)
+	return dst, len(header) + len(body)
 }
 
 var zstdEncoders = sync.Pool{New: func() any {
@@ -107,14 +111,14 @@ func newThriftBuffer() *thriftBuffer {
 	return t
 }
 
-// encode returns bytes that hold until the next call.
+// encode returns bytes that are valid until the next call.
 func (t *thriftBuffer) encode(v any) []byte {
 	t.buf.Reset()
 	err := t.encoder.Encode(v)
 	return must(t.buf.Bytes(), err)
 }
 
-// must is for work in memory, which only a wrong constant or type can fail.
+// must is for work in memory, which can fail only if the program has a wrong constant or type.
 func must[T any](v T, err error) T {
 	if err != nil {
 		panic(err)

@@ -85,7 +85,7 @@ func TestParquetInManyRowGroups(t *testing.T) {
 	if n := len(openParquet(t, file).RowGroups()); n < 3 {
 		t.Errorf("%d row groups, want several", n)
 	}
-	checkRows(t, snappy, file, spell(detail, detail.positionsIn(detail), rows))
+	checkRows(t, snappy, file, formatRows(detail, detail.positionsIn(detail), rows))
 	checkFooter(t, file)
 }
 

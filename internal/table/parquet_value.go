@@ -9,26 +9,26 @@ import (
 	"github.com/clickmill/clickmill/internal/bytesutil"
 )
 
-// isNull is also true of a number too large for an int, as Hive reads it in text.
-func (t Type) isNull(cell *Value) bool {
+// isNull is also true of a number that is too large for its int column, because Hive reads that as NULL in text.
+func (t Type) isNull(value *Value) bool {
 	if t == String {
-		return cell.Text == nil
+		return value.Text == nil
 	}
-	return cell.Number == Null || t == Int && cell.Number != int64(int32(cell.Number))
+	return value.Number == Null || t == Int && value.Number != int64(int32(value.Number))
 }
 
-// appendPlain appends a cell that is not NULL, in Parquet's plain encoding.
-func (t Type) appendPlain(values []byte, cell *Value) []byte {
+// appendPlain appends a value that is not NULL, in Parquet's plain encoding.
+func (t Type) appendPlain(values []byte, value *Value) []byte {
 	switch t {
 	case String:
-		text := unlikeNull(cell.Text)
+		text := escapeNull(value.Text)
 		return bytesutil.Append(binary.LittleEndian.AppendUint32(values, uint32(len(text))), text)
 	case Int:
-		return binary.LittleEndian.AppendUint32(values, uint32(cell.Number))
+		return binary.LittleEndian.AppendUint32(values, uint32(value.Number))
 	case Percent:
-		return binary.LittleEndian.AppendUint64(values, math.Float64bits(float64(cell.Number)/100))
-	default:
-		return binary.LittleEndian.AppendUint64(values, uint64(cell.Number))
+		return binary.LittleEndian.AppendUint64(values, math.Float64bits(float64(value.Number)/100))
+	default: // the Number of a Double is its bits already
+		return binary.LittleEndian.AppendUint64(values, uint64(value.Number))
 	}
 }
 
@@ -57,14 +57,16 @@ func (b *bounds) include(kind Type, values []byte) {
 	if b.tooLong {
 		return
 	}
-	compare, prefix := comparisons[kind], 0
+	compare := comparisons[kind]
+	prefix := 0 // the bytes before a value that hold its length
 	if kind == String {
 		prefix = 4
 	}
 	least, greatest := b.least, b.greatest
 	for len(values) > 0 {
 		size := kind.plainSize(values)
-		switch value := values[prefix:size]; {
+		value := values[prefix:size]
+		switch {
 		case least == nil:
 			least, greatest = value, value
 		case compare(value, least) < 0:
@@ -89,7 +91,10 @@ var comparisons = [...]func(a, b []byte) int{
 	BigInt: func(a, b []byte) int {
 		return cmp.Compare(int64(binary.LittleEndian.Uint64(a)), int64(binary.LittleEndian.Uint64(b)))
 	},
-	Percent: func(a, b []byte) int {
-		return cmp.Compare(math.Float64frombits(binary.LittleEndian.Uint64(a)), math.Float64frombits(binary.LittleEndian.Uint64(b)))
-	},
+	Percent: compareDoubles,
+	Double:  compareDoubles,
+}
+
+func compareDoubles(a, b []byte) int {
+	return cmp.Compare(math.Float64frombits(binary.LittleEndian.Uint64(a)), math.Float64frombits(binary.LittleEndian.Uint64(b)))
 }

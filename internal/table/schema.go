@@ -11,38 +11,58 @@ const (
 	String  Type = iota
 	Int          // Hive's int
 	BigInt       // Hive's bigint
-	Percent      // Hive's double; its Value counts hundredths
+	Percent      // Hive's double, with exactly two decimals; its Value counts hundredths
+	Double       // Hive's double; FromFloat makes its Value
 )
 
 // A Column is one column of a table.
 type Column struct {
+	// ID is Parquet's field id. It is unique within the table, and never changes.
+	ID      int
 	Name    string
 	Type    Type
 	Comment string
 }
 
-// A Schema declares a table. Its text, Parquet, DDL and reference page all come from it.
+// A Schema describes a table. Its text, Parquet, DDL and reference page all come from it.
 type Schema struct {
 	Name    string
 	Comment string // completes "A row for each"
 	Columns []Column
+	// Unpartitioned tables have their files in the table's own folder. The others are partitioned by datestr.
+	Unpartitioned bool
 }
 
-// A Value is one cell: Text in a String column, else Number. Text is clean, as
-// model.AppendClean leaves it; a writer need only keep it from reading as NULL.
+// A Value is one value of a row: Text in a String column, and Number in any other.
+// Text has no control bytes and is valid UTF-8, as model.AppendClean leaves it.
 type Value struct {
 	Text   []byte // nil is NULL
 	Number int64  // Null is NULL
-	// Same, in a row's first cell, is a hint that so many cells are as in the table's last row.
-	Same int
+	// Repeated may be set in a row's first Value. It tells the writer that so many
+	// values are the same as in the row before, which saves encoding them again.
+	Repeated int
 }
 
-// Null is the Number of a cell that is NULL.
+// Null is the Number of a value that is NULL.
 const Null = math.MinInt64
 
-// Rows takes a table's rows. A row has a Value for each column, and is the
-// caller's to reuse once Write returns. A failed write is reported by whoever
-// closes the table, which keeps error paths out of the code that makes rows.
+// FromFloat returns the Number that stands for f in a Double column. An infinity or a NaN is NULL.
+func FromFloat(f float64) int64 {
+	switch {
+	case math.IsInf(f, 0) || math.IsNaN(f):
+		return Null
+	case f == 0: // negative zero has the same bits as Null
+		return 0
+	default:
+		return int64(math.Float64bits(f))
+	}
+}
+
+func toFloat(number int64) float64 { return math.Float64frombits(uint64(number)) }
+
+// Rows takes a table's rows. A row has a Value for each column, and the caller
+// may reuse it once Write returns. A failed write is reported by whoever closes
+// the table, which keeps error paths out of the code that makes rows.
 type Rows interface {
 	Write(row []Value)
 }

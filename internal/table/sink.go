@@ -9,7 +9,7 @@ import (
 // for the bytes to be still in the core's cache when the kernel copies them.
 const writeSize = 256 << 10
 
-// sinkSize is the room that a busy sink has: a write, and the row that fills it.
+// sinkSize is the capacity of a busy sink: one write, plus room for the row that overflows it.
 const sinkSize = writeSize + 16<<10
 
 // A sink gathers bytes into writes of writeSize. Unlike a bufio.Writer, it
@@ -31,19 +31,21 @@ func newSink(to io.Writer) *sink {
 func (s *sink) Write(p []byte) (int, error) {
 	for rest := p; len(rest) > 0; {
 		n := min(len(rest), writeSize-len(s.buf))
-		s.buf, rest = append(s.buf, rest[:n]...), rest[n:]
+		s.buf = append(s.buf, rest[:n]...)
+		rest = rest[n:]
 		s.drainIfFull()
 	}
 	return len(p), s.err
 }
 
-// drainIfFull must follow whatever appends to buf.
+// drainIfFull must be called after anything is appended to buf.
 func (s *sink) drainIfFull() {
 	if len(s.buf) >= writeSize {
 		s.drain()
 	}
 }
 
+// drain writes as many whole writeSizes as buf holds, and keeps the rest.
 func (s *sink) drain() {
 	rest := s.buf
 	for ; len(rest) >= writeSize; rest = rest[writeSize:] {

@@ -13,17 +13,17 @@ import (
 
 const separator = '\x01'
 
-// A textWriter writes Hive's default text. It spells a row once, for its first
-// file; the others copy spans of that.
+// A textWriter writes Hive's default text. It formats a row once, for its first
+// file. The other files copy their columns from there.
 type textWriter struct {
-	columns []Column
-	files   []textFile
-	starts  []int // where each cell of the current row begins, then where the row ends
-	rows    int64
+	types  []Type // of the columns
+	files  []textFile
+	starts []int // where each value of the latest row begins in the first file's buffer, then where the row ends
+	rows   int64
 }
 
 type textFile struct {
-	spans      []span
+	spans      []span // the file's columns among the writer's
 	text       *sink
 	compressor compressor // nil for plain text
 	compressed *sink
@@ -41,7 +41,10 @@ type compressor interface {
 
 func newTextWriter(f Format, outputs []Output) *textWriter {
 	whole := outputs[0].Schema
-	w := &textWriter{columns: whole.Columns, starts: make([]int, len(whole.Columns)+1)}
+	w := &textWriter{starts: make([]int, len(whole.Columns)+1)}
+	for _, column := range whole.Columns {
+		w.types = append(w.types, column.Type)
+	}
 	for _, output := range outputs {
 		file := textFile{spans: spansOf(output.Schema.positionsIn(whole)), text: newSink(output.To)}
 		switch f.Compression {
@@ -51,7 +54,8 @@ func newTextWriter(f Format, outputs []Output) *textWriter {
 			file.compressor = newFragmentStream(file.text)
 		}
 		if file.compressor != nil {
-			file.text, file.compressed = newSink(file.compressor), file.text
+			file.compressed = file.text
+			file.text = newSink(file.compressor)
 		}
 		w.files = append(w.files, file)
 	}
@@ -61,7 +65,8 @@ func newTextWriter(f Format, outputs []Output) *textWriter {
 func spansOf(positions []int) []span {
 	var spans []span
 	for _, at := range positions {
-		if last := len(spans) - 1; last >= 0 && spans[last].end == at {
+		last := len(spans) - 1
+		if last >= 0 && spans[last].end == at {
 			spans[last].end++
 		} else {
 			spans = append(spans, span{at, at + 1})
@@ -72,44 +77,67 @@ func spansOf(positions []int) []span {
 
 func (w *textWriter) Write(row []Value) {
 	first := w.files[0].text
-	buf, columns, starts := first.buf, w.columns[:len(row)], w.starts[:len(row)+1]
-	same := 0
-	if row[0].Same > 0 && len(buf) > 0 && len(buf) == starts[len(row)] { // the last row is still there
-		same = min(row[0].Same, len(row)-1)
-		shift := len(buf) - starts[0]
-		buf = append(buf, buf[starts[0]:starts[same]]...)
-		for i := range starts[:same] {
-			starts[i] += shift
-		}
+	buf, repeated := first.buf, 0
+	if row[0].Repeated > 0 {
+		buf, repeated = w.repeatValues(buf, min(row[0].Repeated, len(row)-1))
 	}
-	for i := same; i < len(row); i++ {
+	// Slicing to the row's length spares the loop its bounds checks.
+	types := w.types[:len(row)]
+	starts := w.starts[:len(row)+1]
+	for i := repeated; i < len(row); i++ {
 		starts[i] = len(buf)
-		switch cell, kind := &row[i], columns[i].Type; {
-		case kind == String && cell.Text != nil:
-			buf = bytesutil.Append(buf, unlikeNull(cell.Text))
-		case kind == String || cell.Number == Null:
-			buf = append(buf, null...)
-		case kind == Percent:
-			buf = appendHundredths(buf, cell.Number)
+		value, kind := &row[i], types[i]
+		switch {
+		case kind == String && value.Text != nil:
+			buf = bytesutil.Append(buf, escapeNull(value.Text))
+			buf = append(buf, separator)
+		case kind == String || value.Number == Null:
+			buf = append(buf, null+string(separator)...)
 		default:
-			buf = strconv.AppendInt(buf, cell.Number, 10)
+			buf = appendNumber(buf, kind, value.Number)
+			buf = append(buf, separator)
 		}
-		buf = append(buf, separator)
 	}
 	starts[len(row)] = len(buf)
 	for i := 1; i < len(w.files); i++ {
 		file := &w.files[i]
-		part := file.text.buf
+		subset := file.text.buf
 		for _, s := range file.spans {
-			part = append(part, buf[starts[s.first]:starts[s.end]]...)
+			subset = append(subset, buf[starts[s.first]:starts[s.end]]...)
 		}
-		file.text.endRow(part)
+		file.text.endRow(subset)
 	}
 	first.endRow(buf)
 	w.rows++
 }
 
-// endRow takes back buf with a row appended, whose last separator becomes its end.
+// repeatValues appends the first n values of the previous row, if that is still
+// in the buffer. It returns how many values it appended.
+func (w *textWriter) repeatValues(buf []byte, n int) (_ []byte, appended int) {
+	previousEnd := w.starts[len(w.types)]
+	if len(buf) == 0 || len(buf) != previousEnd {
+		return buf, 0
+	}
+	shift := len(buf) - w.starts[0]
+	buf = append(buf, buf[w.starts[0]:w.starts[n]]...)
+	for i := range n {
+		w.starts[i] += shift
+	}
+	return buf, n
+}
+
+func appendNumber(dst []byte, kind Type, number int64) []byte {
+	switch kind {
+	case Percent:
+		return appendHundredths(dst, number)
+	case Double:
+		return strconv.AppendFloat(dst, toFloat(number), 'f', -1, 64)
+	default:
+		return strconv.AppendInt(dst, number, 10)
+	}
+}
+
+// endRow takes back the sink's buffer with a row appended, and turns the row's last separator into a newline.
 func (s *sink) endRow(buf []byte) {
 	buf[len(buf)-1] = '\n'
 	s.buf = buf
@@ -118,9 +146,11 @@ func (s *sink) endRow(buf []byte) {
 
 func appendHundredths(dst []byte, n int64) []byte {
 	if n < 0 {
-		dst, n = append(dst, '-'), -n
+		dst = append(dst, '-')
+		n = -n
 	}
-	return append(strconv.AppendInt(dst, n/100, 10), '.', byte('0'+n/10%10), byte('0'+n%10))
+	dst = strconv.AppendInt(dst, n/100, 10)
+	return append(dst, '.', byte('0'+n/10%10), byte('0'+n%10))
 }
 
 func (w *textWriter) Close() (rows int64, err error) {

@@ -6,7 +6,7 @@ import (
 )
 
 var (
-	mixed = &Schema{Name: "mixed", Columns: []Column{{"a", String, ""}, {"b", Int, ""}, {"c", BigInt, ""}, {"d", Percent, ""}}}
+	mixed = &Schema{Name: "mixed", Columns: []Column{{1, "a", String, ""}, {2, "b", Int, ""}, {3, "c", BigInt, ""}, {4, "d", Percent, ""}}}
 	plain = Format{"text", "none"}
 )
 
@@ -17,7 +17,7 @@ func write(t testing.TB, f Format, schema *Schema, rows [][]Value) []byte {
 	return file.Bytes()
 }
 
-func TestTextSpelling(t *testing.T) {
+func TestTextFormat(t *testing.T) {
 	got := write(t, plain, mixed, [][]Value{
 		{{Text: []byte("é")}, {Number: -7}, {Number: 1 << 40}, {Number: 1205}},
 		{{}, {Number: Null}, {Number: Null}, {Number: Null}},
@@ -38,12 +38,12 @@ func manyRows(n int) [][]Value {
 	return rows
 }
 
-func TestTheHintOfSameCellsChangesNoByte(t *testing.T) {
+func TestTheHintOfRepeatedValuesChangesNoByte(t *testing.T) {
 	whole := &Schema{Columns: []Column{{Name: "a"}, {Name: "b", Type: BigInt}, {Name: "c", Type: BigInt}}}
-	write := func(same int) (files [2]bytes.Buffer) {
+	write := func(repeated int) (files [2]bytes.Buffer) {
 		w := NewWriter(Format{Name: "text"}, 2<<20, Output{whole, &files[0]}, Output{&Schema{Columns: whole.Columns[1:]}, &files[1]})
 		for i := range int64(100_000) { // several writes
-			w.Write([]Value{{Text: []byte("text"), Same: same * int(min(i%5, 1))}, {Number: i / 5}, {Number: i}})
+			w.Write([]Value{{Text: []byte("text"), Repeated: repeated * int(min(i%5, 1))}, {Number: i / 5}, {Number: i}})
 		}
 		if _, err := w.Close(); err != nil || files[1].Len() == 0 {
 			t.Fatalf("wrote %d bytes, %v", files[1].Len(), err)

@@ -11,8 +11,8 @@ type Format struct {
 	Compression string // for text, "none" or "gzip"; for Parquet, "snappy" or "zstd"
 }
 
-// Fragment is the format of rows that are too few to be a file of their own,
-// and wait for Unpack: text in an S2 stream, which checksums each block.
+// Fragment is the format of rows that are too few for a file of their own. Unpack
+// later copies them into one. It is text in an S2 stream, which checksums each block.
 var Fragment = Format{Name: "text", Compression: "s2"}
 
 // Extension is the end of a file's name, by which Hive chooses a decompressor.
@@ -46,9 +46,9 @@ type Writer interface {
 // NewWriter returns a Writer of rows with the first output's columns. A
 // further output has some of those columns, which are encoded only once.
 //
-// The Writer holds at most memory bytes: 2 MiB or more, and with gzip that much
-// for each output. On top come what a single row takes while it is written, and
-// a Parquet file's footer, some 100 bytes a column each time that memory fills.
+// The Writer holds at most memory bytes. That must be 2 MiB or more, and with
+// gzip 2 MiB for each output. Two things are not counted: the row that is being
+// written, and a Parquet footer, which takes about 100 bytes a column for each row group.
 func NewWriter(f Format, memory int, outputs ...Output) Writer {
 	if f.Name == "parquet" {
 		return newParquetWriter(f, memory, outputs)
@@ -70,13 +70,13 @@ func (s *Schema) positionsIn(whole *Schema) []int {
 
 const null = `\N`
 
-var notNull = []byte(`\x5CN`)
+var escapedNull = []byte(`\x5CN`)
 
-// unlikeNull respells the one text that Hive would read as NULL. Parquet has
-// no need to, but does so that both formats hold the same values.
-func unlikeNull(text []byte) []byte {
+// escapeNull escapes the one text that Hive would read as NULL. Parquet does not
+// need this, but uses it too so that both formats hold the same values.
+func escapeNull(text []byte) []byte {
 	if string(text) == null {
-		return notNull
+		return escapedNull
 	}
 	return text
 }

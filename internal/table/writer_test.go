@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -22,9 +23,9 @@ var (
 	formats = []Format{plain, {"text", "gzip"}, snappy, {"parquet", "zstd"}}
 )
 
-// randomCells returns a source of cells with a habit of its own: so many
+// randomValues returns a source of values with a habit of its own: so many
 // distinct values, NULLs and repeats, and values so long.
-func randomCells(r *rand.Rand, kind Type) func() Value {
+func randomValues(r *rand.Rand, kind Type) func() Value {
 	pick := func(of ...int) int { return of[r.IntN(len(of))] }
 	distinct, nulls, repeats, length := pick(1, 2, 300, 20_000, 1<<30), pick(0, 0, 1, 50, 99, 100), pick(0, 50, 99), pick(1, 1, 20, 200)
 	var last int
@@ -44,6 +45,8 @@ func randomCells(r *rand.Rand, kind Type) func() Value {
 			return Value{Number: int64(pick(math.MinInt32, math.MaxInt32))}
 		case kind == BigInt && odd:
 			return Value{Number: []int64{Null + 1, math.MaxInt64}[r.IntN(2)]}
+		case kind == Double:
+			return Value{Number: FromFloat(float64(last-distinct/3) / 7)}
 		default:
 			return Value{Number: int64(last - distinct/3)}
 		}
@@ -54,53 +57,59 @@ func randomCells(r *rand.Rand, kind Type) func() Value {
 func randomTable(r *rand.Rand, n int) (*Schema, [][]Value) {
 	schema := &Schema{Name: "random"}
 	for i := range 1 + r.IntN(8) {
-		schema.Columns = append(schema.Columns, Column{Name: fmt.Sprint("c", 9-i), Type: Type(max(0, r.IntN(6)-2))})
+		column := Column{Name: fmt.Sprint("c", 9-i), Type: Type(max(0, r.IntN(7)-2))}
+		if column.Type == Percent {
+			column.Name = "pct" + column.Name // by which tabletest knows it
+		}
+		schema.Columns = append(schema.Columns, column)
 	}
 	rows := make([][]Value, n)
 	for _, column := range schema.Columns {
-		next := randomCells(r, column.Type)
+		next := randomValues(r, column.Type)
 		for i := range rows {
 			if r.IntN(10_000) == 0 {
-				next = randomCells(r, column.Type)
+				next = randomValues(r, column.Type)
 			}
-			cell := next()
+			value := next()
 			if column.Type == String && r.IntN(5*n) == 0 {
-				cell.Text = bytes.Repeat([]byte("huge"), r.IntN(leastMemory/3))
+				value.Text = bytes.Repeat([]byte("huge"), r.IntN(leastMemory/3))
 			}
-			rows[i] = append(rows[i], cell)
+			rows[i] = append(rows[i], value)
 		}
 	}
 	// Some rows begin as the one before, and say so.
 	for i, hinted := 1, r.IntN(100); i < n; i++ {
 		if r.IntN(100) < hinted {
 			same := copy(rows[i], rows[i-1][:r.IntN(len(schema.Columns)+1)])
-			rows[i][0].Same = same
+			rows[i][0].Repeated = same
 		}
 	}
 	return schema, rows
 }
 
-// spell is what tabletest should make of some columns of rows.
-func spell(schema *Schema, positions []int, rows [][]Value) (spelled []string) {
+// formatRows is what tabletest should make of some columns of rows.
+func formatRows(schema *Schema, positions []int, rows [][]Value) (formatted []string) {
 	for _, row := range rows {
-		cells := make([]string, len(positions))
+		values := make([]string, len(positions))
 		for i, at := range positions {
-			switch cell, kind := row[at], schema.Columns[at].Type; {
-			case kind == String && cell.Text == nil, kind != String && cell.Number == Null:
-				cells[i] = `\N`
-			case string(cell.Text) == `\N`:
-				cells[i] = `\x5CN`
+			switch value, kind := row[at], schema.Columns[at].Type; {
+			case kind == String && value.Text == nil, kind != String && value.Number == Null:
+				values[i] = `\N`
+			case string(value.Text) == `\N`:
+				values[i] = `\x5CN`
 			case kind == String:
-				cells[i] = string(cell.Text)
+				values[i] = string(value.Text)
 			case kind == Percent:
-				cells[i] = fmt.Sprintf("%.2f", float64(cell.Number)/100)
+				values[i] = fmt.Sprintf("%.2f", float64(value.Number)/100)
+			case kind == Double:
+				values[i] = strconv.FormatFloat(math.Float64frombits(uint64(value.Number)), 'f', -1, 64)
 			default:
-				cells[i] = fmt.Sprint(cell.Number)
+				values[i] = fmt.Sprint(value.Number)
 			}
 		}
-		spelled = append(spelled, strings.Join(cells, "|"))
+		formatted = append(formatted, strings.Join(values, "|"))
 	}
-	return spelled
+	return formatted
 }
 
 func checkRows(t *testing.T, f Format, file []byte, want []string) {
@@ -126,7 +135,7 @@ func TestRoundTrip(t *testing.T) {
 			for _, at := range some {
 				subset.Columns = append(subset.Columns, schema.Columns[at])
 			}
-			wantAll, wantSome := spell(schema, schema.positionsIn(schema), rows), spell(schema, some, rows)
+			wantAll, wantSome := formatRows(schema, schema.positionsIn(schema), rows), formatRows(schema, some, rows)
 			fragment := write(t, Fragment, schema, rows[n/2:])
 
 			for _, f := range formats {

@@ -22,7 +22,7 @@ import (
 var tableFile = regexp.MustCompile(`^([^_./][^/]*)/datestr=(\d{8})/part-[^/]*\.(txt|txt\.gz|parquet)$`)
 
 // Read returns the sorted rows of every table in a warehouse that has any,
-// each as "datestr|" and then as ReadFile spells it.
+// each as "datestr|" and then as ReadFile returns it.
 func Read(t testing.TB, s store.Store) map[string][]string {
 	t.Helper()
 	var files [][]string
@@ -52,9 +52,8 @@ func Read(t testing.TB, s store.Store) map[string][]string {
 	return tables
 }
 
-// ReadFile returns the rows of one file in their order, each as
-// "cell|cell|…", with NULL as \N and doubles with two decimals. The end of its
-// name gives its format, which makes no difference to the rows.
+// ReadFile returns the rows of one file in their order, each as "value|value|…",
+// with NULL as \N. The end of its name gives its format, which makes no difference to the rows.
 func ReadFile(name string, data []byte) (rows []string, err error) {
 	switch {
 	case strings.HasSuffix(name, ".parquet"):
@@ -104,19 +103,20 @@ func readParquet(data []byte) (rows []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	spell := parquet.RowWriterFunc(func(batch []parquet.Row) (int, error) {
+	columns := file.Schema().Fields()
+	collect := parquet.RowWriterFunc(func(batch []parquet.Row) (int, error) {
 		for _, row := range batch {
-			cells := make([]string, len(row))
+			values := make([]string, len(row))
 			for i, value := range row {
-				cells[i] = spellCell(value)
+				values[i] = formatValue(value, columns[i].Name())
 			}
-			rows = append(rows, strings.Join(cells, "|"))
+			rows = append(rows, strings.Join(values, "|"))
 		}
 		return len(batch), nil
 	})
 	for _, group := range file.RowGroups() {
 		from := group.Rows()
-		_, err := parquet.CopyRows(spell, from)
+		_, err := parquet.CopyRows(collect, from)
 		if err := errors.Join(err, from.Close()); err != nil {
 			return nil, err
 		}
@@ -127,12 +127,17 @@ func readParquet(data []byte) (rows []string, err error) {
 	return rows, nil
 }
 
-func spellCell(value parquet.Value) string {
+// percentColumn matches the columns that text files show with two decimals.
+var percentColumn = regexp.MustCompile(`^(exit_rate|pct)`)
+
+func formatValue(value parquet.Value, column string) string {
 	switch {
 	case value.IsNull():
 		return `\N`
-	case value.Kind() == parquet.Double:
+	case value.Kind() == parquet.Double && percentColumn.MatchString(column):
 		return strconv.FormatFloat(value.Double(), 'f', 2, 64)
+	case value.Kind() == parquet.Double:
+		return strconv.FormatFloat(value.Double(), 'f', -1, 64)
 	default:
 		return value.String()
 	}

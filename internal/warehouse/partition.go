@@ -20,6 +20,8 @@ type Day struct {
 // A Partition is one day of one table, or the whole of an unpartitioned table.
 type Partition struct {
 	Files []File `json:"files,omitempty"`
+	// Version is that of the table's declaration when the files were written. Release 0.1 recorded none.
+	Version string `json:"version,omitempty"`
 	// Dropped says that the partition has been deleted. A metastore may still have it.
 	Dropped bool `json:"dropped,omitempty"`
 	// Pending says that it is committed, but that readers may not see its Files yet.
@@ -103,8 +105,8 @@ func (m *Manifest) tableKeys() map[string]bool {
 }
 
 // Replace has the next commit publish files in place of a table's present ones.
-func (d *Day) Replace(table string, files []File) {
-	next := &Partition{Files: files, Pending: true}
+func (d *Day) Replace(table, version string, files []File) {
+	next := &Partition{Files: files, Version: version, Pending: true}
 	if old := d.Partitions[table]; old != nil {
 		next.Retired = old.Retired
 		for _, file := range old.Files {
@@ -122,7 +124,7 @@ func (d *Day) Drop(table string) bool {
 	if p := d.Partitions[table]; p == nil || p.Dropped {
 		return false
 	}
-	d.Replace(table, nil)
+	d.Replace(table, "", nil)
 	d.Partitions[table].Dropped = true
 	return true
 }

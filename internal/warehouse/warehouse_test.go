@@ -61,7 +61,7 @@ func replace(t *testing.T, s store.Store, m *warehouse.Manifest, table string, d
 	must(t, err)
 	staged, err := w.Finish()
 	must(t, err)
-	m.Day(day).Replace(table, []warehouse.File{{Staged: staged}})
+	m.Day(day).Replace(table, "1", []warehouse.File{{Staged: staged}})
 	return staged.Key
 }
 

@@ -16,36 +16,46 @@ import (
 	"github.com/clickmill/clickmill/jobs/tables"
 )
 
-// appTable spells each row as its cells that are not NULL.
+var appTables = tables.Named("dwd_start_log", "dwd_page_log", "dwd_action_log", "dwd_display_log", "dwd_error_log")
+
+// rowOutputs serves tables that only write rows.
+type rowOutputs struct {
+	tables.Outputs
+	open func(*table.Schema) table.Rows
+}
+
+func (o rowOutputs) Rows(t *tables.Table) table.Rows { return o.open(t.Schema) }
+
+// appTable keeps each row as its values that are not NULL.
 type appTable struct {
 	schema *table.Schema
 	rows   []string
 }
 
 func (a *appTable) Write(row []table.Value) {
-	var cells []string
+	var values []string
 	for i, column := range a.schema.Columns {
 		if column.Type == table.String && row[i].Text != nil {
-			cells = append(cells, column.Name+"="+string(row[i].Text))
+			values = append(values, column.Name+"="+string(row[i].Text))
 		} else if column.Type != table.String && row[i].Number != table.Null {
-			cells = append(cells, column.Name+"="+strconv.FormatInt(row[i].Number, 10))
+			values = append(values, column.Name+"="+strconv.FormatInt(row[i].Number, 10))
 		}
 	}
-	a.rows = append(a.rows, strings.Join(cells, " "))
+	a.rows = append(a.rows, strings.Join(values, " "))
 }
 
-// appRowsOf returns the rows of each of AppTables, from records that were stored and read back.
+// appRowsOf returns the rows of each of appTables, from records that were stored and read back.
 func appRowsOf(t *testing.T, log []byte) (rows [][]string) {
 	t.Helper()
 	parser, err := logformat.Detect(log, &logformat.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	var outputs []table.Rows
-	for _, schema := range tables.AppTables {
+	var outputs []*appTable
+	job := tables.NewLineSink(appTables, 0, nil, rowOutputs{open: func(schema *table.Schema) table.Rows {
 		outputs = append(outputs, &appTable{schema: schema})
-	}
-	job := tables.NewAppRows(outputs)
+		return outputs[len(outputs)-1]
+	}})
 	for line := range bytes.Lines(log) {
 		var parsed model.Record
 		if err := parser.Parse(bytes.TrimSpace(line), &parsed); err != nil {
@@ -57,7 +67,7 @@ func appRowsOf(t *testing.T, log []byte) (rows [][]string) {
 		job.Add(&stored)
 	}
 	for _, written := range outputs {
-		rows = append(rows, written.(*appTable).rows)
+		rows = append(rows, written.rows)
 	}
 	return rows
 }
@@ -86,7 +96,7 @@ func TestAppRows(t *testing.T) {
 			"brand= mid_id=n ts=1711360802000",
 		},
 	}
-	for i, schema := range tables.AppTables {
+	for i, schema := range appTables {
 		if !slices.Equal(got[i], want[i]) {
 			t.Errorf("%s:\n got %q\nwant %q", schema.Name, got[i], want[i])
 		}
@@ -101,7 +111,7 @@ func TestOtherLogsHaveNoAppRows(t *testing.T) {
 
 // BenchmarkAppRows takes a line from its text to the text of its rows.
 func BenchmarkAppRows(b *testing.B) {
-	log, err := os.ReadFile(filepath.Join("..", "examples", "app", "app.jsonl"))
+	log, err := os.ReadFile(filepath.Join("..", "..", "examples", "app", "app.jsonl"))
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -109,11 +119,9 @@ func BenchmarkAppRows(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	var outputs []table.Rows
-	for _, schema := range tables.AppTables {
-		outputs = append(outputs, table.NewWriter(table.Format{Name: "text", Compression: "none"}, 4<<20, table.Output{Schema: schema, To: io.Discard}))
-	}
-	job := tables.NewAppRows(outputs)
+	job := tables.NewLineSink(appTables, 0, nil, rowOutputs{open: func(schema *table.Schema) table.Rows {
+		return table.NewWriter(table.Format{Name: "text", Compression: "none"}, 4<<20, table.Output{Schema: schema, To: io.Discard})
+	}})
 	var r model.Record
 	b.SetBytes(int64(len(log)))
 	for b.Loop() {

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/table"
 	"github.com/clickmill/clickmill/jobs/tables"
 )
@@ -22,7 +21,7 @@ func TestTheManualListsEveryColumn(t *testing.T) {
 	var want strings.Builder
 	head, _, _ := strings.Cut(string(page), mark)
 	want.WriteString(head + mark + "\n")
-	if err = table.Markdown(&want, tables.Tables(model.AllKinds)); err == nil && *update {
+	if err = table.Markdown(&want, tables.All().Schemas()); err == nil && *update {
 		err = os.WriteFile(path, []byte(want.String()), 0o666)
 	}
 	if err != nil || !*update && string(page) != want.String() {

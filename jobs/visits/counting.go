@@ -1,11 +1,12 @@
 package visits
 
 import (
+	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/urls"
 )
 
-// A Aggregator keeps counters by key, however many keys there are.
+// An Aggregator keeps counters by key, however many keys there are.
 type Aggregator interface {
 	// At returns counters whose changes are added to those of key. They hold until the next call.
 	At(key []byte) model.Counts
@@ -38,7 +39,37 @@ func CountVisit(counts model.Counts, v *Visit) {
 	}
 }
 
-// A PageCounter counts page views by page, by step and by referer, for a day's tables and for a report alike.
+// CountPage counts a page view in the counters of its page.
+func CountPage(counts model.Counts, v *Visit, p *PageView) {
+	CountView(counts, v)
+	counts.Add(PageStay, p.Stay)
+	if p.Step == 1 {
+		counts.Add(PageEntries, 1)
+	}
+	if p.Last {
+		counts.Add(PageExits, 1)
+		counts.AddUser(PageExitUsers, v.User)
+	}
+}
+
+// CountReferer counts a page view in the counters of its referer's host.
+func CountReferer(counts model.Counts, v *Visit, p *PageView) {
+	CountView(counts, v)
+	if p.Step == 1 {
+		counts.Add(RefererVisits, 1)
+	}
+}
+
+// IsStep reports whether the way from this page to the next counts as a step. One within the same second does not.
+func (p *PageView) IsStep() bool { return p.Stay > 0 }
+
+// CountStep counts a step in the counters of its two pages.
+func CountStep(counts model.Counts, v *Visit) {
+	counts.AddUser(FlowUsers, v.User)
+	counts.Add(FlowCount, 1)
+}
+
+// A PageCounter counts page views by page, by step and by referer.
 type PageCounter struct {
 	Pages, Flows, Referers Aggregator
 	key                    []byte
@@ -47,23 +78,14 @@ type PageCounter struct {
 // Count returns the counters of the page, and the key of its step to the next if that counts.
 func (c *PageCounter) Count(v *Visit, p *PageView) (page model.Counts, flowKey []byte) {
 	host, _ := urls.CutHost(p.Referer)
-	referer, page := CountView(c.Referers.At(TextKey(host)), v), CountView(c.Pages.At(TextKey(p.Page)), v)
-	page.Add(PageStay, p.Stay)
-	if p.Step == 1 {
-		page.Add(PageEntries, 1)
-		referer.Add(RefererVisits, 1)
-	}
-	if p.Last {
-		page.Add(PageExits, 1)
-		page.AddUser(PageExitUsers, v.User)
-	}
-	if p.Stay == 0 {
+	CountReferer(c.Referers.At(TextKey(host)), v, p)
+	page = c.Pages.At(TextKey(p.Page))
+	CountPage(page, v, p)
+	if !p.IsStep() {
 		return page, nil
 	}
-	c.key = append(append(append(c.key[:0], TextKey(p.Page)...), KeySeparator), TextKey(p.Next)...)
-	flow := c.Flows.At(c.key)
-	flow.AddUser(FlowUsers, v.User)
-	flow.Add(FlowCount, 1)
+	c.key = JoinKey(c.key[:0], p.Page, p.Next)
+	CountStep(c.Flows.At(c.key), v)
 	return page, c.key
 }
 
@@ -75,7 +97,8 @@ func Hundredths(n, total int64) int64 {
 	return (n*20000 + total) / (2 * total)
 }
 
-// Clean text has no control bytes, which leaves them to mark NULL and to part texts in a key.
+// KeySeparator stands between the texts of a key. Stored texts have no control
+// bytes, which leaves those free to separate texts and to mark NULL.
 const KeySeparator = 1
 
 var nullKey = []byte{0}
@@ -94,4 +117,21 @@ func KeyText(key []byte) []byte {
 		return nil
 	}
 	return key
+}
+
+// JoinKey appends a key made of several texts, any of which may be NULL.
+func JoinKey(key []byte, texts ...[]byte) []byte {
+	for _, text := range texts {
+		key = bytesutil.Append(key, TextKey(text))
+		key = append(key, KeySeparator)
+	}
+	return key[:len(key)-1]
+}
+
+// KeyPart returns one of the texts that JoinKey joined, counted from 0.
+func KeyPart(key []byte, part int) []byte {
+	for range part {
+		key = key[len(bytesutil.Before(key, KeySeparator))+1:]
+	}
+	return KeyText(bytesutil.Before(key, KeySeparator))
 }

@@ -1,0 +1,105 @@
+package tables
+
+import (
+	"github.com/clickmill/clickmill/internal/table"
+)
+
+// A column is one column of a table, with the function that fills it from a T.
+//
+// Add a column at the end of its table, because text files are read by
+// position. Give it an id that the table has never used.
+type column[T any] struct {
+	table.Column
+	fill     fill[T]
+	counters int // in an aggregate: one more than the highest counter that the column reads
+}
+
+// A fill has one of its two functions, by the column's type.
+type fill[T any] struct {
+	text   func(*T) []byte // nil is NULL
+	number func(*T) int64  // table.Null is NULL
+}
+
+func text[T any](id int, name, comment string, value func(*T) []byte) column[T] {
+	return column[T]{Column: table.Column{ID: id, Name: name, Type: table.String, Comment: comment}, fill: fill[T]{text: value}}
+}
+
+func integer[T any](id int, name, comment string, value func(*T) int64) column[T] {
+	return number(table.Int, id, name, comment, value)
+}
+
+func bigint[T any](id int, name, comment string, value func(*T) int64) column[T] {
+	return number(table.BigInt, id, name, comment, value)
+}
+
+func number[T any](kind table.Type, id int, name, comment string, value func(*T) int64) column[T] {
+	return column[T]{Column: table.Column{ID: id, Name: name, Type: kind, Comment: comment}, fill: fill[T]{number: value}}
+}
+
+// nullIfNegative returns the value of a status or a size, which a record stores as negative if it has none.
+func nullIfNegative(n int64) int64 {
+	if n < 0 {
+		return table.Null
+	}
+	return n
+}
+
+func schemaColumns[T any](columns []column[T]) []table.Column {
+	declared := make([]table.Column, len(columns))
+	for i, c := range columns {
+		declared[i] = c.Column
+	}
+	return declared
+}
+
+// A rowWriter writes a table's row for each T that it is given.
+type rowWriter[T any] struct {
+	fills []fill[T]
+	row   []table.Value
+	to    table.Rows
+}
+
+func newRowWriter[T any](columns []column[T], to table.Rows) *rowWriter[T] {
+	w := &rowWriter[T]{row: make([]table.Value, len(columns)), to: to}
+	for _, c := range columns {
+		w.fills = append(w.fills, c.fill)
+	}
+	return w
+}
+
+func (w *rowWriter[T]) write(source *T) { w.writeRepeating(source, 0) }
+
+// writeRepeating writes a row whose first few columns repeat those of the row before it.
+func (w *rowWriter[T]) writeRepeating(source *T, repeated int) {
+	fills := w.fills[repeated:]
+	values := w.row[repeated:][:len(fills)]
+	for i, fill := range fills {
+		if fill.text != nil {
+			values[i].Text = fill.text(source)
+		} else {
+			values[i].Number = fill.number(source)
+		}
+	}
+	w.row[0].Repeated = repeated
+	w.to.Write(w.row)
+}
+
+// The comments of columns that several tables have.
+const (
+	aboutAddr    = "The address of the client"
+	aboutUser    = "The user, as logged"
+	aboutTime    = "The time, as 2013-09-18 06:49:18"
+	aboutHour    = "The hour, in two digits"
+	aboutRequest = "The path and query"
+	aboutStatus  = "The HTTP status"
+	aboutBytes   = "The size of the response"
+	aboutReferer = "The referer, as logged"
+	aboutAgent   = "The user agent, as logged"
+	aboutRefHost = "The host of the referer"
+	aboutUID     = "The visitor"
+	aboutPage    = "The request without its query, after the page rules"
+	aboutEvent   = "The type of the event"
+	aboutSession = "The id of the visit"
+	aboutPV      = "Page views"
+	aboutUV      = "Distinct visitors with a page view"
+)

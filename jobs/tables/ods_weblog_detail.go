@@ -1,0 +1,78 @@
+package tables
+
+import (
+	"slices"
+
+	"github.com/clickmill/clickmill/internal/bytesutil"
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/urls"
+	"github.com/clickmill/clickmill/jobs/rules"
+)
+
+// Detail is the wide table of parsed lines.
+var Detail = registerRows(Table{
+	Name:    "ods_weblog_detail",
+	Comment: "parsed line, with its time and referer taken apart",
+	Input:   FromLines,
+	Memory:  3,
+}, detailColumns, startDetail)
+
+var detailColumns = []column[line]{
+	text(1, "valid", "true if the line is part of a visit, or a duplicate of one that is", func(l *line) []byte { return boolText(l.Valid) }),
+	text(2, "remote_addr", aboutAddr, func(l *line) []byte { return l.Addr }),
+	text(3, "remote_user", aboutUser, func(l *line) []byte { return l.User }),
+	text(4, "time_local", aboutTime, func(l *line) []byte { return l.clock.dateTime() }),
+	text(5, "daystr", "The date, as 2013-09-18", func(l *line) []byte { return l.clock.date() }),
+	text(6, "timestr", "The time of day, as 06:49:18", func(l *line) []byte { return l.clock.timeOfDay() }),
+	text(7, "month", "The month, in two digits", func(l *line) []byte { return l.clock.month() }),
+	text(8, "day", "The day of the month, in two digits", func(l *line) []byte { return l.clock.dayOfMonth() }),
+	text(9, "hour", aboutHour, func(l *line) []byte { return l.clock.hour() }),
+	text(10, "request", aboutRequest, func(l *line) []byte { return l.Request }),
+	integer(11, "status", aboutStatus, func(l *line) int64 { return nullIfNegative(l.Status) }),
+	bigint(12, "body_bytes_sent", aboutBytes, func(l *line) int64 { return nullIfNegative(l.Bytes) }),
+	text(13, "http_referer", aboutReferer, func(l *line) []byte { return l.Referer }),
+	text(14, "ref_host", aboutRefHost, func(l *line) []byte { return l.refHost }),
+	text(15, "ref_path", "The path of the referer", func(l *line) []byte { return l.refPath }),
+	text(16, "ref_query", "The query of the referer", func(l *line) []byte { return l.refQuery }),
+	text(17, "ref_query_id", "The parameter id in the query of the referer", func(l *line) []byte { return urls.QueryValue(l.refQuery, "id") }),
+	text(18, "http_user_agent", aboutAgent, func(l *line) []byte { return l.Agent }),
+	text(19, "uid", aboutUID, func(l *line) []byte { return l.UID }),
+	text(20, "page", aboutPage, func(l *line) []byte { return l.rules.Page(l.Record) }),
+	text(21, "method", "The HTTP method", func(l *line) []byte { return l.Method }),
+	text(22, "host", "The site, in lower case", func(l *line) []byte { return l.Host }),
+	text(23, "event", aboutEvent, func(l *line) []byte { return l.Event }),
+}
+
+// A line is a parsed line, with what several columns need worked out once.
+type line struct {
+	*model.Record
+	rules                      *rules.Rules
+	clock                      clockText
+	refHost, refPath, refQuery []byte
+}
+
+func startDetail(in *feed, rows *rowWriter[line]) {
+	l := &line{rules: in.rules}
+	in.lines.subscribe(func(r *model.Record) {
+		l.Record = r
+		l.clock.set(r.Clock())
+		host, rest := urls.CutHost(r.Referer)
+		l.refHost = host
+		l.refPath = urls.Path(rest)
+		l.refQuery = urls.Query(rest[len(l.refPath):])
+		rows.write(l)
+	})
+}
+
+// These have spare capacity, which lets bytesutil.Append copy them in one step.
+var (
+	trueText  = slices.Grow([]byte("true"), bytesutil.Slack)
+	falseText = slices.Grow([]byte("false"), bytesutil.Slack)
+)
+
+func boolText(b bool) []byte {
+	if b {
+		return trueText
+	}
+	return falseText
+}

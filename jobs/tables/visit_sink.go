@@ -1,0 +1,100 @@
+package tables
+
+import (
+	"github.com/clickmill/clickmill/internal/bytesutil"
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/jobs/rules"
+	"github.com/clickmill/clickmill/jobs/visits"
+)
+
+// An event is a line of a visit that is not a page view.
+type event struct {
+	*model.Record
+	visit *visits.Visit
+	page  []byte
+	clock clockText
+}
+
+// A pageView is a page view, once it is known what follows it.
+type pageView struct {
+	*visits.PageView
+	visit *visits.Visit
+	clock clockText
+}
+
+// A visit is a visit that has ended.
+type visit struct {
+	*visits.Visit
+	inClock, outClock clockText
+	// These are nil if the visit has no page view.
+	addr, inRequest, outRequest, referer []byte
+}
+
+// A user is a visitor whose last visit has ended.
+type user struct{ uid []byte }
+
+// A VisitSink fills tables from the visits that touch one day. An event or a
+// page view belongs to its own day, and a visit to the day on which it began.
+type VisitSink struct {
+	feed *feed
+
+	event    event
+	pageView pageView
+	visit    visit
+	user     user
+	texts    bytesutil.Arena // of the visit
+}
+
+// NewVisitSink returns a VisitSink for some of the tables that are made FromVisits.
+func NewVisitSink(chosen Set, day model.Day, rules *rules.Rules, out Outputs) *VisitSink {
+	return &VisitSink{feed: newFeed(chosen, day, rules, out)}
+}
+
+// Line implements visits.VisitSink.
+func (s *VisitSink) Line(v *visits.Visit, r *model.Record, page []byte) {
+	if r.PageView || r.Day() != s.feed.day {
+		return
+	}
+	s.event.Record = r
+	s.event.visit = v
+	s.event.page = page
+	s.event.clock.set(r.Clock())
+	s.feed.events.send(&s.event)
+}
+
+// Leave implements visits.VisitSink.
+func (s *VisitSink) Leave(v *visits.Visit, p *visits.PageView) {
+	if p.Step == 1 {
+		s.texts.Reset()
+		s.visit.addr = s.texts.Copy(p.Addr)
+		s.visit.inRequest = s.texts.Copy(p.Request)
+		s.visit.referer = s.texts.Copy(p.Referer)
+	}
+	if p.Last {
+		s.visit.outRequest = s.texts.Copy(p.Request)
+	}
+	if p.Day() != s.feed.day {
+		return
+	}
+	s.pageView.PageView = p
+	s.pageView.visit = v
+	s.pageView.clock.set(p.Clock())
+	s.feed.pageViews.send(&s.pageView)
+}
+
+// EndVisit implements visits.VisitSink.
+func (s *VisitSink) EndVisit(v *visits.Visit) {
+	if v.Day == s.feed.day {
+		s.visit.Visit = v
+		s.visit.inClock.set(v.InClock)
+		s.visit.outClock.set(v.OutClock)
+		s.feed.visits.send(&s.visit)
+	}
+	s.visit.addr, s.visit.inRequest, s.visit.outRequest, s.visit.referer = nil, nil, nil, nil
+}
+
+// EndUser implements visits.VisitSink.
+func (s *VisitSink) EndUser(uid []byte) {
+	s.user.uid = uid
+	s.feed.users.send(&s.user)
+}
