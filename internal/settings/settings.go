@@ -15,7 +15,7 @@ import (
 type Settings struct {
 	Format         string         `json:"format" name:"format" default:"${format}" help:"text or parquet."`
 	Compression    string         `json:"compression" name:"compression" placeholder:"NAME" help:"For text, none (default) or gzip; for Parquet, snappy (default) or zstd."`
-	Tables         []string       `json:"tables,omitempty" name:"tables" placeholder:"LIST" help:"The tables to write: names, classic or all (default). A leading - removes one."`
+	Tables         []string       `json:"tables,omitempty" name:"tables" sep:"none" placeholder:"LIST" help:"The tables to write: names, classic or all (default). A leading - removes one."`
 	VisitGap       time.Duration  `json:"visit-gap" name:"visit-gap" default:"${visit_gap}" help:"A longer pause ends a visit. At most 6h."`
 	LastPageStay   *time.Duration `json:"last-page-stay,omitempty" name:"last-page-stay" placeholder:"DURATION" help:"The page_staylong of a visit's last page. Default: NULL."`
 	Timezone       string         `json:"timezone,omitempty" name:"timezone" placeholder:"ZONE" help:"The tables' clock, as an IANA name. Default: as logged."`
@@ -89,7 +89,9 @@ func (s *Settings) Normalize() error {
 	if i := slices.IndexFunc(s.PageStatuses, func(status int) bool { return status < 0 || status > 999 }); i >= 0 {
 		return model.Refusef("--page-statuses %d is not an HTTP status", s.PageStatuses[i])
 	}
-	s.Tables = normalizeEach(s.Tables, strings.ToLower)
+	// The list is split here, because the flag parser would take "-name" for a flag.
+	names := strings.FieldsFunc(strings.Join(s.Tables, ","), func(r rune) bool { return r == ',' })
+	s.Tables = normalizeEach(names, strings.ToLower)
 	if slices.Equal(s.Tables, []string{"all"}) {
 		s.Tables = nil
 	}

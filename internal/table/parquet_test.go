@@ -67,8 +67,8 @@ func describePages(t *testing.T, chunk parquet.ColumnChunk, unbounded bool) stri
 
 func TestParquetSchema(t *testing.T) {
 	got := openParquet(t, write(t, snappy, mixed, nil)).Schema().String()
-	want := "message mixed {\n\toptional binary a (STRING);\n\toptional int32 b (INT(32,true));\n" +
-		"\toptional int64 c (INT(64,true));\n\toptional double d;\n}"
+	want := "message mixed {\n\toptional binary a (STRING) = 1;\n\toptional int32 b (INT(32,true)) = 2;\n" +
+		"\toptional int64 c (INT(64,true)) = 3;\n\toptional double pct = 4;\n}"
 	if got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

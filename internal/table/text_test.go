@@ -6,7 +6,7 @@ import (
 )
 
 var (
-	mixed = &Schema{Name: "mixed", Columns: []Column{{1, "a", String, ""}, {2, "b", Int, ""}, {3, "c", BigInt, ""}, {4, "d", Percent, ""}}}
+	mixed = &Schema{Name: "mixed", Columns: []Column{{1, "a", String, ""}, {2, "b", Int, ""}, {3, "c", BigInt, ""}, {4, "pct", Percent, ""}}}
 	plain = Format{"text", "none"}
 )
 
