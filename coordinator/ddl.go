@@ -16,21 +16,26 @@ import (
 
 // DDLOptions are the flags of ddl. Empty ones have their defaults.
 type DDLOptions struct {
+	Dialect            table.Dialect
 	Database, Location string
 	From, To           model.Day
 	Recreate           bool
 }
 
-// WriteDDL writes the HiveQL for a warehouse's tables and published partitions.
+// WriteDDL writes the DDL for a warehouse's tables and published partitions.
 func WriteDDL(ctx context.Context, env Environment, location string, o DDLOptions, out io.Writer) error {
 	if o.Recreate && (o.From != 0 || o.To != 0) {
 		return model.Refusef("--recreate drops every partition from the metastore, so it has to add them all: leave out --from and --to")
+	}
+	listsPartitions := o.Dialect == "" || o.Dialect == table.Hive
+	if !listsPartitions && (o.From != 0 || o.To != 0) {
+		return model.Refusef("with --dialect %s the engine finds the partitions itself: leave out --from and --to", o.Dialect)
 	}
 	s, err := env.Open(ctx, location)
 	if err != nil {
 		return err
 	}
-	database := table.Database{Name: o.Database, Location: o.Location, Recreate: o.Recreate}
+	database := table.Database{Dialect: o.Dialect, Name: o.Database, Location: o.Location, Recreate: o.Recreate}
 	if o.Location == "" {
 		database.Location = engineURL(s.URL(""))
 	}
@@ -39,6 +44,7 @@ func WriteDDL(ctx context.Context, env Environment, location string, o DDLOption
 		if err != nil {
 			return err
 		}
+		database.FirstDay = firstPublishedDay(v.Manifest)
 		database.Format = worker.Format(v.Settings)
 		database.Tables, database.Removed = nil, nil
 		for _, t := range tables.All() {
@@ -63,13 +69,17 @@ func WriteDDL(ctx context.Context, env Environment, location string, o DDLOption
 // partitionsOf returns the partitions of a table that a metastore should add and drop.
 func (o DDLOptions) partitionsOf(m *warehouse.Manifest, t *tables.Table) (_ table.Partitioned, wasWritten bool) {
 	partitioned := table.Partitioned{Schema: t.Schema}
-	wasWritten = m.Day(publish.NoDay).Partitions[t.Name] != nil
+	hasFiles := func(p *warehouse.Partition) bool { return p != nil && !p.Dropped && len(p.Files) > 0 }
+	whole := m.Day(publish.NoDay).Partitions[t.Name]
+	wasWritten = whole != nil
+	partitioned.HasFiles = hasFiles(whole)
 	for _, d := range m.SortedDays() {
 		p := d.Partitions[t.Name]
 		if p == nil {
 			continue
 		}
 		wasWritten = true
+		partitioned.HasFiles = partitioned.HasFiles || hasFiles(p)
 		isInRange := d.Day >= o.From && (o.To == 0 || d.Day <= o.To)
 		switch {
 		case p.Dropped: // whatever the range, because a partition with no folder breaks queries
@@ -79,6 +89,17 @@ func (o DDLOptions) partitionsOf(m *warehouse.Manifest, t *tables.Table) (_ tabl
 		}
 	}
 	return partitioned, wasWritten
+}
+
+func firstPublishedDay(m *warehouse.Manifest) model.Day {
+	for _, d := range m.SortedDays() {
+		for _, p := range d.Partitions {
+			if !p.Dropped {
+				return d.Day
+			}
+		}
+	}
+	return m.Pruned
 }
 
 // engineURL says outright that a path is local, or Hadoop would look for it on its default file system.

@@ -6,6 +6,7 @@
 package rig
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -21,7 +22,7 @@ import (
 // condaPackages pins every conda-forge package that tests use.
 var condaPackages = map[string]struct {
 	version string
-	alone   bool // its dependencies are large, and it needs only the machine's Java
+	noDeps  bool // its dependencies are large, and it needs only the machine's Java
 }{
 	"duckdb-cli":        {version: "1.5.1"},
 	"etcd":              {version: "3.4.16"},
@@ -29,7 +30,8 @@ var condaPackages = map[string]struct {
 	"kubernetes-helm":   {version: "4.2.0"},
 	"kubernetes-server": {version: "1.34.3"},
 	"minio-server":      {version: "2025.01.20.14.49.07"},
-	"pyspark":           {version: "4.1.2", alone: true},
+	"pyspark":           {version: "4.1.2", noDeps: true},
+	"trino-server":      {version: "434", noDeps: true},
 }
 
 // Conda returns the folder that holds a conda-forge package. Its programs are in bin below it.
@@ -51,7 +53,7 @@ func Conda(t testing.TB, name string) string {
 	must(t, os.RemoveAll(dir)) // what an interrupted install left
 	install := exec.Command("micromamba", "create", "--yes", "--quiet", "--prefix", dir,
 		"--override-channels", "--channel", "conda-forge", name+"="+pin.version)
-	if pin.alone {
+	if pin.noDeps {
 		install.Args = append(install.Args, "--no-deps")
 	}
 	must(t, run(install))
@@ -97,7 +99,8 @@ func Program(t testing.TB, folder string) string {
 	defer lock(t, binary)()
 	if _, done := built.Load(folder); !done {
 		build := exec.Command("go", "build", "-o", binary, "./"+folder)
-		build.Dir, build.Env = Root(t), append(os.Environ(), "CGO_ENABLED=0")
+		build.Dir = Root(t)
+		build.Env = append(os.Environ(), "CGO_ENABLED=0")
 		must(t, run(build))
 		built.Store(folder, nil)
 	}
@@ -137,12 +140,11 @@ func Root(t testing.TB) string {
 // Tools returns the folder that programs are installed in: $CLICKMILL_TOOLS, or .tools in the checkout.
 func Tools(t testing.TB) string {
 	t.Helper()
-	if dir := os.Getenv("CLICKMILL_TOOLS"); filepath.IsAbs(dir) {
+	dir := cmp.Or(os.Getenv("CLICKMILL_TOOLS"), ".tools")
+	if filepath.IsAbs(dir) {
 		return dir
-	} else if dir != "" {
-		return filepath.Join(Root(t), dir)
 	}
-	return filepath.Join(Root(t), ".tools")
+	return filepath.Join(Root(t), dir)
 }
 
 // lock keeps other tests, in any process, from making path at the same time.

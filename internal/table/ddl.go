@@ -10,12 +10,14 @@ import (
 	"github.com/clickmill/clickmill/internal/model"
 )
 
-// A Database is a warehouse as Hive is to see it.
+// A Database is a warehouse as a query engine is to see it.
 type Database struct {
+	Dialect  Dialect
 	Name     string // empty for the session's current database
 	Location string // the warehouse's URL
 	Format   Format
 	Tables   []Partitioned
+	FirstDay model.Day // of any partition
 	// Removed names the tables that the warehouse once had, and no longer writes.
 	Removed []string
 	// Recreate drops each table first. They are external, so their files stay.
@@ -26,6 +28,7 @@ type Database struct {
 type Partitioned struct {
 	Schema        *Schema
 	Days, Dropped []model.Day
+	HasFiles      bool
 }
 
 // partitionsPerStatement keeps each call to the metastore well within its timeout.
@@ -40,37 +43,75 @@ func (t Type) String() string {
 	return [...]string{String: "string", Int: "int", BigInt: "bigint", Percent: "double", Double: "double"}[t]
 }
 
-// DDL writes HiveQL that brings a metastore up to date with d. Spark runs it
-// too, and running it again changes nothing.
+// DDL writes the statements that bring an engine's catalog up to date with d. Running them again changes nothing.
 func DDL(w io.Writer, d Database) error {
+	if d.Name != "" && !hiveName.MatchString(d.Name) {
+		return model.Refusef("--database %q is not a name that Hive accepts: use up to 128 letters, digits and underscores", d.Name)
+	}
 	var sql strings.Builder
+	switch d.Dialect {
+	case Trino:
+		d.trinoDDL(&sql)
+	case DuckDB:
+		d.duckDBDDL(&sql)
+	case Athena:
+		if !strings.HasPrefix(d.Location, "s3://") {
+			return model.Refusef("--dialect athena needs a warehouse at s3://, or a --location there, not %s", d.Location)
+		}
+		d.hiveDDL(&sql, d.projectPartitions)
+	default:
+		d.hiveDDL(&sql, listPartitions)
+	}
+	_, err := io.WriteString(w, strings.TrimSuffix(sql.String(), "\n"))
+	return err
+}
+
+// hiveDDL writes HiveQL. After each partitioned table, declarePartitions says which partitions it has.
+func (d Database) hiveDDL(sql *strings.Builder, declarePartitions func(sql *strings.Builder, name string, t Partitioned)) {
 	prefix := ""
 	if d.Name != "" {
-		if !hiveName.MatchString(d.Name) {
-			return model.Refusef("--database %q is not a name that Hive accepts: use up to 128 letters, digits and underscores", d.Name)
-		}
-		fmt.Fprintf(&sql, "CREATE DATABASE IF NOT EXISTS %s;\n\n", identifier(d.Name))
+		fmt.Fprintf(sql, "CREATE DATABASE IF NOT EXISTS %s;\n\n", identifier(d.Name))
 		prefix = identifier(d.Name) + "."
 	}
 	for _, name := range d.Removed {
-		fmt.Fprintf(&sql, "DROP TABLE IF EXISTS %s;\n\n", prefix+identifier(name))
+		fmt.Fprintf(sql, "DROP TABLE IF EXISTS %s;\n\n", prefix+identifier(name))
 	}
 	for _, t := range d.Tables {
 		name := prefix + identifier(t.Schema.Name)
 		if d.Recreate {
-			fmt.Fprintf(&sql, "DROP TABLE IF EXISTS %s;\n", name)
+			fmt.Fprintf(sql, "DROP TABLE IF EXISTS %s;\n", name)
 		}
 		sql.WriteString(d.createTable(name, t.Schema))
-		for days := range slices.Chunk(t.Dropped, partitionsPerStatement) {
-			fmt.Fprintf(&sql, "ALTER TABLE %s DROP IF EXISTS%s;\n", name, partitions(days, ","))
-		}
-		for days := range slices.Chunk(t.Days, partitionsPerStatement) {
-			fmt.Fprintf(&sql, "ALTER TABLE %s ADD IF NOT EXISTS%s;\n", name, partitions(days, ""))
+		if !t.Schema.Unpartitioned {
+			declarePartitions(sql, name, t)
 		}
 		sql.WriteByte('\n')
 	}
-	_, err := io.WriteString(w, strings.TrimSuffix(sql.String(), "\n"))
-	return err
+}
+
+func listPartitions(sql *strings.Builder, name string, t Partitioned) {
+	for days := range slices.Chunk(t.Dropped, partitionsPerStatement) {
+		fmt.Fprintf(sql, "ALTER TABLE %s DROP IF EXISTS%s;\n", name, partitions(days, ","))
+	}
+	for days := range slices.Chunk(t.Days, partitionsPerStatement) {
+		fmt.Fprintf(sql, "ALTER TABLE %s ADD IF NOT EXISTS%s;\n", name, partitions(days, ""))
+	}
+}
+
+// projectPartitions has Athena work out the partitions from a range of days, so that new days need no statement.
+// The range ends in the future because a line may be two days ahead, and its time zone one more.
+func (d Database) projectPartitions(sql *strings.Builder, name string, _ Partitioned) {
+	fmt.Fprintf(sql, `ALTER TABLE %s SET TBLPROPERTIES (
+  'projection.enabled' = 'true',
+  'projection.datestr.type' = 'date',
+  'projection.datestr.format' = 'yyyyMMdd',
+  'projection.datestr.range' = '%s,NOW+3DAYS'
+);
+`, name, d.FirstDay)
+}
+
+func (d Database) locationOf(s *Schema) string {
+	return strings.TrimSuffix(d.Location, "/") + "/" + s.Name
 }
 
 func (d Database) createTable(name string, s *Schema) string {
@@ -89,7 +130,10 @@ func (d Database) createTable(name string, s *Schema) string {
 	if !s.Unpartitioned {
 		clauses = append(clauses, "PARTITIONED BY (`datestr` string COMMENT 'The day, as YYYYMMDD')")
 	}
-	location := strings.TrimSuffix(d.Location, "/") + "/" + s.Name
+	location := d.locationOf(s)
+	if d.Dialect == Athena {
+		location += "/"
+	}
 	clauses = append(clauses, storage, "LOCATION "+literal(location))
 	return strings.Join(clauses, "\n") + ";\n"
 }

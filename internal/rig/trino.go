@@ -1,0 +1,74 @@
+package rig
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// Trino is a real Trino server on loopback. Its catalog "hive" reads local files, and keeps its metastore in a folder.
+type Trino struct{ url string }
+
+// StartTrino starts a server, and waits until it can run queries.
+func StartTrino(t testing.TB) *Trino {
+	t.Helper()
+	Debian(t, "java", "default-jre-headless")
+	python := Debian(t, "python3", "python3")
+	home := filepath.Join(Conda(t, "trino-server"), "opt", "trino-server")
+	dir := t.TempDir()
+	port := FreePort(t)
+	trino := &Trino{url: fmt.Sprintf("http://127.0.0.1:%d", port)}
+
+	// Only one plugin is linked, because loading them all takes minutes.
+	for _, folder := range []string{"plugin", "etc/catalog", "metastore"} {
+		must(t, os.MkdirAll(filepath.Join(dir, folder), 0o750))
+	}
+	must(t, os.Symlink(filepath.Join(home, "plugin", "hive"), filepath.Join(dir, "plugin", "hive")))
+	for name, lines := range map[string][]string{
+		"config.properties":       {"coordinator=true", "node-scheduler.include-coordinator=true", fmt.Sprint("http-server.http.port=", port), "discovery.uri=" + trino.url},
+		"node.properties":         {"node.environment=test", "node.bind-ip=127.0.0.1", "node.internal-address=127.0.0.1", "plugin.dir=" + dir + "/plugin"},
+		"jvm.config":              {"-Xmx2G", "-XX:TieredStopAtLevel=1", "-Djdk.attach.allowAttachSelf=true", "-Dcom.sun.management.jmxremote.host=127.0.0.1", "-Dfile.encoding=UTF-8"},
+		"catalog/hive.properties": {"connector.name=hive", "hive.security=allow-all", "hive.metastore=file", "hive.metastore.catalog.dir=file://" + dir + "/metastore"},
+	} {
+		must(t, os.WriteFile(filepath.Join(dir, "etc", name), []byte(strings.Join(lines, "\n")+"\n"), 0o600))
+	}
+	server := Start(t, exec.Command(python, filepath.Join(home, "bin", "launcher.py"), "run", "--etc-dir", dir+"/etc", "--data-dir", dir+"/data"))
+	server.Await(func() bool { return strings.Contains(server.Log(), "SERVER STARTED") })
+	return trino
+}
+
+// Query runs one statement in a schema of the catalog "hive", and returns its rows.
+func (tr *Trino) Query(t testing.TB, schema, statement string) (rows [][]any) {
+	t.Helper()
+	request, err := http.NewRequest(http.MethodPost, tr.url+"/v1/statement", strings.NewReader(statement))
+	must(t, err)
+	for {
+		request.Header.Set("X-Trino-User", "test")
+		request.Header.Set("X-Trino-Catalog", "hive")
+		request.Header.Set("X-Trino-Schema", schema)
+		response, err := http.DefaultClient.Do(request)
+		must(t, err)
+		var page struct {
+			NextURI string
+			Data    [][]any
+			Error   *struct{ Message string }
+		}
+		err = json.NewDecoder(response.Body).Decode(&page)
+		_ = response.Body.Close()
+		must(t, err)
+		if page.Error != nil {
+			t.Fatalf("Trino says: %s\n%s", page.Error.Message, statement)
+		}
+		rows = append(rows, page.Data...)
+		if page.NextURI == "" {
+			return rows
+		}
+		request, err = http.NewRequest(http.MethodGet, page.NextURI, nil)
+		must(t, err)
+	}
+}
