@@ -42,6 +42,7 @@ func (p *attempt) shard(ctx context.Context, arrivals []*arrival) error {
 		return err
 	}
 	var rotated error
+	var scattered []model.Segment
 	err = p.execute(ctx, phaseShard, tasks, func(task int, result *worker.Result) {
 		ids := map[int64]int64{}
 		for i, split := range tasks[task].Shard.Splits {
@@ -53,8 +54,13 @@ func (p *attempt) shard(ctx context.Context, arrivals []*arrival) error {
 			}
 			p.addSplit(unread[0], split, &result.Splits[i], ids)
 		}
-		addSegments(p.manifest, model.MapChunkIDs(result.Segments, func(label int64) int64 { return ids[label] }))
+		warehouseID := func(id int64) int64 { return ids[id] }
+		addSegments(p.manifest, model.MapChunkIDs(result.Segments, warehouseID))
+		scattered = append(scattered, model.MapChunkIDs(result.Scattered, warehouseID)...)
 	})
+	if err == nil && rotated == nil {
+		return p.regroup(ctx, scattered)
+	}
 	if err == nil && rotated != nil {
 		p.env.Log.Info("listing the logs again", "because", rotated)
 	}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/warehouse"
 	"github.com/clickmill/clickmill/shuffle/segment"
@@ -30,7 +31,13 @@ func verifyAll(ctx context.Context, env Environment, s store.Store, v warehouse.
 	if err != nil {
 		return nil, err
 	}
-	faults := slices.AppendSeq(slices.Concat(inTables, inManifest), maps.Values(inSegments))
+	inRejects, err := checkRejects(ctx, s, v.Manifest)
+	if err != nil {
+		return nil, err
+	}
+	faults := slices.Concat(inTables, inManifest)
+	faults = slices.AppendSeq(faults, maps.Values(inSegments))
+	faults = slices.AppendSeq(faults, maps.Values(inRejects))
 	slices.Sort(faults)
 	return faults, nil
 }
@@ -70,10 +77,34 @@ func checkSegments(ctx context.Context, env Environment, s store.Store, segments
 			return stored.Key, err
 		}
 		if size != stored.Size {
-			return stored.Key, model.NewDamage(s.URL(stored.Key), fmt.Errorf("it has %d bytes, not %d", size, stored.Size))
+			return stored.Key, model.Damaged(s.URL(stored.Key), fmt.Errorf("it has %d bytes, not %d", size, stored.Size))
 		}
 		inputs := segment.Inputs([]model.Segment{stored})
 		return stored.Key, segment.NewReader(s, memory).Scan(ctx, inputs, segment.Everything, func(*segment.Entry) {})
+	})
+}
+
+// checkRejects reads the files of rejected lines.
+func checkRejects(ctx context.Context, s store.Store, m *warehouse.Manifest) (faultsByKey, error) {
+	var chunks []*source.Chunk
+	for _, live := range m.LiveSources() {
+		for i := range live.Chunks {
+			if live.Chunks[i].Rejects != "" {
+				chunks = append(chunks, &live.Chunks[i])
+			}
+		}
+	}
+	return checkEach(ctx, requestsAtOnce, chunks, func(ctx context.Context, chunk *source.Chunk) (string, error) {
+		key := chunk.Rejects
+		size, err := sizeOfState(ctx, s, key)
+		if err != nil || chunk.RejectsCRC32C == 0 {
+			return key, err
+		}
+		sum, err := warehouse.Checksum(ctx, s, key, size)
+		if err == nil && sum != chunk.RejectsCRC32C {
+			return key, model.Damaged(s.URL(key), errors.New("its checksum does not match"))
+		}
+		return key, err
 	})
 }
 
@@ -81,7 +112,7 @@ func checkSegments(ctx context.Context, env Environment, s store.Store, segments
 func sizeOfState(ctx context.Context, s store.Store, key string) (int64, error) {
 	object, err := s.Stat(ctx, key)
 	if errors.Is(err, store.ErrNotFound) {
-		return 0, model.NewDamage(s.URL(key), store.ErrNotFound)
+		return 0, model.Damaged(s.URL(key), store.ErrNotFound)
 	}
 	return object.Size, err
 }

@@ -53,9 +53,10 @@ type Result struct {
 	// Attempt is random, so that no two attempts write the same result: see store.Store.Swap.
 	Attempt string `json:"attempt"`
 
-	Splits   []SplitResult               `json:"splits,omitempty"`
-	Segments []model.Segment             `json:"segments,omitempty"`
-	Days     map[int64][]source.DayStats `json:"days,omitempty"` // of resharded lines, by chunk
+	Splits    []SplitResult               `json:"splits,omitempty"`
+	Segments  []model.Segment             `json:"segments,omitempty"`
+	Scattered []model.Segment             `json:"scattered,omitempty"` // lines that are not yet in the segments of their days
+	Days      map[int64][]source.DayStats `json:"days,omitempty"`      // of resharded lines, by chunk
 
 	Files     []File          `json:"files,omitempty"`
 	Fragments []Fragment      `json:"fragments,omitempty"`

@@ -4,7 +4,11 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"hash"
+	"hash/crc32"
+	"io"
 
+	"github.com/clickmill/clickmill/internal/publish"
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/store"
 )
@@ -19,6 +23,7 @@ type Reject struct {
 // A rejectFile writes Rejects as JSON Lines. Its zero value has no file open.
 type rejectFile struct {
 	object  store.Writer
+	sum     hash.Hash32
 	buffer  *bufio.Writer
 	encoder *json.Encoder
 }
@@ -29,7 +34,8 @@ func (f *rejectFile) create(ctx context.Context, s store.Store, key string) erro
 		return err
 	}
 	f.object = object
-	f.buffer = bufio.NewWriterSize(object, 32<<10)
+	f.sum = crc32.New(publish.Castagnoli)
+	f.buffer = bufio.NewWriterSize(io.MultiWriter(object, f.sum), 32<<10)
 	f.encoder = json.NewEncoder(f.buffer)
 	f.encoder.SetEscapeHTML(false)
 	return nil
@@ -37,8 +43,8 @@ func (f *rejectFile) create(ctx context.Context, s store.Store, key string) erro
 
 func (f *rejectFile) write(reject Reject) error { return f.encoder.Encode(reject) }
 
-// finish completes the open file, if there is one.
-func (f *rejectFile) finish() error {
+// finish completes the open file, if there is one, and records its checksum in its chunk.
+func (f *rejectFile) finish(chunk *source.Chunk) error {
 	if f.object == nil {
 		return nil
 	}
@@ -46,6 +52,7 @@ func (f *rejectFile) finish() error {
 	if err := f.buffer.Flush(); err != nil {
 		return err
 	}
+	chunk.RejectsCRC32C = f.sum.Sum32()
 	_, err := f.object.Finish()
 	return err
 }

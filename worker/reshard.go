@@ -10,14 +10,21 @@ import (
 // settings, or to merge many small segments. Each line keeps its chunk's id.
 type ReshardTask struct {
 	Inputs []segment.Input `json:"inputs"`
+	// Groups is set if the inputs are scattered lines. Only those of its groups of days are read.
+	Groups *DayGroups `json:"groups,omitempty"`
 }
 
 func (a *attempt) reshard(task *ReshardTask) error {
 	reader := segment.NewReader(a.store, a.memory/4)
 	writer := a.newSegmentWriter(a.memory / 4 * 3)
 	daysByChunk := map[int64]*[]source.DayStats{}
+	query := segment.Everything
+	if task.Groups != nil {
+		query.First = task.Groups.First
+		query.End = task.Groups.End
+	}
 	var r model.Record
-	err := reader.Scan(a.ctx, task.Inputs, segment.Everything, func(e *segment.Entry) {
+	err := reader.Scan(a.ctx, task.Inputs, query, func(e *segment.Entry) {
 		e.ToRecord(&r)
 		a.rules.Apply(&r)
 		if daysByChunk[e.ChunkID] == nil {

@@ -13,6 +13,8 @@ type segmentWriter struct {
 	*segment.Writer
 	horizon model.Day // earlier lines are not stored
 	entry   segment.Entry
+	// scattered, if set, takes the lines of days that have too few here for a segment of their own.
+	scattered *scatteredLines
 }
 
 func (a *attempt) newSegmentWriter(memory int) *segmentWriter {
@@ -42,6 +44,10 @@ func (w *segmentWriter) write(r *model.Record, origin lineOrigin, days *[]source
 	e.ChunkID = origin.chunkID
 	e.Position = origin.offset
 	e.Digest = origin.digest
-	w.Add(line.Day, bucket, e)
+	if w.scattered != nil && w.scattered.takes(line.Day) {
+		w.scattered.add(line.Day, e)
+	} else {
+		w.Add(line.Day, bucket, e)
+	}
 	source.AddDayStats(days, &line)
 }

@@ -36,7 +36,8 @@ const maxChunksPerSplit = 2
 
 func (a *attempt) shard(task *ShardTask) (err error) {
 	reader := source.NewReader(a.open, &a.Reading, a.memory/2)
-	writer := a.newSegmentWriter(a.memory / 2)
+	writer := a.newSegmentWriter(a.memory * 7 / 16)
+	writer.scattered = a.newScatteredLines(a.memory / 16)
 	for split := range reader.Ahead(a.ctx, task.Splits) {
 		s := splitSharder{attempt: a, writer: writer, url: split.URL, firstChunkID: int64(1 + maxChunksPerSplit*len(a.result.Splits))}
 		err := s.read(reader, split)
@@ -50,6 +51,10 @@ func (a *attempt) shard(task *ShardTask) (err error) {
 			return err
 		}
 		a.result.Splits = append(a.result.Splits, s.split)
+	}
+	a.result.Scattered, err = writer.scattered.writer.Close()
+	if err != nil {
+		return err
 	}
 	a.result.Segments, err = writer.Close()
 	return err
@@ -80,7 +85,7 @@ func (s *splitSharder) read(reader *source.Reader, split source.Split) error {
 		s.chunk.Extent = reading.Tail
 	}
 	s.describeFormat(&reading)
-	return s.rejects.finish()
+	return s.rejects.finish(s.chunk)
 }
 
 // describeFormat records what the summary has to say of the file's format.
@@ -104,7 +109,7 @@ func (s *splitSharder) beginChunk() {
 
 func (s *splitSharder) addLine(line *source.Line) error {
 	if line.InTail && !s.chunk.Tail {
-		if err := s.rejects.finish(); err != nil {
+		if err := s.rejects.finish(s.chunk); err != nil {
 			return err
 		}
 		s.beginChunk()

@@ -23,5 +23,5 @@ func (d *Damage) Error() string {
 
 func (d *Damage) Unwrap() error { return d.Cause }
 
-// NewDamage returns a refusal that wraps a Damage.
-func NewDamage(url string, cause error) error { return refusal{&Damage{URL: url, Cause: cause}} }
+// Damaged is the refusal to go on without one of the warehouse's own files. It wraps a Damage.
+func Damaged(url string, cause error) error { return refusal{&Damage{URL: url, Cause: cause}} }

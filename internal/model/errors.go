@@ -19,9 +19,3 @@ func Refusef(format string, args ...any) error {
 func IsRefusal(err error) bool {
 	return errors.As(err, new(refusal))
 }
-
-// Damaged is the refusal to go on without one of the warehouse's own files.
-func Damaged(url string, cause error) error {
-	return Refusef("%s is damaged or missing (%w): restore it from a backup, or load the logs into a new warehouse; "+
-		"the published tables are unchanged", url, cause)
-}

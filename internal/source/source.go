@@ -42,8 +42,9 @@ type Chunk struct {
 	// A tail is a last line with no line ending. If the file grows, it is withdrawn and read again.
 	Tail bool `json:"tail,omitempty"`
 	Counts
-	Rejects string     `json:"rejects,omitempty"` // the key of the rejected lines
-	Days    []DayStats `json:"spans,omitempty"`
+	Rejects       string     `json:"rejects,omitempty"`        // the key of the rejected lines
+	RejectsCRC32C uint32     `json:"rejects_crc32c,omitempty"` // of that file; format 1 has none
+	Days          []DayStats `json:"spans,omitempty"`
 	// West and East are lines with the least and the greatest offset from UTC.
 	West Zoned `json:"west,omitzero"`
 	East Zoned `json:"east,omitzero"`

@@ -78,7 +78,7 @@ func loadList[T any](ctx context.Context, s store.Store, parts []part, add func(
 				return err
 			}
 			if err := json.Unmarshal(data, &items[i]); err != nil {
-				return model.NewDamage(s.URL(p.Key), err)
+				return model.Damaged(s.URL(p.Key), err)
 			}
 			return nil
 		})
@@ -106,7 +106,7 @@ func (p part) load(ctx context.Context, s store.Store) ([]byte, error) {
 func (p part) loadFrom(ctx context.Context, s store.Store, key string) ([]byte, error) {
 	data, err := loadGzipped(ctx, s, key)
 	if err == nil && xxh3.Hash(data) != p.Digest {
-		return nil, model.NewDamage(s.URL(key), errChecksum)
+		return nil, model.Damaged(s.URL(key), errChecksum)
 	}
 	return data, err
 }
@@ -115,18 +115,18 @@ func (p part) loadFrom(ctx context.Context, s store.Store, key string) ([]byte, 
 func loadGzipped(ctx context.Context, s store.Store, key string) ([]byte, error) {
 	packed, _, err := s.Load(ctx, key)
 	if errors.Is(err, store.ErrNotFound) {
-		return nil, model.NewDamage(s.URL(key), store.ErrNotFound)
+		return nil, model.Damaged(s.URL(key), store.ErrNotFound)
 	}
 	if err != nil {
 		return nil, err
 	}
 	unpacked, err := gzip.NewReader(bytes.NewReader(packed))
 	if err != nil {
-		return nil, model.NewDamage(s.URL(key), err)
+		return nil, model.Damaged(s.URL(key), err)
 	}
 	data, err := io.ReadAll(unpacked)
 	if err != nil {
-		return nil, model.NewDamage(s.URL(key), err)
+		return nil, model.Damaged(s.URL(key), err)
 	}
 	return data, nil
 }

@@ -56,13 +56,13 @@ func decodeRoot(url string, data []byte) (root, error) {
 	case e.Format > Format:
 		return root{}, model.Refusef("%s has format %d, and this clickmill reads up to format %d: upgrade clickmill", url, e.Format, Format)
 	case err != nil:
-		return root{}, model.NewDamage(url, err)
+		return root{}, model.Damaged(url, err)
 	case !e.isIntact():
-		return root{}, model.NewDamage(url, errChecksum)
+		return root{}, model.Damaged(url, errChecksum)
 	}
 	var r root
 	if err := json.Unmarshal(e.Root, &r); err != nil {
-		return root{}, model.NewDamage(url, err)
+		return root{}, model.Damaged(url, err)
 	}
 	r.Format = e.Format
 	return r, nil
@@ -92,7 +92,7 @@ func loadMissingRoot(ctx context.Context, s store.Store) (root, string, error) {
 	// The first run may have written the root, and then those parts, since the root was looked for.
 	_, err = s.Stat(ctx, rootKey)
 	if errors.Is(err, store.ErrNotFound) {
-		return root{}, "", model.NewDamage(s.URL(rootKey), store.ErrNotFound)
+		return root{}, "", model.Damaged(s.URL(rootKey), store.ErrNotFound)
 	}
 	if err != nil {
 		return root{}, "", err
