@@ -2,7 +2,9 @@ package coordinator
 
 import (
 	"context"
+	"errors"
 
+	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/warehouse"
 	"github.com/clickmill/clickmill/worker"
@@ -12,4 +14,24 @@ import (
 func (env Environment) withLease(ctx context.Context, s store.Store, lock warehouse.LockOptions, work warehouse.Work) error {
 	lock.Log = env.Log
 	return warehouse.WithLease(ctx, s, lock, worker.StagedFiles, work)
+}
+
+// withRoomToPrune is withLease for a prune. If the disk is too full for that, it first deletes
+// some of what the prune would: the tables, which could be computed again, and only then the lines.
+func (env Environment) withRoomToPrune(ctx context.Context, s store.Store, lock warehouse.LockOptions, before model.Day, prune warehouse.Work) error {
+	err := env.withLease(ctx, s, lock, prune)
+	for _, makeRoom := range []func(warehouse.Snapshot) error{
+		func(v warehouse.Snapshot) error { return v.DeletePartitionsBefore(ctx, s, before) },
+		func(v warehouse.Snapshot) error { return v.DeleteLinesBefore(ctx, s, before) },
+	} {
+		if !errors.Is(err, store.ErrFull) {
+			break
+		}
+		env.Log.Warn("there is no room to record the prune, so some of its files are deleted first")
+		if err := warehouse.Read(ctx, s, makeRoom); err != nil {
+			return err
+		}
+		err = env.withLease(ctx, s, lock, prune)
+	}
+	return err
 }

@@ -24,7 +24,7 @@ func Prune(ctx context.Context, env Environment, location string, before model.D
 	if err := mustExist(ctx, s); err != nil {
 		return nil, err
 	}
-	err = env.withLease(ctx, s, lock, func(ctx context.Context, w *warehouse.Warehouse, m *warehouse.Manifest) error {
+	err = env.withRoomToPrune(ctx, s, lock, before, func(ctx context.Context, w *warehouse.Warehouse, m *warehouse.Manifest) error {
 		previous := m.Pruned
 		m.Pruned = max(m.Pruned, before)
 		forgetDroppedDays(m, previous-gracePeriod)
@@ -44,6 +44,7 @@ func Prune(ctx context.Context, env Environment, location string, before model.D
 		forgetUnlistedFiles(m, previous-gracePeriod)
 		return w.Commit(ctx, m)
 	})
+	slices.Sort(days)
 	return slices.Compact(days), err
 }
 

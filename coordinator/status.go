@@ -34,7 +34,7 @@ type Status struct {
 type DayStatus struct {
 	Day       model.Day `json:"day"`
 	Published bool      `json:"published"`
-	// Complete is set once it is published, and a line is later than its end and the visit gap.
+	// Complete is set once it is published, and two lines are later than its end and the visit gap.
 	Complete bool             `json:"complete"`
 	Lines    int64            `json:"lines"`
 	Rows     map[string]int64 `json:"rows"`
@@ -94,16 +94,11 @@ func describe(m *warehouse.Manifest) *Status {
 		counts.Add(source.CountsOf(s.Chunks))
 	}
 	status.LinesParsed, status.LinesRejected, status.LinesSkipped = counts.Parsed, counts.Rejected, counts.Skipped
-	var latest time.Time // on the tables' clock
 	stats := m.StatsByDay()
-	for day, span := range stats {
-		if at := day.Time().Add(time.Duration(span.Clock) * time.Second); at.After(latest) {
-			latest = at
-		}
-	}
+	firstOpen := m.FirstOpenDay(m.Settings.VisitGap)
 	for _, d := range m.SortedDays() {
 		day := DayStatus{Day: d.Day, Published: d.Published(), Lines: stats[d.Day].Lines, Rows: map[string]int64{}}
-		day.Complete = day.Published && latest.After((d.Day + 1).Time().Add(m.Settings.VisitGap))
+		day.Complete = day.Published && d.Day < firstOpen
 		for table, p := range d.Partitions {
 			if !p.Dropped {
 				day.Rows[table] = p.Rows()

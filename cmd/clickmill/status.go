@@ -15,7 +15,7 @@ type statusCommand struct {
 	warehouseArgument
 	JSON   bool `name:"json" help:"Print JSON."`
 	Verify bool `help:"Check every published file against the manifest."`
-	Day    date `placeholder:"D" help:"Exit 0 only once this day is published, and a line is later than its end and the visit gap."`
+	Day    date `placeholder:"D" help:"Exit 0 only once this day is published, and two lines are later than its end and the visit gap."`
 }
 
 func (*statusCommand) Help() string {
@@ -53,7 +53,7 @@ func (s *statusCommand) Run(c *console) error {
 	case day != 0 && (len(status.Days) == 0 || !status.Days[0].Published):
 		return fmt.Errorf("%s is not published", day)
 	case day != 0 && !status.Days[0].Complete:
-		return fmt.Errorf("%s is published, but may still change: no line is later than its end and the visit gap", day)
+		return fmt.Errorf("%s is published, but may still change: fewer than two lines are later than its end and the visit gap", day)
 	default:
 		return nil
 	}

@@ -15,6 +15,8 @@ type DayStats struct {
 	Earliest int64       `json:"earliest"` // instants, in seconds
 	Latest   int64       `json:"latest"`
 	Clock    int32       `json:"clock"` // the latest time of day
+	// ClockLead is how many seconds the second latest line is before Clock. Format 1 has none.
+	ClockLead int32 `json:"clock_lead,omitempty"`
 	// Sum adds up the lines' Fingerprints, so that it is the same however they are cut into chunks.
 	Sum uint64 `json:"sum"`
 }
@@ -38,8 +40,18 @@ func (s *DayStats) Add(more *DayStats) {
 		*s = *more
 		return
 	}
+	secondClock := max(min(s.Clock, more.Clock), s.SecondClock(), more.SecondClock())
+	s.ClockLead = max(s.Clock, more.Clock) - secondClock
 	s.Lines, s.Kinds, s.Sum = s.Lines+more.Lines, s.Kinds|more.Kinds, s.Sum+more.Sum
 	s.Earliest, s.Latest, s.Clock = min(s.Earliest, more.Earliest), max(s.Latest, more.Latest), max(s.Clock, more.Clock)
+}
+
+// SecondClock is the time of day of the second latest line, or -1 if there is only one.
+func (s *DayStats) SecondClock() int32 {
+	if s.Lines < 2 {
+		return -1
+	}
+	return s.Clock - s.ClockLead
 }
 
 // AddDayStats takes a span into a list that has one for each day, in order.

@@ -99,7 +99,7 @@ func (l *local) writeError(path string, err error) error {
 	case err == nil:
 		return nil
 	case isDiskFull(err):
-		return fmt.Errorf("the disk that holds %s is full (%w): free some space, then run again", l.root, cause)
+		return fmt.Errorf("the disk that holds %s %w (%w): free some space, then run again", l.root, ErrFull, cause)
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
 		return model.Refusef("writing %s: %w: choose a folder that this user may write to", path, cause)
 	case errors.Is(err, syscall.ENOTDIR):

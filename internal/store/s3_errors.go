@@ -91,7 +91,7 @@ func (s *s3) explainResponse(a action, url string, response minio.ErrorResponse)
 	case "InvalidObjectState":
 		return model.Refusef("%s: the object is archived: restore it, or leave it out with --exclude", what)
 	case "XMinioStorageFull", "XMinioAdminBucketQuotaExceeded", "QuotaExceeded":
-		return fmt.Errorf("%s: the bucket is full (%s): free some space, then run again", what, cause)
+		return fmt.Errorf("%s: the bucket %w (%s): free some space, then run again", what, ErrFull, cause)
 	}
 	switch {
 	case isWrongRegion(response):

@@ -14,6 +14,8 @@ var (
 	ErrNotFound = fs.ErrNotExist
 	// ErrChanged means that an object no longer has the version that was asked for.
 	ErrChanged = errors.New("changed while it was being read")
+	// ErrFull means that the disk or the bucket has no room.
+	ErrFull = errors.New("is full")
 	// ErrConflict means that another writer got to a key first.
 	ErrConflict = errors.New("written by someone else in the meantime")
 )

@@ -1,0 +1,45 @@
+package warehouse
+
+import (
+	"context"
+
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/publish"
+	"github.com/clickmill/clickmill/internal/store"
+)
+
+// On a full disk nothing can be written, not even the lease. These methods make room for
+// a prune by deleting, ahead of its commit, files that it is about to delete anyway.
+// They write nothing. Until that commit, the manifest still names the files.
+
+// DeletePartitionsBefore deletes the partitions before a day.
+func (v Snapshot) DeletePartitionsBefore(ctx context.Context, s store.Store, before model.Day) error {
+	var changes []publish.Change
+	for name, p := range v.Partitions() {
+		if name.Day == publish.NoDay || name.Day >= before {
+			continue
+		}
+		keys := p.retiredKeys()
+		for _, file := range p.Files {
+			keys = append(keys, file.Key)
+		}
+		changes = append(changes, publish.Change{Partition: name, Retired: keys, Drop: true})
+	}
+	_, err := newPublisher(s, func(context.Context) error { return nil }).Publish(ctx, changes)
+	return err
+}
+
+// DeleteLinesBefore deletes the stored lines that the days from before on don't need.
+func (v Snapshot) DeleteLinesBefore(ctx context.Context, s store.Store, before model.Day) error {
+	pruned := Header{Pruned: before}
+	var keys []string
+	for day, d := range v.Days {
+		if day >= pruned.Horizon() {
+			continue
+		}
+		for _, segment := range d.Segments {
+			keys = append(keys, segment.Key)
+		}
+	}
+	return s.Delete(ctx, keys...)
+}
