@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/clickmill/clickmill/coordinator/plan"
+	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/warehouse"
 	"github.com/clickmill/clickmill/jobs/rules"
@@ -20,11 +21,12 @@ type attempt struct {
 	isLast    bool          // no attempt will follow, so a file that keeps changing is left out
 
 	// What the phases hand on to later ones.
-	summary      Summary           // the run's, once this attempt has committed
-	recomputeAll bool              // for a rebuild or a migration
-	changedLines source.StatsByDay // the lines that have come or gone
-	needsCommit  bool
-	needsAnother bool // attempt, even if this one succeeds
+	summary        Summary           // the run's, once this attempt has committed
+	recomputeAll   bool              // for a rebuild or a migration
+	changedLines   source.StatsByDay // the lines that have come or gone
+	restitchedDays []model.Day
+	needsCommit    bool
+	needsAnother   bool // attempt, even if this one succeeds
 }
 
 // runPhases runs the phases in order. One that has nothing to do returns at once.
@@ -32,6 +34,7 @@ func (a *attempt) runPhases(ctx context.Context) error {
 	for _, phase := range []func(context.Context) error{
 		a.reshard,
 		a.loadLogs,
+		a.stitch,
 		a.buildTables,
 		a.commit,
 	} {
@@ -57,6 +60,11 @@ func (a *attempt) loadLogs(ctx context.Context) error {
 	a.summary.countFiles(arrivals, len(a.files), a.manifest.LeftOut)
 	a.warnOfFlags(a.files, &a.summary.Stats)
 	return nil
+}
+
+// change describes what the phases so far have done to the stored lines.
+func (a *attempt) change() plan.Change {
+	return plan.Change{Lines: a.changedLines, Restitched: a.restitchedDays, Everything: a.recomputeAll}
 }
 
 // commit makes the attempt's manifest the warehouse's, and publishes its tables.

@@ -14,6 +14,8 @@ import (
 const (
 	phaseReshard    = "reshard" // only to rebuild
 	phaseShard      = "shard"
+	phaseLink       = "link" // these two only for logs with logins
+	phaseStitch     = "stitch"
 	phaseSessionize = "sessionize"
 	phaseReduce     = "reduce"
 )

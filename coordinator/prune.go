@@ -36,6 +36,7 @@ func Prune(ctx context.Context, env Environment, location string, before model.D
 			}
 			if d.Day < m.Horizon() {
 				d.Segments = nil
+				d.Stitched = warehouse.Stitched{}
 			}
 		}
 		for _, s := range m.Sources {

@@ -20,8 +20,7 @@ func (a *attempt) buildTables(ctx context.Context) error {
 	if plan.HasOtherVersions(a.manifest, chosen) {
 		a.summary.SchemaChanged = true
 	}
-	change := plan.Change{Lines: a.changedLines, Everything: a.recomputeAll}
-	stale := plan.StaleDays(a.manifest, chosen, change, a.Settings.VisitGap)
+	stale := plan.StaleDays(a.manifest, chosen, a.change(), a.Settings.VisitGap)
 	if len(stale) == 0 {
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/clickmill/clickmill/internal/settings"
 	"github.com/clickmill/clickmill/jobs/rules"
 	"github.com/clickmill/clickmill/jobs/visits"
+	"github.com/clickmill/clickmill/shuffle/segment"
 )
 
 // A deduper passes sorted lines to a walker, without their duplicates. It first drops
@@ -15,6 +16,8 @@ type deduper struct {
 	off    bool
 	walker *visits.Walker
 	line   sortedLine
+	// Stitching has moved some lines to other visitors, and left tombstones for them.
+	tombstones segment.TombstoneFilter
 
 	// A group of repeats is the lines of one visitor, client session and second.
 	repeats      *firstsFilter
@@ -37,8 +40,14 @@ func newDeduper(ctx context.Context, s *settings.Settings, memory int, walker *v
 
 // add takes the next line, in its sortable form.
 func (d *deduper) add(sorted []byte) {
-	d.line.decode(sorted)
-	r := &d.line.record
+	line := &d.line
+	line.sorted = sorted
+	line.entry.SetSorted(sorted)
+	if d.tombstones.Skips(&line.entry) {
+		return
+	}
+	r := &line.record
+	line.entry.ToRecord(r)
 	if d.off {
 		d.walker.Add(r)
 		return

@@ -43,6 +43,8 @@ type Task struct {
 
 	Shard      *ShardTask      `json:"shard,omitempty"`
 	Reshard    *ReshardTask    `json:"reshard,omitempty"`
+	Links      *LinksTask      `json:"links,omitempty"`
+	Stitch     *StitchTask     `json:"stitch,omitempty"`
 	Sessionize *SessionizeTask `json:"sessionize,omitempty"`
 	Lines      *LinesTask      `json:"lines,omitempty"`
 	Reduce     *ReduceTask     `json:"reduce,omitempty"`
@@ -57,6 +59,8 @@ type Result struct {
 	Segments  []model.Segment             `json:"segments,omitempty"`
 	Scattered []model.Segment             `json:"scattered,omitempty"` // lines that are not yet in the segments of their days
 	Days      map[int64][]source.DayStats `json:"days,omitempty"`      // of resharded lines, by chunk
+	// StitchSum identifies the moves that a StitchTask has made: see warehouse.Stitched.
+	StitchSum uint64 `json:"stitch_sum,omitempty"`
 
 	Files     []File          `json:"files,omitempty"`
 	Fragments []Fragment      `json:"fragments,omitempty"`

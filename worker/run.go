@@ -101,6 +101,10 @@ func (a *attempt) run(task *Task) (err error) {
 		return a.shard(task.Shard)
 	case task.Reshard != nil:
 		return a.reshard(task.Reshard)
+	case task.Links != nil:
+		return a.links(task.Links)
+	case task.Stitch != nil:
+		return a.stitch(task.Stitch)
 	case task.Sessionize != nil:
 		return a.sessionize(task.Sessionize)
 	case task.Lines != nil:

@@ -4,6 +4,7 @@ import (
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/warehouse"
+	"github.com/clickmill/clickmill/jobs/rules"
 	"github.com/clickmill/clickmill/shuffle/segment"
 )
 
@@ -34,6 +35,12 @@ func (w *segmentWriter) write(r *model.Record, origin lineOrigin, days *[]source
 	line.SetLine(r, source.Fingerprint(origin.digest, origin.offset))
 	if line.Day < w.horizon {
 		return
+	}
+	if rules.IsLoggedIn(r) {
+		line.LoggedIn = 1
+	}
+	if rules.IsAnonymous(r) {
+		line.Anonymous = 1
 	}
 	bucket := segment.Unkeyed
 	if r.Valid {

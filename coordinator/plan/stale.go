@@ -23,6 +23,7 @@ func (s Stale) Days() []model.Day { return slices.Sorted(maps.Keys(s)) }
 // A Change is what a run has done to the stored lines.
 type Change struct {
 	Lines      source.StatsByDay // that have come or gone
+	Restitched []model.Day       // the days on which stitching has given lines to other users
 	Everything bool              // the rules or the settings are new
 }
 
@@ -31,6 +32,12 @@ type Change struct {
 func StaleDays(m *warehouse.Manifest, chosen tables.Set, change Change, visitGap time.Duration) Stale {
 	stats := m.StatsByDay()
 	reached := daysReachedBy(change.Lines, stats, visitGap)
+	restitched := source.StatsByDay{}
+	for _, day := range change.Restitched {
+		restitched[day] = stats[day]
+		reached[day] = true
+	}
+	maps.Copy(reached, daysReachedBy(restitched, stats, visitGap))
 	stale := Stale{}
 	for day, d := range m.Days {
 		_, hasNewLines := change.Lines[day]

@@ -18,7 +18,10 @@ import (
 // visits can reach, as inputs for tasks.
 type View struct {
 	timeline
+	ranks  map[int64]int64 // of each chunk's file
 	inputs map[model.Day][]segment.Input
+	// derived are the segments that a shard reads together with the stored lines: the results of stitching.
+	derived map[model.Day][]model.Segment
 }
 
 // NewView returns the View of the days from first to last.
@@ -26,13 +29,15 @@ func NewView(m *warehouse.Manifest, r *rules.Rules, first, last model.Day) *View
 	v := &View{
 		timeline: timeline{stats: m.StatsByDay(), gap: int64(r.Settings().VisitGap / time.Second)},
 		inputs:   map[model.Day][]segment.Input{},
+		derived:  map[model.Day][]model.Segment{},
 	}
 	first, last = first-1, last+2
 	sources := slices.DeleteFunc(m.LiveSources(), func(s *source.Source) bool { return !mayHaveLinesIn(s, first, last) })
-	ranks := fileRanks(r, sources)
+	v.ranks = fileRanks(r, sources)
 	for day, d := range m.Days {
 		if day >= first && day <= last {
-			v.inputs[day] = rankedInputs(d.Segments, ranks)
+			v.inputs[day] = rankedInputs(d.Segments, v.ranks)
+			v.derived[day] = d.Stitched.Segments
 		}
 	}
 	return v
@@ -120,7 +125,8 @@ func (v *View) Shards(first, last model.Day, n int) []worker.Shard {
 
 // visitInputs returns the day's segments that have lines which can be part of a visit.
 func (v *View) visitInputs(day model.Day) []segment.Input {
-	return slices.DeleteFunc(slices.Clone(v.inputs[day]), func(in segment.Input) bool { return in.Bucketed == 0 })
+	inputs := slices.Concat(v.inputs[day], rankedInputs(v.derived[day], v.ranks))
+	return slices.DeleteFunc(inputs, func(in segment.Input) bool { return in.Bucketed == 0 })
 }
 
 // Lines counts the stored lines of a day.

@@ -17,6 +17,9 @@ type DayStats struct {
 	Clock    int32       `json:"clock"` // the latest time of day
 	// ClockLead is how many seconds the second latest line is before Clock. Format 1 has none.
 	ClockLead int32 `json:"clock_lead,omitempty"`
+	// These count the lines with a device id that have a user, and that have none. Stitching needs both.
+	LoggedIn  int64 `json:"logged_in,omitempty"`
+	Anonymous int64 `json:"anonymous,omitempty"`
 	// Sum adds up the lines' Fingerprints, so that it is the same however they are cut into chunks.
 	Sum uint64 `json:"sum"`
 }
@@ -40,6 +43,8 @@ func (s *DayStats) Add(more *DayStats) {
 		*s = *more
 		return
 	}
+	s.LoggedIn += more.LoggedIn
+	s.Anonymous += more.Anonymous
 	secondClock := max(min(s.Clock, more.Clock), s.SecondClock(), more.SecondClock())
 	s.ClockLead = max(s.Clock, more.Clock) - secondClock
 	s.Lines, s.Kinds, s.Sum = s.Lines+more.Lines, s.Kinds|more.Kinds, s.Sum+more.Sum

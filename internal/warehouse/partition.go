@@ -14,7 +14,17 @@ import (
 type Day struct {
 	Day        model.Day             `json:"day"`
 	Segments   []model.Segment       `json:"spills,omitempty"`
+	Stitched   Stitched              `json:"stitched,omitzero"`
 	Partitions map[string]*Partition `json:"partitions,omitempty"` // by table
+}
+
+// Stitched says which of a day's anonymous lines belong to users who logged in. It can
+// be worked out again from the stored lines of that day and its neighbours.
+type Stitched struct {
+	// Segments have a tombstone for each such line, and a copy of it under its user.
+	Segments []model.Segment `json:"segments"`
+	// Sum is the same as long as the same lines go to the same users.
+	Sum uint64 `json:"sum"`
 }
 
 // A Partition is one day of one table, or the whole of an unpartitioned table.

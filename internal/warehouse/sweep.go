@@ -23,6 +23,7 @@ func (m *Manifest) StateSegments() []model.Segment {
 	var segments []model.Segment
 	for _, d := range m.allDays() {
 		segments = append(segments, d.Segments...)
+		segments = append(segments, d.Stitched.Segments...)
 	}
 	return segments
 }
