@@ -1,227 +1,100 @@
 package source
 
 import (
-	"bufio"
 	"bytes"
-	"compress/bzip2"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 
-	"github.com/klauspost/compress/zstd"
-	"github.com/zeebo/xxh3"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/clickmill/clickmill/internal/logformat"
-	"github.com/clickmill/clickmill/internal/model"
-	"github.com/clickmill/clickmill/internal/store"
+	"github.com/clickmill/clickmill/internal/source/unpack"
 )
 
-// Options are the flags that say how to read logs.
-type Options struct {
-	logformat.Options
-	Encoding string `json:"encoding,omitempty"`
+// Unreadable is the error for a file whose own content is at fault. It is no reason to stop a run.
+type Unreadable = unpack.Unreadable
+
+// A content is the text that a file holds: decompressed, and in UTF-8. Offsets
+// and digests are those of this text, so they are the same however the file is stored.
+type content struct {
+	text   io.Reader
+	stream *unpack.Stream // what the text is made from
+	stored *storedFile
+	layers []string // the names of the steps from the stored file to the text
 }
 
-// Check refuses options that no log could be read with.
-func (o *Options) Check() error {
-	if _, err := o.charset(); err != nil {
+// openContent opens a file at its start. The caller expects to stop reading at likelyEnd, unless that is zero.
+func (r *Reader) openContent(ctx context.Context, split *Split, likelyEnd int64) (*content, error) {
+	c := &content{stored: &storedFile{ctx: ctx, open: r.open, file: split.File, likelyEnd: likelyEnd}}
+	file := c.stored.section()
+	if split.prefetched != nil {
+		file = io.NewSectionReader(bytes.NewReader(split.prefetched), 0, split.Size)
+	}
+	c.stream = unpack.Open(file, r.memory)
+	err := c.stream.Decompress()
+	if err == nil {
+		err = c.decode(r.options)
+	}
+	if err != nil {
+		c.close()
+		return nil, c.stored.explain(err)
+	}
+	return c, nil
+}
+
+// decode chooses how the decompressed bytes become text.
+func (c *content) decode(options *Options) error {
+	c.text = c.stream
+	c.layers = c.stream.Layers
+	archive, err := c.stream.ArchiveFormat()
+	if err != nil {
 		return err
 	}
-	return o.Options.Check()
-}
-
-// Digest is the same for options that read lines alike, whatever they keep for --uid. With no flag it is empty.
-func (o *Options) Digest() string {
-	reading := *o
-	reading.Extra = nil
-	flags, _ := json.Marshal(reading) // plain data always encodes
-	if string(flags) == "{}" {
-		return ""
+	if archive != "" {
+		return &Unreadable{Reason: fmt.Sprintf("it is a %s archive: unpack it", archive)}
 	}
-	return fmt.Sprintf("%016x", xxh3.Hash(flags))
-}
-
-// charset returns nil for UTF-8, which is read as it stands.
-func (o *Options) charset() (encoding.Encoding, error) {
-	if o.Encoding == "" {
-		return nil, nil
-	}
-	charset, err := htmlindex.Get(o.Encoding)
+	start, err := c.stream.Peek(len(byteOrderMark))
 	if err != nil {
-		return nil, model.Refusef("--encoding %q is not a character set like gbk, big5, shift_jis, windows-1252 or utf-16le", o.Encoding)
+		return err
 	}
-	if charset == unicode.UTF8 {
-		return nil, nil
+	charset, err := options.charset()
+	switch {
+	case err != nil:
+		return err
+	case bytes.HasPrefix(start, []byte("\xFF\xFE")), bytes.HasPrefix(start, []byte("\xFE\xFF")):
+		utf16 := unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM)
+		c.addLayer("UTF-16", transform.NewReader(c.stream, utf16.NewDecoder()))
+	case charset != nil && !bytes.HasPrefix(start, byteOrderMark):
+		c.addLayer(options.Encoding, transform.NewReader(c.stream, charset.NewDecoder()))
 	}
-	return charset, nil
+	return nil
 }
 
-// Unreadable is the error for a file that can't be unpacked. It is no reason to stop a run.
-type Unreadable struct{ Reason string }
-
-func (u *Unreadable) Error() string { return u.Reason }
-
-// A content is a file as the text that it holds: unpacked, and in UTF-8.
-// Offsets and digests are those of this text.
-type content struct {
-	text       io.Reader
-	stored     *stored
-	packing    string
-	transcoded bool
-	release    func()
+func (c *content) addLayer(name string, text io.Reader) {
+	c.layers = append(c.layers, name)
+	c.text = text
 }
 
-// seekable reports whether offsets in the text are offsets in the file.
-func (c *content) seekable() bool { return c.packing == "" && !c.transcoded }
+// seekable reports whether the text can be read from any offset.
+func (c *content) seekable() bool { return c.stream.Seekable() && c.text == io.Reader(c.stream) }
+
+// seek goes to an offset of a seekable text. The caller expects to stop reading at likelyEnd.
+func (c *content) seek(offset, likelyEnd int64) error {
+	c.stored.likelyEnd = likelyEnd
+	return c.stream.SkipTo(offset)
+}
 
 func (c *content) Read(p []byte) (int, error) {
 	n, err := c.text.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) {
-		err = c.explain(err)
+		err = c.stored.explain(err)
 	}
 	return n, err
 }
 
-// explain tells a failure of the store from one of the archive.
-func (c *content) explain(err error) error {
-	switch {
-	case c.stored.err != nil:
-		return c.stored.err
-	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
-		return &Unreadable{fmt.Sprintf("its %s archive is cut short", c.packing)}
-	case errors.Is(err, zstd.ErrWindowSizeExceeded):
-		return &Unreadable{"its zstd window is too large for this --memory"}
-	default:
-		return &Unreadable{fmt.Sprintf("its %s archive is damaged (%v)", c.packing, err)}
-	}
-}
-
 func (c *content) close() {
-	c.release()
+	c.stream.Close()
 	c.stored.close()
-}
-
-// otherArchives are told by their first bytes, to say more than that no line parses.
-var otherArchives = []struct {
-	name, magic string
-	at          int
-}{{"zip", "PK\x03\x04", 0}, {"xz", "\xFD7zXZ\x00", 0}, {"7z", "7z\xBC\xAF", 0}, {"tar", "ustar\x0000", 257}, {"tar", "ustar  \x00", 257}}
-
-// decoders turn files into contents, one at a time, reusing their buffers.
-type decoders struct {
-	packed, unpacked bufio.Reader
-	gzip             gzipMembers
-}
-
-func (d *decoders) open(file *stored, o *Options, memory int) (_ *content, err error) {
-	c := &content{stored: file, release: func() {}}
-	defer func() {
-		if err != nil {
-			c.close()
-		}
-	}()
-	in := &d.packed
-	in.Reset(file)
-	var unpacked io.Reader
-	switch magic, _ := in.Peek(4); { // a failure shows again in reading
-	case bytes.HasPrefix(magic, []byte("\x1F\x8B")):
-		c.packing, unpacked, err = "gzip", &d.gzip, d.gzip.reset(in)
-	case string(magic) == "\x28\xB5\x2F\xFD", string(magic) == "\x50\x2A\x4D\x18": // pzstd begins with a frame to skip
-		var decoder *zstd.Decoder
-		if decoder, err = zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(uint64(max(memory, 8<<20)))); err == nil {
-			c.packing, unpacked, c.release = "zstd", decoder, decoder.Close
-		}
-	case len(magic) == 4 && string(magic[:3]) == "BZh" && magic[3]-'1' < 9:
-		c.packing, unpacked = "bzip2", bzip2.NewReader(in)
-	}
-	if err != nil {
-		return nil, c.explain(err)
-	}
-	if unpacked != nil {
-		in = &d.unpacked
-		in.Reset(unpacked)
-	}
-	start, err := in.Peek(512)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, c.explain(err)
-	}
-	for _, archive := range otherArchives {
-		if bytes.HasPrefix(start[min(archive.at, len(start)):], []byte(archive.magic)) {
-			return nil, &Unreadable{fmt.Sprintf("it is a %s archive: unpack it, or use gzip, zstd or bzip2", archive.name)}
-		}
-	}
-	charset, err := o.charset()
-	switch c.text = in; {
-	case bytes.HasPrefix(start, []byte("\xFF\xFE")), bytes.HasPrefix(start, []byte("\xFE\xFF")):
-		charset = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM)
-	case bytes.HasPrefix(start, byteOrderMark):
-		charset = nil
-	}
-	if charset != nil {
-		c.text, c.transcoded = transform.NewReader(in, charset.NewDecoder()), true
-	}
-	return c, err
-}
-
-// stored reads the bytes of a file from an offset. It asks the store for those
-// before pause first, since a reader that expects to stop there mostly does.
-type stored struct {
-	ctx           context.Context
-	open          Opener
-	file          File
-	offset, pause int64
-	body          io.ReadCloser
-	err           error
-}
-
-func (s *stored) Read(p []byte) (n int, err error) {
-	for n == 0 && s.err == nil && len(p) > 0 {
-		if s.body == nil {
-			if s.offset >= s.file.Size {
-				return 0, io.EOF
-			}
-			s.err = s.request()
-			continue
-		}
-		n, err = s.body.Read(p)
-		s.offset += int64(n)
-		if errors.Is(err, io.EOF) {
-			s.close()
-		} else if errors.Is(err, io.ErrUnexpectedEOF) { // shorter than it was listed
-			s.err = fmt.Errorf("%s: %w", s.file.URL, store.ErrChanged)
-		} else {
-			s.err = err
-		}
-	}
-	return n, s.err
-}
-
-func (s *stored) request() error {
-	root, key := locate(s.file.URL)
-	tree, err := s.open(s.ctx, root)
-	if err != nil {
-		return err
-	}
-	end := s.file.Size
-	if s.offset < s.pause {
-		end = min(end, s.pause)
-	}
-	body, err := tree.Read(s.ctx, key, s.file.Version, s.offset, end-s.offset)
-	if err == nil {
-		s.body = body
-	}
-	return err
-}
-
-func (s *stored) close() {
-	if s.body != nil {
-		_ = s.body.Close()
-		s.body = nil
-	}
 }

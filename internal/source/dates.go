@@ -7,14 +7,17 @@ import (
 	"github.com/clickmill/clickmill/internal/model"
 )
 
-// Dates are the days, inclusive, that fill {yyyy}, {mm} and {dd} in inputs. Zero is none.
+// Dates are the first and last day that fill {yyyy}, {mm} and {dd} in inputs. The zero value has no days.
 type Dates struct{ From, To model.Day }
 
-// fill returns the locations that each input stands for.
-func (d Dates) fill(inputs []string) ([][]string, error) {
-	locations, used := make([][]string, len(inputs)), false
+// expand returns the locations that each input stands for.
+func (d Dates) expand(inputs []string) ([][]string, error) {
+	if d != (Dates{}) && !slices.ContainsFunc(inputs, hasPlaceholders) {
+		return nil, model.Refusef("--from and --to select files, never rows, and no --input has {yyyy}, {mm} or {dd} for them to fill")
+	}
+	locations := make([][]string, len(inputs))
 	for i, input := range inputs {
-		if dated(input, 0) == input {
+		if !hasPlaceholders(input) {
 			locations[i] = []string{input}
 			continue
 		}
@@ -22,17 +25,16 @@ func (d Dates) fill(inputs []string) ([][]string, error) {
 			return nil, model.Refusef("--input %q has placeholders for a date: say which days with --from and --to", input)
 		}
 		for day := d.From; day <= d.To; day++ {
-			locations[i] = append(locations[i], dated(input, day))
+			locations[i] = append(locations[i], withDate(input, day))
 		}
-		locations[i], used = slices.Compact(locations[i]), true
-	}
-	if d != (Dates{}) && !used {
-		return nil, model.Refusef("--from and --to select files, never rows, and no --input has {yyyy}, {mm} or {dd} for them to fill")
+		locations[i] = slices.Compact(locations[i]) // an input without {dd} is the same for a whole month
 	}
 	return locations, nil
 }
 
-func dated(input string, day model.Day) string {
+func hasPlaceholders(input string) bool { return withDate(input, 0) != input }
+
+func withDate(input string, day model.Day) string {
 	date := day.String()
 	return strings.NewReplacer("{yyyy}", date[:4], "{mm}", date[4:6], "{dd}", date[6:]).Replace(input)
 }

@@ -19,119 +19,152 @@ import (
 	"github.com/clickmill/clickmill/internal/store"
 )
 
-const listingsAtOnce = 16
+const (
+	listingsAtOnce = 16
+	wildcards      = "*?[{"
+)
 
 // A Selection says which files are logs.
 type Selection struct {
 	Inputs    []string // files, folders and globs
 	Exclude   []string // globs
 	Dates     Dates
-	Warehouse string // the URL of a tree to pass over; may be empty
+	Warehouse string // the URL of the warehouse, whose files are no logs; may be empty
 }
 
-// List returns the files selected, in the order of their URLs, and the inputs that gave none.
+// List returns the selected files in the order of their URLs, and the inputs that gave none.
 func (s *Selection) List(ctx context.Context, open Opener) (files []File, empty []string, err error) {
 	for _, glob := range s.Exclude {
 		if !doublestar.ValidatePattern(glob) {
 			return nil, nil, model.Refusef("--exclude %q is not a glob: check its brackets and braces", glob)
 		}
 	}
-	expanded, err := s.Dates.fill(s.Inputs)
+	locations, err := s.Dates.expand(s.Inputs)
 	if err != nil {
 		return nil, nil, err
 	}
 	var mu sync.Mutex
-	found := make([]bool, len(s.Inputs))
+	hasFiles := make([]bool, len(s.Inputs))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(listingsAtOnce)
 	for i, input := range s.Inputs {
-		for _, location := range expanded[i] {
-			group.Go(func() error {
-				return s.list(ctx, open, location, location == input, func(f File) {
-					mu.Lock()
-					defer mu.Unlock()
-					files, found[i] = append(files, f), true
-				})
-			})
+		add := func(file File) {
+			mu.Lock()
+			defer mu.Unlock()
+			files = append(files, file)
+			hasFiles[i] = true
+		}
+		for _, location := range locations[i] {
+			mustExist := !hasPlaceholders(input) // a day may have no logs
+			group.Go(func() error { return s.listLocation(ctx, open, location, mustExist, add) })
 		}
 	}
 	if err := group.Wait(); err != nil {
 		return nil, nil, err
 	}
 	for i, input := range s.Inputs {
-		if !found[i] {
+		if !hasFiles[i] {
 			empty = append(empty, input)
 		}
 	}
 	slices.SortFunc(files, func(a, b File) int { return cmp.Compare(a.URL, b.URL) })
-	return slices.CompactFunc(files, func(a, b File) bool { return a.URL == b.URL }), empty, nil
+	files = slices.CompactFunc(files, func(a, b File) bool { return a.URL == b.URL })
+	return files, empty, nil
 }
 
-// list takes a location as a file, else as a folder, else as a glob: names may hold brackets.
-func (s *Selection) list(ctx context.Context, open Opener, location string, mustExist bool, add func(File)) error {
-	given, isGlob := location, strings.ContainsAny(location, "*?[{")
-	if !isURL(location) {
-		info, err := os.Stat(location)
-		switch {
-		case location == "" || errors.Is(err, fs.ErrNotExist) && mustExist && !isGlob:
-			return model.Refusef("--input %q: there is no such file or folder", location)
-		case err == nil && !info.IsDir() && !info.Mode().IsRegular():
-			return model.Refusef("--input %q is a pipe or a device, which can't be read twice: save it to a file", location)
-		}
-		if location, err = filepath.Abs(location); err != nil {
-			return err
-		}
+// listLocation tries a location as a file, then as a folder, and only then as a glob, since names may hold brackets.
+func (s *Selection) listLocation(ctx context.Context, open Opener, location string, mustExist bool, add func(File)) error {
+	isGlob := strings.ContainsAny(location, wildcards)
+	absolute, err := absoluteLocation(location, mustExist && !isGlob)
+	if err != nil {
+		return err
 	}
-	root, key := locate(location)
+	root, key := locate(absolute)
 	tree, err := open(ctx, root)
 	if err != nil {
 		return err
 	}
 	if key != "" && !strings.HasSuffix(key, "/") {
-		if object, err := tree.Stat(ctx, key); err == nil {
-			if !s.excludes(key) {
-				add(File{tree.URL(key), object.Size, object.Version})
-			}
-			return nil
-		} else if !errors.Is(err, store.ErrNotFound) {
+		object, err := tree.Stat(ctx, key)
+		if err == nil && !s.excludes(key) {
+			add(File{URL: tree.URL(key), Size: object.Size, Version: object.Version})
+		}
+		if !errors.Is(err, store.ErrNotFound) {
 			return err
 		}
 	}
 	key = strings.TrimSuffix(key, "/")
-	if listed, err := s.walk(ctx, tree, key, "", add); err != nil || listed || !isGlob {
+	isFolder, err := s.listFolder(ctx, tree, key, "", add)
+	if err != nil || isFolder || !isGlob {
 		return err
 	}
-	// Only what was typed is a pattern: the working folder's name may hold brackets too.
-	typed := len(key) - min(len(key), len(strings.TrimLeft(path.Clean(filepath.ToSlash(given)), "./")))
-	folder := key[:max(strings.LastIndexByte(key[:typed+strings.IndexAny(key[typed:]+"*", "*?[{")], '/'), 0)]
-	glob := strings.TrimPrefix(key[len(folder):], "/")
+	folder, glob := splitGlob(key, location)
 	if !doublestar.ValidatePattern(glob) {
-		return model.Refusef("--input %q is not a glob: check its brackets and braces", given)
+		return model.Refusef("--input %q is not a glob: check its brackets and braces", location)
 	}
-	_, err = s.walk(ctx, tree, folder, glob, add)
+	_, err = s.listFolder(ctx, tree, folder, glob, add)
 	return err
 }
 
-// walk adds the logs in a folder: all, or those that glob matches, or a folder of.
-func (s *Selection) walk(ctx context.Context, tree store.Store, folder, glob string, add func(File)) (listed bool, err error) {
-	inWarehouse := s.warehouseIn(tree.URL(folder))
+// absoluteLocation returns a URL as it is. A local path it checks, and makes absolute.
+func absoluteLocation(location string, mustExist bool) (string, error) {
+	if isURL(location) {
+		return location, nil
+	}
+	info, err := os.Stat(location)
+	switch {
+	case location == "", mustExist && errors.Is(err, fs.ErrNotExist):
+		return "", model.Refusef("--input %q: there is no such file or folder", location)
+	case err == nil && !info.IsDir() && !info.Mode().IsRegular():
+		return "", model.Refusef("--input %q is a pipe or a device, which can't be read twice: save it to a file", location)
+	default:
+		return filepath.Abs(location)
+	}
+}
+
+// splitGlob cuts a key into the folder before its first wildcard, and the glob within that
+// folder. Only the part that the user typed can hold wildcards: before it comes
+// the working folder, whose name may have brackets too.
+func splitGlob(key, typed string) (folder, glob string) {
+	typed = strings.TrimLeft(path.Clean(filepath.ToSlash(typed)), "./")
+	typedFrom := max(len(key)-len(typed), 0)
+	literal := key[:typedFrom] + literalPrefix(key[typedFrom:], wildcards)
+	slash := strings.LastIndexByte(literal, '/')
+	if slash < 0 {
+		return "", key
+	}
+	return key[:slash], key[slash+1:]
+}
+
+// literalPrefix returns what a glob has before the first of the special characters.
+func literalPrefix(glob, special string) string {
+	if end := strings.IndexAny(glob, special); end >= 0 {
+		return glob[:end]
+	}
+	return glob
+}
+
+// listFolder adds the logs in a folder, at any depth. With a glob, it adds those that
+// match it or are in a folder that does. It reports whether it saw any object, log or not.
+func (s *Selection) listFolder(ctx context.Context, tree store.Store, folder, glob string, add func(File)) (sawAny bool, err error) {
+	inWarehouse := s.warehouseFilter(tree.URL(folder))
 	if folder != "" {
 		folder += "/"
 	}
-	start := glob[:strings.IndexAny(glob+"*", `*?[{\`)]
-	err = tree.List(ctx, folder+start, func(object store.Object) error {
-		listed = true
+	err = tree.List(ctx, folder+literalPrefix(glob, wildcards+`\`), func(object store.Object) error {
+		sawAny = true
 		name := object.Key[len(folder):]
-		if (glob == "" || matchesOrHolds(glob, name)) && !isPassedOver(name) && !inWarehouse(name) && !s.excludes(object.Key) {
-			add(File{tree.URL(object.Key), object.Size, object.Version})
+		isWanted := glob == "" || matchesNameOrFolder(glob, name)
+		if isWanted && !isPassedOver(name) && !inWarehouse(name) && !s.excludes(object.Key) {
+			add(File{URL: tree.URL(object.Key), Size: object.Size, Version: object.Version})
 		}
 		return nil
 	})
-	return listed, err
+	return sawAny, err
 }
 
-// matchesOrHolds reports whether glob matches name, or a folder that it is in.
-func matchesOrHolds(glob, name string) bool {
+// matchesNameOrFolder reports whether glob matches name, or a folder that name is in.
+func matchesNameOrFolder(glob, name string) bool {
 	for ; name != "." && name != "/"; name = path.Dir(name) {
 		if doublestar.MatchUnvalidated(glob, name) {
 			return true
@@ -140,40 +173,47 @@ func matchesOrHolds(glob, name string) bool {
 	return false
 }
 
-// excludes matches globs at any depth, as .gitignore does, unless they are absolute.
+// excludes reports whether --exclude matches a key. As in .gitignore, a glob matches at any depth unless it is absolute.
 func (s *Selection) excludes(key string) bool {
 	return slices.ContainsFunc(s.Exclude, func(glob string) bool {
 		if isURL(glob) || filepath.IsAbs(glob) {
 			_, glob = locate(glob)
-			return matchesOrHolds(path.Clean(glob), key)
+			return matchesNameOrFolder(path.Clean(glob), key)
 		}
-		return matchesOrHolds("**/"+path.Clean(glob), key)
+		return matchesNameOrFolder("**/"+path.Clean(glob), key)
 	})
 }
 
+// isPassedOver reports whether a name in a folder is hidden, or is known to be no log.
 func isPassedOver(name string) bool {
+	if name == "" || strings.HasSuffix(name, "/") { // how S3's console marks a folder
+		return true
+	}
+	for part := range strings.SplitSeq(name, "/") {
+		if strings.HasPrefix(part, ".") || strings.HasPrefix(part, "_") {
+			return true
+		}
+	}
+	// AWS load balancers write these beside their access logs.
 	base := path.Base(name)
-	return name == "" || strings.HasSuffix(name, "/") || // a console's marker of a folder
-		name[0] == '.' || name[0] == '_' || strings.Contains(name, "/.") || strings.Contains(name, "/_") ||
-		base == "ELBAccessLogTestFile" || strings.HasPrefix(base, "conn_log")
+	return base == "ELBAccessLogTestFile" || strings.HasPrefix(base, "conn_log") || strings.HasPrefix(base, "health_check_log_")
 }
 
-// warehouseIn returns the test of whether a name in folder is the warehouse's.
-// Logs may also lie in the warehouse's own folder, beside the tables.
-func (s *Selection) warehouseIn(folder string) func(name string) bool {
-	folder, warehouse := resolved(folder), resolved(s.Warehouse)
-	switch inside, found := strings.CutPrefix(warehouse, folder); {
-	case s.Warehouse == "" || !found:
+// warehouseFilter returns a function that reports whether a name in folder belongs to the warehouse.
+func (s *Selection) warehouseFilter(folder string) func(name string) bool {
+	relative, isInside := strings.CutPrefix(folderPrefix(s.Warehouse), folderPrefix(folder))
+	switch {
+	case s.Warehouse == "" || !isInside:
 		return func(string) bool { return false }
-	case inside == "":
+	case relative == "": // the logs lie in the warehouse's own folder, beside the tables
 		return func(name string) bool { return doublestar.MatchUnvalidated("*/datestr=*/*", name) }
 	default:
-		return func(name string) bool { return strings.HasPrefix(name, inside) }
+		return func(name string) bool { return strings.HasPrefix(name, relative) }
 	}
 }
 
-// resolved spells a folder so that those inside it begin with it.
-func resolved(folder string) string {
+// folderPrefix returns what the locations inside a folder begin with, once links are resolved.
+func folderPrefix(folder string) string {
 	if target, err := filepath.EvalSymlinks(folder); err == nil {
 		folder = target
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"math"
 
 	"github.com/zeebo/xxh3"
 
@@ -11,42 +12,45 @@ import (
 )
 
 const (
-	// scanSize keeps the text in the core's cache from reading to parsing.
+	// scanSize is how much is read at a time. It is small enough to stay in the core's cache until it is parsed.
 	scanSize = 256 << 10
 	// longestRecord is logformat.MaxLine and a CRLF.
 	longestRecord = logformat.MaxLine + 2
-	// excerptSize is how much of a line that is too long is kept.
+	// excerptSize is how much is kept of a line that is too long.
 	excerptSize = 1 << 10
 )
 
 var byteOrderMark = []byte("\uFEFF")
 
-// A scanner cuts text into records, and digests what it has passed.
+// A scanner cuts text into records, and keeps a digest of the text that it has passed.
 type scanner struct {
 	in         io.Reader
 	buf        []byte
-	start, end int   // of what is unread
-	base       int64 // the offset of buf[0]
-	ended      bool
-	err        error
+	start, end int   // buf[start:end] has been read from in, but not passed
+	base       int64 // the offset of buf[0] in the text
+	ended      bool  // in has no more
+	err        error // why, unless it came to its end
 
 	digest   xxh3.Hasher
 	digested int // how much of buf is in digest
-	// The tail is the records that the end of the file ended, and that might go
-	// on. Until there is one, mark is the last place where it could have begun.
-	inTail bool
-	mark   Extent
-	long   []byte
+
+	// The tail of a file is the records that only its end has ended. If the file
+	// grows they may turn out longer, so they get an extent of their own.
+	inTail   bool
+	complete Extent // the current extent, up to the last place where a tail could have begun
+
+	unendedText []byte // holds a record that buf may have moved past
 }
 
-// A record is a line, or in CSV several. It holds until the scanner's next call.
+// A record is a line, or several that belong together. It is valid until the scanner's next call.
 type record struct {
 	text    []byte // without padding or line ending
-	tooLong bool   // text is then its start
+	tooLong bool   // text is then only its start
 }
 
+// reset makes the scanner read from in, whose next byte has the given offset.
 func (s *scanner) reset(in io.Reader, offset int64) {
-	*s = scanner{in: in, buf: s.buf, long: s.long, base: offset}
+	*s = scanner{in: in, buf: s.buf, unendedText: s.unendedText, base: offset}
 	if s.buf == nil {
 		s.buf = make([]byte, scanSize)
 	}
@@ -57,33 +61,45 @@ func (s *scanner) offset() int64 { return s.base + int64(s.start) }
 
 func (s *scanner) unread() []byte { return s.buf[s.start:s.end] }
 
-// beginExtent starts the digest afresh.
+// beginExtent starts a new extent, with a new digest, at the current offset.
 func (s *scanner) beginExtent() {
 	s.digest.Reset()
-	s.digested, s.mark = s.start, Extent{From: s.offset()}
+	s.digested = s.start
+	s.complete = Extent{From: s.offset()}
 }
 
 // extent returns the text that has been passed since beginExtent.
 func (s *scanner) extent() Extent {
-	_, _ = s.digest.Write(s.buf[s.digested:s.start]) // never fails
-	s.digested = s.start
-	return Extent{From: s.mark.From, To: s.offset(), Digest: s.digest.Sum64()}
+	s.updateDigest()
+	return Extent{From: s.complete.From, To: s.offset(), Digest: s.digest.Sum64()}
 }
 
-// fill reads more, and reports whether there was any.
+func (s *scanner) updateDigest() {
+	_, _ = s.digest.Write(s.buf[s.digested:s.start]) // never fails
+	s.digested = s.start
+}
+
+// fill moves the unread text to the front of the buffer and reads more. It reports whether there was more.
 func (s *scanner) fill() bool {
 	if s.ended {
 		return false
 	}
-	s.extent()
+	s.updateDigest()
 	unread := s.unread()
 	if len(unread) > len(s.buf)/2 {
 		s.buf = make([]byte, 2*len(s.buf))
 	}
-	s.base, s.start, s.digested, s.end = s.offset(), 0, 0, copy(s.buf, unread)
-	for s.end < min(len(unread)+scanSize, len(s.buf)) && !s.ended {
-		n, err := s.in.Read(s.buf[s.end:min(len(unread)+scanSize, len(s.buf))])
-		if s.end, s.ended = s.end+n, err != nil; !errors.Is(err, io.EOF) {
+	s.base = s.offset()
+	s.start = 0
+	s.digested = 0
+	s.end = copy(s.buf, unread)
+
+	limit := min(s.end+scanSize, len(s.buf))
+	for s.end < limit && !s.ended {
+		n, err := s.in.Read(s.buf[s.end:limit])
+		s.end += n
+		s.ended = err != nil
+		if !errors.Is(err, io.EOF) {
 			s.err = err
 		}
 	}
@@ -100,10 +116,11 @@ func (s *scanner) peek(n int) []byte {
 	return s.unread()[:n]
 }
 
-// skipTo passes over the text before an offset, and reports whether there is that much.
+// skipTo passes the text before an offset, and reports whether the text is that long.
 func (s *scanner) skipTo(offset int64) bool {
 	for s.base+int64(s.end) < offset {
-		if s.start = s.end; !s.fill() {
+		s.start = s.end
+		if !s.fill() {
 			return false
 		}
 	}
@@ -111,26 +128,30 @@ func (s *scanner) skipTo(offset int64) bool {
 	return true
 }
 
-// skipLine passes the next newline, or stops at limit. It reports whether it
-// found one, and whether there was nothing but padding on the way.
-func (s *scanner) skipLine(limit int64) (found, blank bool) {
-	for blank = true; s.offset() < limit && len(s.peek(1)) > 0; {
-		rest, _, found := bytes.Cut(s.unread(), []byte{'\n'})
-		blank = blank && countNULs(rest)+bytes.Count(rest, []byte{'\r'}) == len(rest)
-		if s.start += len(rest); found {
+// skipLine passes the next newline, but gives up once it is past limit. It reports
+// whether it found one, and whether it passed nothing but padding on the way.
+func (s *scanner) skipLine(limit int64) (found, onlyPadding bool) {
+	onlyPadding = true
+	for s.offset() < limit && len(s.peek(1)) > 0 {
+		passed, _, found := bytes.Cut(s.unread(), []byte{'\n'})
+		onlyPadding = onlyPadding && countNULs(passed)+bytes.Count(passed, []byte{'\r'}) == len(passed)
+		s.start += len(passed)
+		if found {
 			s.start++
-			return true, blank
+			return true, onlyPadding
 		}
 	}
-	return false, blank
+	return false, onlyPadding
 }
 
 func countNULs(text []byte) int { return bytes.Count(text, []byte{0}) }
 
-// skipPadding passes NULs, which truncating a file under its writer leaves, and a BOM.
+// skipPadding passes a byte order mark, and the NULs that truncating a file under its writer leaves.
 func (s *scanner) skipPadding() {
 	for len(s.peek(1)) > 0 && s.buf[s.start] == 0 {
-		if rest := s.unread(); rest[len(rest)-1] == 0 && countNULs(rest) == len(rest) {
+		rest := s.unread()
+		// There may be gigabytes of them, and counting is much faster than trimming.
+		if rest[len(rest)-1] == 0 && countNULs(rest) == len(rest) {
 			s.start = s.end
 		} else {
 			s.start = s.end - len(bytes.TrimLeft(rest, "\x00"))
@@ -141,49 +162,61 @@ func (s *scanner) skipPadding() {
 	}
 }
 
-func (s *scanner) setMark(offset int64) {
+// markBoundary notes that the records before offset are complete, if the scanner is still there.
+// It costs a digest, so it is called only where the next record may be the tail.
+func (s *scanner) markBoundary(offset int64) {
 	if !s.inTail && s.offset() == offset {
-		s.mark = s.extent()
+		s.complete = s.extent()
 	}
 }
 
-// next returns the record that begins at offset, which is here unless padding
-// has been passed already. At the end of the text there is none.
+// next returns the record that begins at offset. The scanner must be there, or
+// past the record's padding. At the end of the text no record is found.
 func (s *scanner) next(parser logformat.Parser, offset int64) (r record, found bool) {
-	if s.end-s.start < len(byteOrderMark) || s.buf[s.start] == 0 || s.buf[s.start] == byteOrderMark[0] {
-		s.setMark(offset)
+	mayBePadded := s.end-s.start < len(byteOrderMark) || s.buf[s.start] == 0 || s.buf[s.start] == byteOrderMark[0]
+	if mayBePadded {
+		s.markBoundary(offset)
 		s.skipPadding()
 	}
-	text := s.buf[s.start:min(s.end, s.start+longestRecord)]
-	n := parser.End(text, false)
-	for n < 0 {
-		s.setMark(offset)
-		more := len(text) < longestRecord && s.fill()
-		text = s.buf[s.start:min(s.end, s.start+longestRecord)]
-		if more {
-			n = parser.End(text, false)
+	text := s.window()
+	length := parser.End(text, false)
+	for length < 0 {
+		s.markBoundary(offset)
+		gotMore := len(text) < longestRecord && s.fill()
+		text = s.window()
+		if gotMore {
+			length = parser.End(text, false)
 			continue
 		}
-		s.inTail = s.inTail || len(text) < longestRecord
-		if n = parser.End(text, true); n < 0 {
+		if len(text) < longestRecord { // the file has ended
+			s.inTail = true
+		}
+		length = parser.End(text, true)
+		if length < 0 {
 			return s.unended(text)
 		}
 	}
-	s.start += n + 1
-	return newRecord(text[:n]), true
+	s.start += length + 1
+	return newRecord(text[:length]), true
 }
 
-// unended returns a record whose newline is missing, or is not within longestRecord.
+// window returns the unread text that the next record must end in.
+func (s *scanner) window() []byte { return s.buf[s.start:min(s.end, s.start+longestRecord)] }
+
+// unended returns the record that begins with text and does not end in it:
+// the file ends first, or the record is too long, or NULs follow it.
 func (s *scanner) unended(text []byte) (r record, found bool) {
-	s.long = append(s.long[:0], text...)
+	s.unendedText = append(s.unendedText[:0], text...)
 	s.start += len(text)
-	ended, blank := s.skipLine(1 << 62)
-	s.inTail = s.inTail || !ended
-	if !blank {
-		return record{s.long[:excerptSize], true}, true
+	hasNewline, onlyPadding := s.skipLine(math.MaxInt64)
+	if !hasNewline {
+		s.inTail = true
 	}
-	r = newRecord(s.long)
-	return r, ended || len(r.text) > 0
+	if !onlyPadding {
+		return record{text: s.unendedText[:excerptSize], tooLong: true}, true
+	}
+	r = newRecord(s.unendedText)
+	return r, hasNewline || len(r.text) > 0
 }
 
 func newRecord(text []byte) record {
@@ -191,7 +224,7 @@ func newRecord(text []byte) record {
 		text = text[:len(text)-1]
 	}
 	if len(text) > logformat.MaxLine {
-		return record{text[:excerptSize], true}
+		return record{text: text[:excerptSize], tooLong: true}
 	}
 	return record{text: text}
 }
