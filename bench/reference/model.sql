@@ -1,6 +1,12 @@
--- The access-log tables under default settings, as DuckDB views over `fields`.
-CREATE MACRO url_host(u) AS nullif(regexp_extract(u, '^[A-Za-z][A-Za-z0-9+.-]*://(?:[^/?#]*@)?(\[[^\]/?#]*\]|[^:/?#]*)', 1), '');
+-- The access-log tables under default settings, as DuckDB views over `fields`. The rules are those of docs/counting.md,
+-- as far as generated logs exercise them: these have no odd percent-encoding, and only bots that are plain to see.
+CREATE MACRO url_host(u) AS nullif(regexp_extract(lower(u), '^[A-Za-z][A-Za-z0-9+.-]*://(?:[^/?#]*@)?(\[[^\]/?#]*\]|[^:/?#]*)', 1), '');
 CREATE MACRO percent(n, total) AS ((n * 20000 + total) // (2 * total)) / 100;
+
+CREATE MACRO content_query(query) AS list_sort(list_filter(string_split(query, '&'), lambda p: split_part(p, '=', 1) IN (
+        'id', 'p', 'page_id', 'cat', 'category', 'tag', 'title', 'route', 'product_id', 'products_id', 'category_id',
+        'id_product', 'id_category', 'main_page', 'controller', 'option', 'view', 'tid', 'fid', 'pid', 'aid', 'topic',
+        'board')));
 
 CREATE TABLE hit AS
 WITH split AS (
@@ -10,23 +16,43 @@ WITH split AS (
                 WHEN request_line[-7:-2] = ' HTTP/' THEN request_line[space + 1:-8]
                 ELSE request_line[space + 1:] END AS request
     FROM fields
+), paths AS (
+    SELECT *, split_part(split_part(request, '?', 1), '#', 1) AS path, split_part(split_part(request, '#', 1), '?', 2) AS query,
+           CASE WHEN contains(path, '.') THEN lower(split_part(path, '.', -1)) END AS ending,
+           coalesce(try_cast(bytes AS BIGINT), 0) AS body_bytes_sent
+    FROM split WHERE wall IS NOT NULL
 ), paged AS (
-    SELECT *, split_part(split_part(request, '?', 1), '#', 1) AS page FROM split WHERE wall IS NOT NULL
+    SELECT *,
+           CASE WHEN query <> '' AND (path = '/' OR ending IN ('php', 'asp', 'aspx', 'jsp', 'cgi', 'do', 'cfm', 'action'))
+                THEN rtrim(path || '?' || array_to_string(content_query(query), '&'), '?') ELSE path END AS page,
+           CASE WHEN request_line[:space] <> 'GET ' THEN 'method'
+                WHEN status NOT IN (200, 304) THEN 'status'
+                WHEN ending IN (
+                'rss', 'atom', 'rdf', 'css', 'js', 'mjs', 'cjs', 'map', 'json', 'xml', 'xsl', 'xslt', 'axd',
+                'webmanifest', 'appcache', 'wasm', 'swf', 'htc', 'png', 'jpg', 'jpeg', 'gif', 'webp', 'avif', 'heic',
+                'svg', 'ico', 'cur', 'bmp', 'xbm', 'tif', 'tiff', 'woff', 'woff2', 'ttf', 'otf', 'eot', 'mp3', 'mp4',
+                'm4a', 'm4s', 'm4v', 'mov', 'mpg', 'mpeg', 'avi', 'flv', 'wmv', 'wav', 'flac', 'aac', 'ogg', 'ogv',
+                'opus', 'webm', 'm3u8', 'mpd', 'vtt')
+                    OR regexp_matches(path, '(?i)^/_n[eu]xt/|/(robots\.txt|feed/?)$') THEN 'asset'
+                WHEN ending IN (
+                'pdf', 'doc', 'docx', 'xls', 'xlsx', 'ppt', 'pptx', 'odt', 'ods', 'odp', 'rtf', 'epub', 'mobi', 'ps',
+                'eps', 'psd', 'ics', 'vcf', 'zip', 'gz', 'tgz', 'bz2', 'xz', 'zst', 'tar', 'rar', '7z', 'jar', 'war',
+                'exe', 'msi', 'dmg', 'pkg', 'deb', 'rpm', 'apk', 'ipa', 'iso', 'img', 'bin', 'whl', 'gem', 'appimage',
+                'torrent', 'csv', 'tsv', 'parquet', 'sql', 'txt', 'log', 'conf', 'cfg', 'ini', 'env', 'yml', 'yaml',
+                'toml', 'bak', 'patch', 'diff', 'asc', 'sig', 'pem', 'crt', 'md5', 'sha1', 'sha256') THEN 'download'
+                WHEN query <> '' AND (status = 200 AND body_bytes_sent BETWEEN 1 AND 199 OR contains('&' || query, '&_rsc='))
+                    OR starts_with(path, '/api/') AND NOT (ends_with(path, '/') OR ends_with(path, '.html'))
+                    OR regexp_matches(path, '^/(wp-admin/|wp-json/|\.well-known/|(graphql|metrics|healthz|xmlrpc\.php)$)') THEN 'background'
+                WHEN NOT starts_with(http_user_agent, 'Mozilla/')
+                    OR regexp_matches(http_user_agent, '(?i)bot[/;)-]|spider|crawler|https?:|headless') THEN 'bot'
+           END AS reason
+    FROM paths
 )
 SELECT line_number, remote_addr, remote_user, wall, request, page, status, http_referer, http_user_agent,
        CASE WHEN space > 0 THEN request_line[:space - 1] END AS method,
        CASE WHEN remote_user IN ('-', '""') THEN remote_addr ELSE remote_user END AS uid,
        epoch(wall)::BIGINT - (zone[1] || '1')::INT * (zone[2:3]::INT * 3600 + zone[4:5]::INT * 60) AS ts,
-       coalesce(try_cast(bytes AS BIGINT), 0) AS body_bytes_sent,
-       request_line[:space] = 'GET ' AND status IN (200, 304)
-           AND NOT regexp_matches(page, '(?i)/(robots\.txt|feed/?)$')
-           AND NOT (contains(page, '.') AND lower(split_part(page, '.', -1)) IN (
-               'css', 'js', 'mjs', 'map', 'json', 'xml', 'rss', 'atom', 'png', 'jpg', 'jpeg', 'gif', 'webp', 'avif',
-               'svg', 'ico', 'bmp', 'xbm', 'woff', 'woff2', 'ttf', 'otf', 'eot', 'mp3', 'mp4', 'mpg', 'wav', 'webm',
-               'swf', 'wasm'))
-           AND NOT regexp_matches(coalesce(http_user_agent, ''),
-               '(?i)bot[/;)-]|spider|crawler|slurp|https?:|@|feed|rss|headless|^(curl|wget|python|php|java|go-http)')
-           AS valid
+       body_bytes_sent, reason, reason IS NULL AS valid
 FROM paged;
 
 -- seq breaks ties in time. DuckDB's own order of rows is only nearly that of the lines.

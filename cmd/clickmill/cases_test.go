@@ -22,13 +22,26 @@ func event(fields string) string {
 	return `{"time":"2024-03-05T10:00:00Z",` + fields + "}\n"
 }
 
-// Inputs of the kinds that have broken other log tools, and each rule of the settings. See outcome.expect.
-var cases = []struct {
+// A runCase is a run on some files, and what it must give. See outcome.expect.
+type runCase struct {
 	name  string
 	files list
 	flags string
 	want  list
-}{
+}
+
+func (c runCase) check(t *testing.T, format string) {
+	o := runOn(t, saved(t, c.files...), append(strings.Fields(c.flags), "--format", format)...)
+	if !strings.HasPrefix(c.want[0], "exit") {
+		o.expect(t, "exit: 0")
+	}
+	for _, line := range c.want {
+		o.expect(t, line)
+	}
+}
+
+// Inputs of the kinds that have broken other log tools, and each rule of the settings.
+var cases = []runCase{
 	{"empty referer", list{with(`"-"`, `""`)}, "", list{detail + `valid,http_referer,ref_host: true||\N`, views + "page: /a"}},
 	{"lines that ran together", list{plain + strings.TrimSpace(plain) + plain + plain[:50] + plain + plain[:len(plain)-5] + plain}, "",
 		list{"lines: 1 3 0", "says: two lines have run together"}},
@@ -116,15 +129,8 @@ var cases = []struct {
 func TestCases(t *testing.T) {
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
-			for _, format := range []string{"text", "parquet"} {
-				o := runOn(t, saved(t, c.files...), append(strings.Fields(c.flags), "--format", format)...)
-				if !strings.HasPrefix(c.want[0], "exit") {
-					o.expect(t, "exit: 0")
-				}
-				for _, line := range c.want {
-					o.expect(t, line)
-				}
-			}
+			c.check(t, "text")
+			c.check(t, "parquet")
 		})
 	}
 }

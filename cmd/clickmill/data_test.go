@@ -16,6 +16,18 @@ func TestABlogsLogWithDefaultFlags(t *testing.T) {
 	o := runOn(t, rig.RealLogs(t, "course/access.log.gz"))
 	o.expect(t, "exit: 0")
 	o.expect(t, "lines: 14619 0 0")
+	// Most posts call themselves back with ?cf_action= to fetch their comments.
+	for _, request := range project(o.tables, "ods_click_pageviews", "request") {
+		if strings.Contains(request, "cf_action=") || strings.HasPrefix(request, "/wp-") {
+			t.Errorf("%s is a page view", request)
+		}
+	}
+	pageViews := project(o.tables, "ods_click_stream_visit", "pagevisits")
+	visits := len(pageViews)
+	bounces := len(slices.DeleteFunc(pageViews, func(n string) bool { return n != "1" }))
+	if percent := 100 * bounces / visits; percent < 70 || percent > 75 {
+		t.Errorf("%d of %d visits bounce", bounces, visits)
+	}
 }
 
 func TestAHadoopCoursesOwnResults(t *testing.T) {

@@ -36,7 +36,6 @@ func (f *logFlags) logs(inputs []string) (logs coordinator.Logs) {
 		logs.Reading.Fields[strings.TrimSpace(role)] = strings.TrimSpace(name)
 	}
 	logs.Settings = f.Settings
-	logs.Settings.Lists = settings.Default().Lists
 	return logs
 }
 

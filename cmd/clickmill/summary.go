@@ -17,16 +17,18 @@ import (
 	"github.com/clickmill/clickmill/worker"
 )
 
-// verdictTexts say what a parsed line is, and which flag has a say in it.
+// verdictTexts say what a parsed line is, in the words of the reason column, and which flag has a say in it.
 var verdictTexts = [rules.Verdicts]struct{ is, flags string }{
 	rules.PageViewLine: {"page view", "duplicates included"},
 	rules.EventLine:    {"other event", "--pageview-event"},
-	rules.OtherMethod:  {"other method", "--page-methods"},
-	rules.OtherStatus:  {"other status", "--page-statuses"},
-	rules.Asset:        {"asset or feed", "by the ending of the path"},
-	rules.Bot:          {"crawler or program", "--keep-crawlers"},
-	rules.Excluded:     {"filtered out", "--include-request, --exclude-request, --exclude-agent, --exclude-addr, --host"},
-	rules.NoVisitor:    {"no visitor", "--uid"},
+	rules.OtherMethod:  {"method", "--page-methods"},
+	rules.OtherStatus:  {"status", "--page-statuses"},
+	rules.Asset:        {"asset", "--page-request"},
+	rules.Download:     {"download", "--page-request"},
+	rules.Background:   {"background", "--page-request"},
+	rules.Bot:          {"bot", "--keep-crawlers"},
+	rules.Excluded:     {"excluded", "--include-request, --exclude-request, --exclude-agent, --exclude-addr, --host"},
+	rules.NoVisitor:    {"no_visitor", "--uid"},
 }
 
 func describeRun(w io.Writer, s *coordinator.Summary, took time.Duration) {

@@ -22,26 +22,19 @@ type Settings struct {
 	UID            []string       `json:"uid" name:"uid" default:"${uid}" help:"The visitor is the first of these with a value: user, addr, agent, cookie:NAME, query:NAME or a field's name; + joins them."`
 	PageMethods    []string       `json:"page-methods" name:"page-methods" default:"${page_methods}" help:"The methods of page views."`
 	PageStatuses   []int          `json:"page-statuses" name:"page-statuses" default:"${page_statuses}" help:"The statuses of page views."`
-	KeepCrawlers   bool           `json:"keep-crawlers,omitempty" name:"keep-crawlers" help:"Count agents that declare a program."`
-	KeepDuplicates bool           `json:"keep-duplicates,omitempty" name:"keep-duplicates" help:"Count a visitor's repeats of a request within one second."`
+	PageRequests   []string       `json:"page-request,omitempty" name:"page-request" sep:"none" placeholder:"RE" help:"Take requests that match for pages, though they look like assets, downloads or background calls. Repeats."`
+	KeepCrawlers   bool           `json:"keep-crawlers,omitempty" name:"keep-crawlers" help:"Count bots too: crawlers, monitors, scanners and HTTP libraries."`
+	KeepDuplicates bool           `json:"keep-duplicates,omitempty" name:"keep-duplicates" help:"Count a visitor's repeats of a request within one second, and of an event id within a visit."`
 	PageWithHost   bool           `json:"page-with-host,omitempty" name:"page-with-host" help:"Put the host before each page."`
 	IncludeRequest []string       `json:"include-request,omitempty" name:"include-request" sep:"none" placeholder:"RE" help:"Count only requests that match. Repeats."`
 	ExcludeRequest []string       `json:"exclude-request,omitempty" name:"exclude-request" sep:"none" placeholder:"RE" help:"Don't count requests that match. Repeats."`
 	ExcludeAgent   []string       `json:"exclude-agent,omitempty" name:"exclude-agent" sep:"none" placeholder:"RE" help:"Don't count agents that match. Repeats."`
 	ExcludeAddr    []string       `json:"exclude-addr,omitempty" name:"exclude-addr" placeholder:"CIDR" help:"Don't count these addresses."`
 	Hosts          []string       `json:"host,omitempty" name:"host" placeholder:"NAME" help:"Count only these sites."`
+	Sites          []string       `json:"site,omitempty" name:"site" placeholder:"DOMAIN" help:"Referers on this domain are internal. Repeats. Default: each line's host, or else found from the logs."`
+	PageParams     []string       `json:"page-param,omitempty" name:"page-param" placeholder:"NAME" help:"Keep this query parameter in pages. Repeats."`
 	PageRules      []string       `json:"page-rule,omitempty" name:"page-rule" sep:"none" placeholder:"'RE=>TEXT'" help:"Rewrite pages; the first rule that matches wins. Repeats."`
 	PageViewEvents []string       `json:"pageview-event" name:"pageview-event" default:"${pageview_event}" help:"The types of event that are page views."`
-	Lists          Lists          `json:"lists" kong:"-"`
-}
-
-// Lists tell pages from assets and people from programs, in lower case. They
-// have no flags. A warehouse keeps the ones it began with until it is rebuilt,
-// so that a new release changes no table unasked.
-type Lists struct {
-	AssetEndings    []string `json:"asset-endings"`
-	CrawlerWords    []string `json:"crawler-words"`
-	CrawlerPrefixes []string `json:"crawler-prefixes"`
 }
 
 // MaxVisitGap keeps a day's rows dependent on its neighbours alone.
@@ -57,12 +50,6 @@ func Default() Settings {
 		PageMethods:    []string{"GET"},
 		PageStatuses:   []int{200, 304},
 		PageViewEvents: []string{"$pageview", "page_view", "pageview", "pv", "screen_view"},
-		Lists: Lists{
-			AssetEndings: strings.Fields(`/robots.txt /feed /feed/ .css .js .mjs .map .json .xml .rss .atom .png .jpg
-				.jpeg .gif .webp .avif .svg .ico .bmp .xbm .woff .woff2 .ttf .otf .eot .mp3 .mp4 .mpg .wav .webm .swf .wasm`),
-			CrawlerWords:    strings.Fields(`bot/ bot; bot) bot- spider crawler slurp http: https: @ feed rss headless`),
-			CrawlerPrefixes: strings.Fields(`curl wget python php java go-http`),
-		},
 	}
 }
 
@@ -105,6 +92,14 @@ func (s *Settings) Normalize() error {
 	s.Hosts, s.PageViewEvents = asSet(normalizeEach(s.Hosts, strings.ToLower)), asSet(normalizeEach(s.PageViewEvents, strings.ToLower))
 	s.IncludeRequest, s.ExcludeRequest, s.ExcludeAgent = asSet(s.IncludeRequest), asSet(s.ExcludeRequest), asSet(s.ExcludeAgent)
 	s.ExcludeAddr = asSet(normalizeEach(s.ExcludeAddr, strings.ToLower))
+	s.PageRequests = asSet(s.PageRequests)
+	s.PageParams = asSet(normalizeEach(s.PageParams, strings.ToLower))
+	s.Sites = asSet(normalizeEach(s.Sites, normalizeSite))
+	for _, site := range s.Sites {
+		if !IsSiteName(site) {
+			return model.Refusef("--site %q is not a domain like example.com", site)
+		}
+	}
 	return nil
 }
 

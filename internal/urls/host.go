@@ -66,3 +66,16 @@ func withoutUserAndPort(authority []byte) []byte {
 	host, _, _ = bytes.Cut(host, []byte(":"))
 	return host
 }
+
+// UserInfo returns where the "user:password" of an absolute URL lies. Without one, start equals end.
+func UserInfo(url []byte) (start, end int) {
+	if bytes.IndexByte(url, '@') < 0 {
+		return 0, 0
+	}
+	host, rest := CutHost(url)
+	if host == nil {
+		return 0, 0
+	}
+	start = bytes.IndexByte(url, ':') + len("://")
+	return start, max(start, bytes.LastIndexByte(url[:len(url)-len(rest)], '@'))
+}

@@ -2,63 +2,79 @@
 package rules
 
 import (
-	"bytes"
 	"slices"
 	"time"
 
-	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/settings"
 	"github.com/clickmill/clickmill/internal/textid"
 	"github.com/clickmill/clickmill/internal/urls"
+	"github.com/clickmill/clickmill/jobs/enrich"
 )
 
-// Rules apply the settings to records, on one goroutine.
+// Rules apply the settings to records. They keep caches, so each goroutine needs its own.
 type Rules struct {
-	settings                *settings.Settings
-	zone                    *time.Location
+	settings *settings.Settings
+
+	zone                    *time.Location // nil for the clock as logged
 	stampZone, receivedZone zoneCache
-	domains                 textid.Memo[domain]
-	lowerHost               []byte
-	uid                     uidRule
-	page                    pageRule
-	filter                  filter
-	endings                 [256][]string // of assets, by their last byte
-	crawler                 textid.Memo[bool]
+
+	uid    uidRule
+	page   pageNamer
+	filter filter
+
+	isPageRequest *textid.Memo[bool] // nil without --page-request
+	contentTypes  textid.Memo[Verdict]
+	isBot         textid.Memo[bool]
+	isCrawler     textid.Memo[bool]
+	domains       textid.Memo[domain]
+
+	ownHost, lowerHost []byte // buffers
 }
 
 // New refuses settings that make no sense, naming the flag.
-func New(s *settings.Settings) (r *Rules, err error) {
-	r = &Rules{settings: s, domains: newDomainMemo(nil)}
+func New(s *settings.Settings) (*Rules, error) {
+	r := &Rules{
+		settings:     s,
+		contentTypes: memoize(judgeContentType),
+		isBot:        memoize(enrich.IsBot),
+		isCrawler:    memoize(enrich.IsCrawler),
+		domains:      newDomainMemo(s.Sites),
+	}
+	var err error
 	if r.zone, err = s.Zone(); err != nil {
 		return nil, err
 	}
 	if r.uid, err = newUIDRule(s.UID); err != nil {
 		return nil, err
 	}
-	if r.page, err = newPageRule(s); err != nil {
+	if r.page, err = newPageNamer(s); err != nil {
 		return nil, err
 	}
 	if r.filter, err = newFilter(s); err != nil {
 		return nil, err
 	}
-	for _, ending := range s.Lists.AssetEndings {
-		last := ending[len(ending)-1]
-		r.endings[last] = append(r.endings[last], ending)
+	pageRequests, err := compileAll("--page-request", s.PageRequests)
+	if err != nil {
+		return nil, err
 	}
-	r.crawler = textid.NewMemo(func(agent []byte) (bool, int) { return declaresProgram(agent, &s.Lists), 0 })
+	if len(pageRequests) > 0 {
+		r.isPageRequest = new(memoize(pageRequests.match))
+	}
 	return r, nil
 }
 
 // Settings returns what the rules were made from.
 func (r *Rules) Settings() *settings.Settings { return r.settings }
 
-// Apply fills in the fields of a record that depend on the settings. They hold until the next call.
+// Apply fills in the fields of a record that depend on the settings. They are valid until the next call.
 func (r *Rules) Apply(record *model.Record) Verdict {
 	record.Time, record.Offset = r.Instant(record.Stamp, record.Received)
+	r.fillHost(record)
 	record.UID = r.uid.of(record)
 	verdict := r.judge(record)
-	record.Valid, record.PageView = verdict <= EventLine, verdict == PageViewLine
+	record.PageView = verdict == PageViewLine
+	record.Valid = record.PageView || verdict == EventLine
 	record.Reason = 0
 	if !record.Valid {
 		record.Reason = uint8(verdict)
@@ -66,55 +82,69 @@ func (r *Rules) Apply(record *model.Record) Verdict {
 	return verdict
 }
 
+// fillHost gives a line with no host that of its request, if the request is an absolute URL.
+func (r *Rules) fillHost(record *model.Record) {
+	if !isEmpty(record.Host) {
+		return
+	}
+	if host, _ := urls.CutHost(record.Request); host != nil {
+		r.ownHost = appendLower(r.ownHost[:0], host)
+		record.Host = r.ownHost
+	}
+}
+
+// judge returns the first test that a line fails, or else what the line is.
 func (r *Rules) judge(record *model.Record) Verdict {
 	s := r.settings
 	if record.Kind == model.AccessLog {
-		switch {
-		case record.HasMethod && !slices.Contains(s.PageMethods, string(record.Method)):
+		if record.HasMethod && !slices.Contains(s.PageMethods, string(record.Method)) {
 			return OtherMethod
-		case record.Status != model.Absent && !slices.Contains(s.PageStatuses, int(record.Status)):
+		}
+		if record.Status != model.Absent && !slices.Contains(s.PageStatuses, int(record.Status)) {
 			return OtherStatus
-		case r.isAsset(urls.Path(record.Request)):
-			return Asset
-		case !s.KeepCrawlers && r.crawler.Of(record.Agent):
-			return Bot
+		}
+	}
+	if isRequest(record) {
+		verdict := r.judgeResource(record)
+		if verdict != PageViewLine && (r.isPageRequest == nil || !r.isPageRequest.Of(record.Request)) {
+			return verdict
 		}
 	}
 	switch {
+	case !s.KeepCrawlers && r.isFromBot(record):
+		return Bot
 	case !r.filter.passes(record):
 		return Excluded
 	case record.UID == nil:
 		return NoVisitor
-	case r.isPageView(record):
+	case r.hasPageViewType(record):
 		return PageViewLine
 	default:
 		return EventLine
 	}
 }
 
-func (r *Rules) isPageView(record *model.Record) bool {
+// isRequest reports whether a line is any request that a server got, rather than an event
+// that a tracker chose to send. A table with agents but no event types is taken for requests.
+func isRequest(record *model.Record) bool {
+	return record.Kind == model.AccessLog || record.Kind == model.EventLog && record.Event == nil && record.Agent != nil
+}
+
+func (r *Rules) isFromBot(record *model.Record) bool {
+	switch {
+	case record.Agent == nil:
+		return false
+	case isRequest(record):
+		return r.isBot.Of(record.Agent)
+	default:
+		// Servers and apps send real events with the agents of HTTP libraries.
+		return r.isCrawler.Of(record.Agent)
+	}
+}
+
+func (r *Rules) hasPageViewType(record *model.Record) bool {
 	if record.Kind == model.AppLog {
 		return string(record.Event) == "page_view"
 	}
-	return record.Event == nil || slices.ContainsFunc(r.settings.PageViewEvents, func(name string) bool {
-		return bytesutil.EqualFold(record.Event, name)
-	})
-}
-
-func (r *Rules) isAsset(path []byte) bool {
-	if len(path) == 0 {
-		return false
-	}
-	for _, ending := range r.endings[bytesutil.Lower(path[len(path)-1])] {
-		if len(path) >= len(ending) && bytesutil.EqualFold(path[len(path)-len(ending):], ending) {
-			return true
-		}
-	}
-	return false
-}
-
-func declaresProgram(agent []byte, lists *settings.Lists) bool {
-	agent = bytes.ToLower(agent)
-	return slices.ContainsFunc(lists.CrawlerWords, func(word string) bool { return bytes.Contains(agent, []byte(word)) }) ||
-		slices.ContainsFunc(lists.CrawlerPrefixes, func(word string) bool { return bytes.HasPrefix(agent, []byte(word)) })
+	return record.Event == nil || isAnyOf(record.Event, r.settings.PageViewEvents)
 }

@@ -41,8 +41,9 @@ func (r *Rules) IsInternal(refererHost, host []byte) bool {
 
 // A domain is the registrable domain of a host.
 type domain struct {
-	name    string
-	isNamed bool // by --site
+	name      string
+	isNamed   bool // by --site
+	canBeSite bool // see SiteVotes
 }
 
 func newDomainMemo(sites []string) textid.Memo[domain] {
@@ -51,8 +52,12 @@ func newDomainMemo(sites []string) textid.Memo[domain] {
 		named = append(named, enrich.Domain(site))
 	}
 	return textid.NewMemo(func(host []byte) (domain, int) {
-		name := enrich.Domain(string(host))
-		return domain{name: name, isNamed: slices.Contains(named, name)}, len(host)
+		referer := enrich.ParseReferer(string(host))
+		return domain{
+			name:      referer.Domain,
+			isNamed:   slices.Contains(named, referer.Domain),
+			canBeSite: canBeSite(string(host), referer),
+		}, len(host)
 	})
 }
 

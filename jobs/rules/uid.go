@@ -8,68 +8,86 @@ import (
 	"github.com/clickmill/clickmill/internal/urls"
 )
 
-// A uidRule is --uid: choices in order, each of one or more fields.
+// A uidRule is --uid: a list of choices, of which the first that has a value counts.
 type uidRule struct {
-	choices [][]func(*model.Record) []byte
-	joined  []byte
+	choices []uidChoice
+	joined  []byte // a buffer
 }
+
+// A uidChoice is one field, or several that were joined with "+".
+type uidChoice []func(*model.Record) []byte
 
 func newUIDRule(choices []string) (uidRule, error) {
 	var rule uidRule
-	for _, choice := range choices {
-		var fields []func(*model.Record) []byte
-		for name := range strings.SplitSeq(choice, "+") {
+	for _, written := range choices {
+		var choice uidChoice
+		for name := range strings.SplitSeq(written, "+") {
 			if name == "" || strings.HasSuffix(name, ":") {
 				return rule, model.Refusef("--uid %q lacks a field's name: write it like cookie:sid,user,addr+agent", strings.Join(choices, ","))
 			}
-			fields = append(fields, uidField(name))
+			choice = append(choice, uidField(name))
 		}
-		rule.choices = append(rule.choices, fields)
+		rule.choices = append(rule.choices, choice)
 	}
 	return rule, nil
 }
 
 func uidField(name string) func(*model.Record) []byte {
+	if name == "user" || name == "remote_user" {
+		return userOrDevice
+	}
 	if field := settings.UIDField(name); field != nil {
 		return field
 	}
 	if parameter, found := strings.CutPrefix(name, "query:"); found {
-		return func(r *model.Record) []byte { return urls.QueryValue(urls.Query(r.Request), parameter) }
+		return func(r *model.Record) []byte { return cleanID(urls.QueryValue(urls.Query(r.Request), parameter)) }
 	}
-	return func(r *model.Record) []byte { return r.ExtraValue(name) }
+	return func(r *model.Record) []byte { return cleanID(r.ExtraValue(name)) }
 }
 
-// of returns the first choice whose fields all have values. Failing that, it
-// takes the first where some do: addr+agent still tells a client with no agent.
+// userOrDevice returns an empty field as it was logged, so that "user+addr" keeps its "-".
+func userOrDevice(r *model.Record) []byte {
+	if r.Device == nil && isEmpty(r.User) {
+		return r.User
+	}
+	if user := User(r); user != nil {
+		return user
+	}
+	return Device(r)
+}
+
+// of returns the first choice whose fields all have values. Failing that, it takes
+// the first where some do, so that addr+agent still identifies a client with no agent.
 func (u *uidRule) of(r *model.Record) []byte {
-	partial := -1
-	for i, fields := range u.choices {
-		switch uid, values := u.join(fields, r); {
-		case values == len(fields):
+	var partial uidChoice
+	for _, choice := range u.choices {
+		uid, values := u.join(choice, r)
+		if values == len(choice) {
 			return uid
-		case values > 0 && partial < 0:
-			partial = i
+		}
+		if values > 0 && partial == nil {
+			partial = choice
 		}
 	}
-	if partial < 0 {
-		return nil
-	}
-	uid, _ := u.join(u.choices[partial], r)
+	uid, _ := u.join(partial, r)
 	return uid
 }
 
-func (u *uidRule) join(fields []func(*model.Record) []byte, r *model.Record) (uid []byte, values int) {
-	for i, field := range fields {
+// join returns the fields of a choice with "|" between them, and how many of them have values.
+func (u *uidRule) join(choice uidChoice, r *model.Record) (uid []byte, values int) {
+	for i, field := range choice {
 		text := field(r)
-		if len(text) > 0 && string(text) != "-" && string(text) != `""` {
+		if !isEmpty(text) {
 			values++
 		}
 		if i == 0 {
 			uid = text
-		} else {
-			u.joined = append(append(append(u.joined[:0], uid...), '|'), text...)
-			uid = u.joined
+			continue
 		}
+		u.joined = append(u.joined[:0], uid...)
+		u.joined = append(u.joined, '|')
+		u.joined = append(u.joined, text...)
+		uid = u.joined
 	}
 	return uid, values
 }

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"fmt"
+	"testing"
+)
+
+// eventAt returns an event at a time like "10:00:04" on the day of plain.
+func eventAt(clock, fields string) string {
+	return `{"time":"2024-03-05T` + clock + `Z",` + fields + "}\n"
+}
+
+// each joins the lines that some values make.
+func each(line func(i int, value string) string, values ...string) (text string) {
+	for i, value := range values {
+		text += line(i, value)
+	}
+	return text
+}
+
+func byAgent(i int, agent string) string { return with(browser, agent, ".2.1", fmt.Sprint(".2.", i)) }
+
+func requests(paths ...string) string {
+	return each(func(i int, path string) string { return at(fmt.Sprintf("%s@10:%02d", path, i)) }, paths...)
+}
+
+func referred(request, referer string) string {
+	return with("/a ", request+" ", `"-"`, `"`+referer+`"`)
+}
+
+func TestWhatCounts(t *testing.T) {
+	const ecosia = "Mozilla/5.0 (Linux; Android 14) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/150.0.0.0 Mobile Safari/537.36 (Ecosia android@150.0.0.0)"
+	for _, c := range []runCase{
+		{"monitors and fetchers", list{each(byAgent, "ELB-HealthChecker/2.0", "kube-probe/1.31", "Prometheus/2.50.0", "GoogleOther", "anthropic-ai", "-")}, "",
+			list{visits + "uid: ", `says: "crawler": 6`}},
+		{"Ecosia's browser", list{with(browser, ecosia)}, "", list{views + "page: /a"}},
+		{"requests for no page", list{requests("/guide.pdf", "/api/cart", "/_next/image?url=x", "/about?_rsc=k3")}, "",
+			list{views + "page: ", `says: "asset": 1`, `says: "download": 1`, `says: "background": 2`}},
+		{"--page-request", list{requests("/guide.pdf", "/api/cart", "/api/a.css") + with("/a ", "/api/bot ", browser, "curl/8")}, "--page-request ^/api/",
+			list{views + "page: /api/a.css; /api/cart"}},
+		{"parameters that select content", list{requests("/index.php?id=1", "/index.php?utm_source=x&id=1", "/?p=12")}, "",
+			list{views + "page: /?p=12; /index.php?id=1; /index.php?id=1"}},
+		{"--page-param", list{requests("/list?b=2&a=1&c=3")}, "--page-param b --page-param a --page-rule =1&=>=N&", list{views + "page: /list?a=N&b=2"}},
+		{"routes", list{eventAt("10:00:00", `"user_id":"u","url":"https://app.example.com/#/home"`) + eventAt("10:01:00", `"user_id":"u","url":"https://app.example.com/#/cart"`)}, "",
+			list{detail + "host,page: app.example.com|/#/cart; app.example.com|/#/home"}},
+		{"percent-encoding", list{requests("/caf%c3%a9", "/caf%C3%A9", "/my%5Fpage", "/my_page")}, "", list{"dw_page page,pv: /caf%C3%A9|2; /my_page|2"}},
+		{"an id exported as a float", list{"user_id,time,url\n1001,2024-03-05 10:00,/a\n", "user_id,time,url\n1001.0,2024-03-05 10:01,/b\n"}, "",
+			list{visits + "uid,pagevisits: 1001|2"}},
+		{"--site that is no domain", list{plain}, "--site example.com/blog", list{"exit: 2", "says: is not a domain"}},
+	} {
+		t.Run(c.name, func(t *testing.T) { c.check(t, "text") })
+	}
+}
