@@ -22,7 +22,8 @@ type attempt struct {
 
 	// What the phases hand on to later ones.
 	summary        Summary           // the run's, once this attempt has committed
-	recomputeAll   bool              // for a rebuild or a migration
+	recomputeAll   bool              // for a rebuild, a migration or a site that was found
+	siteVotes      rules.SiteVotes   // of the stored lines, if they were resharded
 	changedLines   source.StatsByDay // the lines that have come or gone
 	restitchedDays []model.Day
 	needsCommit    bool
@@ -33,7 +34,9 @@ type attempt struct {
 func (a *attempt) runPhases(ctx context.Context) error {
 	for _, phase := range []func(context.Context) error{
 		a.reshard,
+		a.redactRejects,
 		a.loadLogs,
+		a.findSite,
 		a.stitch,
 		a.buildTables,
 		a.commit,

@@ -83,10 +83,13 @@ func PreviewLogs(ctx context.Context, env Environment, logs Logs, maxFiles, maxL
 
 func previewLine(rules *rules.Rules, line *source.Line) LinePreview {
 	if reject := line.Reject; reject != nil {
-		at := min(max(reject.At, 0), len(line.Text))
+		redactor := rules.Redactor()
+		text := redactor.Line(line.Text, nil)
+		// Redaction may have moved the place where the line stopped matching.
+		at := min(len(redactor.Line(line.Text[:min(max(reject.At, 0), len(line.Text))], nil)), len(text))
 		return LinePreview{
-			Line: line.Number, Is: "rejected", Reason: reject.Reason,
-			Matched: string(model.AppendClean(nil, line.Text[:at])), Unmatched: string(model.AppendClean(nil, line.Text[at:])),
+			Line: line.Number, Is: "rejected", Reason: string(redactor.Line([]byte(reject.Reason), nil)),
+			Matched: string(model.AppendClean(nil, text[:at])), Unmatched: string(model.AppendClean(nil, text[at:])),
 		}
 	}
 	r := line.Record

@@ -28,6 +28,7 @@ func (a *attempt) reshard(ctx context.Context) error {
 	a.needsCommit = true
 	return a.execute(ctx, phaseReshard, tasks, func(_ int, result *worker.Result) {
 		addSegments(a.manifest, result.Segments)
+		a.siteVotes.Merge(&result.SiteVotes)
 		for id, days := range result.Days {
 			for _, stats := range days {
 				source.AddDayStats(&chunks[id].Days, &stats)

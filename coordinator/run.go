@@ -24,6 +24,8 @@ type run struct {
 	env     Environment
 	store   store.Store
 	summary *Summary
+
+	siteFound string // by one of its attempts
 }
 
 // Run brings a warehouse up to date with the logs. If it fails, the tables are

@@ -34,6 +34,9 @@ func (o *RunOptions) resolveSettings(recorded *warehouse.Header) ([]settings.Cha
 		return nil, err
 	}
 	inherited := slices.DeleteFunc(slices.Clone(o.Inherited), func(name string) bool { return !recorded.HasSetting(name) })
+	if len(o.Settings.Sites) == 0 && !o.Rebuild {
+		inherited = append(inherited, "site") // an earlier run may have found it
+	}
 	o.Settings.Inherit(recorded.Settings, inherited)
 	if _, err := o.prepare(); err != nil {
 		return nil, err

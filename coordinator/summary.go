@@ -31,6 +31,10 @@ type Summary struct {
 
 	// MigratedFrom is the format that the warehouse had, if this run migrated it.
 	MigratedFrom int `json:"migrated_from,omitempty"`
+	// SiteFound is the --site that this run has found in the logs, and recorded.
+	SiteFound string `json:"site_found,omitempty"`
+	// Checks point out what may be wrong with the counts of this run's lines.
+	Checks []string `json:"checks,omitempty"`
 	// Settings are those that differ from the defaults.
 	Settings map[string][]string `json:"settings"`
 	// SchemaChanged says that the tables have other columns or another format than a metastore knows.
@@ -63,6 +67,7 @@ func (s *Summary) countFiles(arrivals []*arrival, files int, leftOut []warehouse
 		s.Stats.Add(a.notes)
 	}
 	s.Rejects = s.Stats.Rejects
+	s.Checks = s.Stats.Checks.Findings()
 	for verdict, lines := range s.Stats.Verdicts {
 		s.Parsed[rules.Verdict(verdict).String()] = lines
 	}

@@ -25,10 +25,15 @@ type IngestStats struct {
 	Events    []string              `json:"events,omitempty"`     // the types that are not page views
 	NoReferer []string              `json:"no_referer,omitempty"` // the formats that log no referer
 	Roles     []string              `json:"roles,omitempty"`      // the roles given with --field that were found
+
+	Checks    rules.Checks    `json:"checks,omitzero"`
+	SiteVotes rules.SiteVotes `json:"site_votes,omitzero"`
 }
 
-func (s *IngestStats) count(r *model.Record, verdict rules.Verdict) {
+func (s *IngestStats) count(lineRules *rules.Rules, r *model.Record, verdict rules.Verdict) {
 	s.Verdicts[verdict]++
+	s.Checks.Add(lineRules, r)
+	s.SiteVotes.Add(lineRules, r)
 	if rules.Site(r.Host) != nil {
 		note(&s.Hosts, r.Host)
 	}
@@ -66,4 +71,6 @@ func (s *IngestStats) Add(more *IngestStats) {
 	noteAll(&s.Events, more.Events)
 	noteAll(&s.NoReferer, more.NoReferer)
 	noteAll(&s.Roles, more.Roles)
+	s.Checks.Merge(&more.Checks)
+	s.SiteVotes.Merge(&more.SiteVotes)
 }

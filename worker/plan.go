@@ -16,6 +16,7 @@ import (
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/warehouse"
+	"github.com/clickmill/clickmill/jobs/rules"
 )
 
 // A Plan is the tasks of one phase. It holds no secret.
@@ -43,6 +44,7 @@ type Task struct {
 
 	Shard      *ShardTask      `json:"shard,omitempty"`
 	Reshard    *ReshardTask    `json:"reshard,omitempty"`
+	Redact     *RedactTask     `json:"redact,omitempty"`
 	Links      *LinksTask      `json:"links,omitempty"`
 	Stitch     *StitchTask     `json:"stitch,omitempty"`
 	Sessionize *SessionizeTask `json:"sessionize,omitempty"`
@@ -59,6 +61,8 @@ type Result struct {
 	Segments  []model.Segment             `json:"segments,omitempty"`
 	Scattered []model.Segment             `json:"scattered,omitempty"` // lines that are not yet in the segments of their days
 	Days      map[int64][]source.DayStats `json:"days,omitempty"`      // of resharded lines, by chunk
+	SiteVotes rules.SiteVotes             `json:"site_votes,omitzero"` // of resharded lines
+	Redacted  map[string]RejectsCopy      `json:"redacted,omitempty"`  // by the key of the original
 	// StitchSum identifies the moves that a StitchTask has made: see warehouse.Stitched.
 	StitchSum uint64 `json:"stitch_sum,omitempty"`
 

@@ -27,6 +27,7 @@ func (a *attempt) reshard(task *ReshardTask) error {
 	err := reader.Scan(a.ctx, task.Inputs, query, func(e *segment.Entry) {
 		e.ToRecord(&r)
 		a.rules.Apply(&r)
+		a.result.SiteVotes.Add(a.rules, &r)
 		if daysByChunk[e.ChunkID] == nil {
 			daysByChunk[e.ChunkID] = new([]source.DayStats)
 		}

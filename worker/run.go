@@ -99,6 +99,8 @@ func (a *attempt) run(task *Task) (err error) {
 	switch {
 	case task.Shard != nil:
 		return a.shard(task.Shard)
+	case task.Redact != nil:
+		return a.redact(task.Redact)
 	case task.Reshard != nil:
 		return a.reshard(task.Reshard)
 	case task.Links != nil:

@@ -138,7 +138,7 @@ func (s *splitSharder) storeRecord(line *source.Line) error {
 	if r.Day() < s.Pruned {
 		s.split.Stats.Pruned++
 	} else {
-		s.split.Stats.count(r, verdict)
+		s.split.Stats.count(s.rules, r, verdict)
 	}
 	s.writer.write(r, lineOrigin{s.chunk.ID, line.Offset, uint32(xxh3.Hash(line.Text))}, &s.chunk.Days)
 	return s.writer.Err()
@@ -165,12 +165,12 @@ func (s *splitSharder) reject(line *source.Line) error {
 	}
 	reject := Reject{
 		Place:  source.Place{Source: s.url, Line: line.Number, Offset: line.Offset},
-		Reason: line.Reject.Reason,
-		Text:   string(model.AppendClean(nil, line.Text)),
+		Reason: s.redacted([]byte(line.Reject.Reason), nil),
+		Text:   s.redacted(line.Text, nil),
 	}
 	if stats := &s.split.Stats; len(stats.Rejects) < MaxSamples {
 		sample := reject
-		sample.Text = string(model.AppendClean(nil, line.Text[:min(len(line.Text), sampleSize)]))
+		sample.Text = strings.ToValidUTF8(reject.Text[:min(len(reject.Text), sampleSize)], "")
 		if sample.Line == 0 { // the coordinator adds the lines of the splits before this one
 			sample.Line = source.CountsOf(s.split.Chunks).Lines()
 		}

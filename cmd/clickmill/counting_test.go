@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -32,7 +33,7 @@ func TestWhatCounts(t *testing.T) {
 	const ecosia = "Mozilla/5.0 (Linux; Android 14) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/150.0.0.0 Mobile Safari/537.36 (Ecosia android@150.0.0.0)"
 	for _, c := range []runCase{
 		{"monitors and fetchers", list{each(byAgent, "ELB-HealthChecker/2.0", "kube-probe/1.31", "Prometheus/2.50.0", "GoogleOther", "anthropic-ai", "-")}, "",
-			list{visits + "uid: ", `says: "crawler": 6`}},
+			list{visits + "uid: ", `says: "crawler": 6`, "says: none is a page view"}},
 		{"Ecosia's browser", list{with(browser, ecosia)}, "", list{views + "page: /a"}},
 		{"requests for no page", list{requests("/guide.pdf", "/api/cart", "/_next/image?url=x", "/about?_rsc=k3")}, "",
 			list{views + "page: ", `says: "asset": 1`, `says: "download": 1`, `says: "background": 2`}},
@@ -46,6 +47,9 @@ func TestWhatCounts(t *testing.T) {
 		{"percent-encoding", list{requests("/caf%c3%a9", "/caf%C3%A9", "/my%5Fpage", "/my_page")}, "", list{"dw_page page,pv: /caf%C3%A9|2; /my_page|2"}},
 		{"an id exported as a float", list{"user_id,time,url\n1001,2024-03-05 10:00,/a\n", "user_id,time,url\n1001.0,2024-03-05 10:01,/b\n"}, "",
 			list{visits + "uid,pagevisits: 1001|2"}},
+		{"a balancer's address", list{strings.ReplaceAll(requests("/a", "/b", "/c", "/d", "/e"), "192.0.2.1", "10.0.0.7")}, "",
+			list{"says: About 100% of the page views come from 10.0.0.7"}},
+		{"the site is found", list{plain + referred("/a.css", "https://blog.example.com/a")}, "", list{`says: "site_found": "example.com"`}},
 		{"--site that is no domain", list{plain}, "--site example.com/blog", list{"exit: 2", "says: is not a domain"}},
 	} {
 		t.Run(c.name, func(t *testing.T) { c.check(t, "text") })

@@ -55,6 +55,10 @@ func describeRun(w io.Writer, s *coordinator.Summary, took time.Duration) {
 		fmt.Fprintf(w, "\nMigrated the warehouse from format %d. Columns and rules that need a field which that format did not store\n", s.MigratedFrom)
 		fmt.Fprintln(w, "(device ids, properties, other headers) apply once run --rebuild --input has read the logs again.")
 	}
+	if s.SiteFound != "" {
+		fmt.Fprintf(w, "\nThe site is %s, by the referers of its stylesheets and scripts. Referers on it are internal, so it is recorded\n", s.SiteFound)
+		fmt.Fprintln(w, "as --site. If that is wrong, run again with --rebuild --site DOMAIN.")
+	}
 	if len(s.Settings) > 0 {
 		fmt.Fprintln(w, "\nSettings that are not the defaults:")
 	}
@@ -66,6 +70,9 @@ func describeRun(w io.Writer, s *coordinator.Summary, took time.Duration) {
 		for _, reject := range s.Rejects {
 			fmt.Fprintf(w, "  %s: %s\n    %s\n", reject.Place, reject.Reason, reject.Text)
 		}
+	}
+	for _, finding := range s.Checks {
+		fmt.Fprintf(w, "\n%s\n", finding)
 	}
 	describeNotes(w, &s.Stats)
 	describeLeftOut(w, s.FilesLeftOut)

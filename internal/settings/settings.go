@@ -35,6 +35,8 @@ type Settings struct {
 	PageParams     []string       `json:"page-param,omitempty" name:"page-param" placeholder:"NAME" help:"Keep this query parameter in pages. Repeats."`
 	PageRules      []string       `json:"page-rule,omitempty" name:"page-rule" sep:"none" placeholder:"'RE=>TEXT'" help:"Rewrite pages; the first rule that matches wins. Repeats."`
 	PageViewEvents []string       `json:"pageview-event" name:"pageview-event" default:"${pageview_event}" help:"The types of event that are page views."`
+	Redact         []string       `json:"redact,omitempty" name:"redact" placeholder:"NAME" help:"Redact the values of this parameter or field too. Repeats."`
+	KeepSecrets    bool           `json:"keep-secrets,omitempty" name:"keep-secrets" help:"Store passwords, tokens and e-mail addresses in URLs as they were logged."`
 }
 
 // MaxVisitGap keeps a day's rows dependent on its neighbours alone.
@@ -92,6 +94,7 @@ func (s *Settings) Normalize() error {
 	s.Hosts, s.PageViewEvents = asSet(normalizeEach(s.Hosts, strings.ToLower)), asSet(normalizeEach(s.PageViewEvents, strings.ToLower))
 	s.IncludeRequest, s.ExcludeRequest, s.ExcludeAgent = asSet(s.IncludeRequest), asSet(s.ExcludeRequest), asSet(s.ExcludeAgent)
 	s.ExcludeAddr = asSet(normalizeEach(s.ExcludeAddr, strings.ToLower))
+	s.Redact = asSet(normalizeEach(s.Redact, strings.ToLower))
 	s.PageRequests = asSet(s.PageRequests)
 	s.PageParams = asSet(normalizeEach(s.PageParams, strings.ToLower))
 	s.Sites = asSet(normalizeEach(s.Sites, normalizeSite))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/jobs/redact"
 )
 
 // User returns the id of the user who was logged in, or nil if there was none.
@@ -26,7 +27,7 @@ func Device(record *model.Record) []byte { return cleanID(record.Device) }
 // placeholders are what programs write for a missing id.
 var placeholders = []string{
 	"null", "none", "nil", "nan", "undefined", "anonymous", `\N`, "[object Object]", "(null)", "<nil>", "<NA>", "(not set)",
-	"00000000-0000-0000-0000-000000000000", "00000000000000000000000000000000",
+	"00000000-0000-0000-0000-000000000000", "00000000000000000000000000000000", redact.Mark,
 }
 
 // cleanID returns nil for a placeholder. It also drops the ".0" that a whole

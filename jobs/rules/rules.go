@@ -10,6 +10,7 @@ import (
 	"github.com/clickmill/clickmill/internal/textid"
 	"github.com/clickmill/clickmill/internal/urls"
 	"github.com/clickmill/clickmill/jobs/enrich"
+	"github.com/clickmill/clickmill/jobs/redact"
 )
 
 // Rules apply the settings to records. They keep caches, so each goroutine needs its own.
@@ -19,9 +20,10 @@ type Rules struct {
 	zone                    *time.Location // nil for the clock as logged
 	stampZone, receivedZone zoneCache
 
-	uid    uidRule
-	page   pageNamer
-	filter filter
+	redactor *redact.Redactor
+	uid      uidRule
+	page     pageNamer
+	filter   filter
 
 	isPageRequest *textid.Memo[bool] // nil without --page-request
 	contentTypes  textid.Memo[Verdict]
@@ -36,6 +38,7 @@ type Rules struct {
 func New(s *settings.Settings) (*Rules, error) {
 	r := &Rules{
 		settings:     s,
+		redactor:     redact.New(s),
 		contentTypes: memoize(judgeContentType),
 		isBot:        memoize(enrich.IsBot),
 		isCrawler:    memoize(enrich.IsCrawler),
@@ -67,8 +70,12 @@ func New(s *settings.Settings) (*Rules, error) {
 // Settings returns what the rules were made from.
 func (r *Rules) Settings() *settings.Settings { return r.settings }
 
-// Apply fills in the fields of a record that depend on the settings. They are valid until the next call.
+// Redactor returns what takes the secrets out of lines that did not parse.
+func (r *Rules) Redactor() *redact.Redactor { return r.redactor }
+
+// Apply redacts a record, and fills in the fields that depend on the settings. They are valid until the next call.
 func (r *Rules) Apply(record *model.Record) Verdict {
+	r.redactor.Record(record)
 	record.Time, record.Offset = r.Instant(record.Stamp, record.Received)
 	r.fillHost(record)
 	record.UID = r.uid.of(record)

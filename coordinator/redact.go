@@ -1,0 +1,46 @@
+package coordinator
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/clickmill/clickmill/internal/source"
+	"github.com/clickmill/clickmill/worker"
+)
+
+const (
+	phaseRedact = "redact"
+	// rejectFilesPerTask keeps a task's plan small.
+	rejectFilesPerTask = 200
+)
+
+// redactRejects rewrites the stored rejected lines if the run knows of secrets that
+// the run which stored them did not. The reshard does the same for the parsed lines.
+func (a *attempt) redactRejects(ctx context.Context) error {
+	recorded := a.manifest.Settings
+	if recorded == nil || a.Settings.KeepSecrets {
+		return nil
+	}
+	if !a.manifest.NeedsMigration() && !recorded.KeepSecrets && slices.Equal(recorded.Redact, a.Settings.Redact) && slices.Equal(recorded.UID, a.Settings.UID) {
+		return nil
+	}
+	chunksByKey := map[string][]*source.Chunk{}
+	for _, chunk := range liveChunks(a.manifest) {
+		if chunk.Rejects != "" {
+			chunksByKey[chunk.Rejects] = append(chunksByKey[chunk.Rejects], chunk)
+		}
+	}
+	var tasks []worker.Task
+	for keys := range slices.Chunk(slices.Sorted(maps.Keys(chunksByKey)), rejectFilesPerTask) {
+		tasks = append(tasks, worker.Task{Cost: int64(len(keys)), Redact: &worker.RedactTask{Keys: keys}})
+	}
+	return a.execute(ctx, phaseRedact, tasks, func(_ int, result *worker.Result) {
+		for oldKey, copied := range result.Redacted {
+			for _, chunk := range chunksByKey[oldKey] {
+				chunk.Rejects = copied.Key
+				chunk.RejectsCRC32C = copied.CRC32C
+			}
+		}
+	})
+}

@@ -1,0 +1,112 @@
+package redact
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/clickmill/clickmill/internal/logformat"
+)
+
+// appendJSON appends JSON with the values of its secret members, and the secrets
+// in the URLs that it holds, redacted. Text that is not valid JSON is read as far as it makes sense.
+func (r *Redactor) appendJSON(dst, text []byte, depth int) []byte {
+	for {
+		start := bytes.IndexByte(text, '"')
+		if start < 0 {
+			return append(dst, text...)
+		}
+		dst = append(dst, text[:start]...)
+		content, size := cutString(text[start:])
+		quoted := text[start : start+size]
+		text = text[start+size:]
+
+		value, isKey := bytes.CutPrefix(trimSpaces(text), []byte(":"))
+		if !isKey {
+			dst = r.appendString(dst, quoted, content, depth)
+			continue
+		}
+		dst = append(dst, quoted...)
+		if r.isSecret(content) {
+			value = trimSpaces(value)
+			if size := valueSize(value); !isBlank(value[:size]) {
+				dst = append(dst, `:"`+Mark+`"`...)
+				text = value[size:]
+			}
+		}
+	}
+}
+
+// appendString appends a JSON string, which may hold a URL or more JSON.
+func (r *Redactor) appendString(dst, quoted, content []byte, depth int) []byte {
+	hasEscapes := bytes.IndexByte(content, '\\') >= 0
+	if !hasEscapes && !mayHoldSecret(content) || depth >= maxDepth {
+		return append(dst, quoted...)
+	}
+	if hasEscapes {
+		content = logformat.AppendUnescaped(nil, content)
+	}
+	// Most strings have no secret, so dst's spare room serves to find that out.
+	redacted := r.appendNested(dst, content, depth+1)[len(dst):]
+	if bytes.Equal(redacted, content) {
+		return append(dst, quoted...)
+	}
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(string(redacted)) // a string always encodes
+	return append(dst, bytes.TrimSpace(encoded.Bytes())...)
+}
+
+// cutString returns the content of the string that text begins with, and its size with the quotes.
+// A string that is not closed ends with the text.
+func cutString(text []byte) (content []byte, size int) {
+	for i := 1; i < len(text); i++ {
+		switch text[i] {
+		case '\\':
+			i++
+		case '"':
+			return text[1:i], i + 1
+		}
+	}
+	return text[1:], len(text)
+}
+
+// valueSize returns the size of the JSON value that text begins with.
+func valueSize(text []byte) int {
+	depth := 0
+	for i := 0; i < len(text); i++ {
+		switch text[i] {
+		case '"':
+			_, size := cutString(text[i:])
+			i += size - 1
+		case '{', '[':
+			depth++
+		case '}', ']':
+			if depth == 0 {
+				return i
+			}
+			depth--
+		case ',':
+			if depth == 0 {
+				return i
+			}
+		}
+	}
+	return len(text)
+}
+
+// isBlank reports whether a JSON value can be no secret.
+func isBlank(value []byte) bool {
+	switch string(value) {
+	case "", `""`, "null", "true", "false":
+		return true
+	}
+	return false
+}
+
+func trimSpaces(text []byte) []byte {
+	for len(text) > 0 && text[0] == ' ' {
+		text = text[1:]
+	}
+	return text
+}

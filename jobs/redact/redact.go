@@ -1,0 +1,136 @@
+// Package redact takes secrets out of what logs hold, so that they are never stored or printed.
+package redact
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/clickmill/clickmill/internal/bytesutil"
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/settings"
+	"github.com/clickmill/clickmill/internal/urls"
+)
+
+// Mark takes the place of a secret.
+const Mark = "REDACTED"
+
+// secretNames are the parameters and fields whose values are secret. docs/personal-data.md repeats them, which a test checks.
+const secretNames = `password passwd pwd pass passphrase new_password old_password current_password confirm_password
+	password_confirmation otp token access_token refresh_token id_token auth_token oauth_token api_token private_token
+	session_token reset_token reset_password_token confirmation_token csrf_token authenticity_token jwt api_key x-api-key
+	access_key secret_key private_key secret client_secret api_secret signature sig oauth_signature x-amz-signature
+	x-amz-credential x-amz-security-token x-goog-signature x-goog-credential auth authorization proxy-authorization
+	cookie cookies set-cookie jsessionid phpsessid`
+
+// A Redactor replaces secrets with Mark. It reuses buffers, so each goroutine needs its own.
+type Redactor struct {
+	off     bool
+	secrets map[string]bool // by canonical name
+	exempt  map[string]bool // the query parameters that identify visitors
+
+	name       []byte
+	attributes model.Attributes
+	request    []byte
+	referer    []byte
+	properties []byte
+}
+
+// New returns the Redactor of some settings.
+func New(s *settings.Settings) *Redactor {
+	r := &Redactor{off: s.KeepSecrets, secrets: map[string]bool{}, exempt: map[string]bool{}}
+	for _, name := range append(strings.Fields(secretNames), s.Redact...) {
+		r.secrets[string(r.canonical([]byte(name)))] = true
+	}
+	for _, choice := range s.UID {
+		for field := range strings.SplitSeq(choice, "+") {
+			if parameter, found := strings.CutPrefix(field, "query:"); found {
+				r.exempt[parameter] = true
+			}
+		}
+	}
+	return r
+}
+
+// Record redacts the request, the referer and the properties of a record. It
+// never writes to their bytes. What it puts in their place is valid until the next call.
+func (r *Redactor) Record(record *model.Record) {
+	if r.off {
+		return
+	}
+	if mayHoldSecret(record.Request) {
+		r.request = r.appendURL(r.request[:0], record.Request, 0)
+		record.Request = r.request
+	}
+	if mayHoldSecret(record.Referer) {
+		r.referer = r.appendURL(r.referer[:0], record.Referer, 0)
+		record.Referer = r.referer
+	}
+	if properties := record.Attributes.Get(model.Properties); properties != nil {
+		r.properties = r.appendJSON(r.properties[:0], properties, 0)
+		if !bytes.Equal(r.properties, properties) {
+			r.replaceProperties(record)
+		}
+	}
+}
+
+func (r *Redactor) replaceProperties(record *model.Record) {
+	r.attributes = r.attributes[:0]
+	for list := record.Attributes; len(list) > 0; {
+		attribute, text, rest := list.Cut()
+		if attribute == model.Properties {
+			text = r.properties
+		}
+		r.attributes = r.attributes.Add(attribute, text)
+		list = rest
+	}
+	record.Attributes = r.attributes
+}
+
+// mayHoldSecret is a quick test that most URLs fail.
+func mayHoldSecret(url []byte) bool {
+	return len(url) > 1 && (bytes.IndexByte(url, '=') >= 0 || bytes.IndexByte(url, '@') >= 0 || bytes.IndexByte(url, '?') >= 0)
+}
+
+// isSecret reports whether a name, which may be percent-encoded, is that of a
+// secret. Of a nested name such as user[password] or cs(Cookie), each part is tried.
+func (r *Redactor) isSecret(name []byte) bool {
+	name = r.canonical(name)
+	if r.secrets[string(name)] {
+		return true
+	}
+	if bytes.IndexByte(name, '.') < 0 {
+		return false
+	}
+	for part := range bytes.SplitSeq(name, []byte(".")) {
+		if r.secrets[string(part)] {
+			return true
+		}
+	}
+	return false
+}
+
+// canonical returns a name decoded, in lower case, without "_" and "-", and with dots between its parts.
+func (r *Redactor) canonical(name []byte) []byte {
+	// nginx names a header's variable like http_cookie.
+	name = bytes.TrimPrefix(name, []byte("http_"))
+	canonical := r.name[:0]
+	for len(name) > 0 {
+		c, size := urls.DecodeByte(name)
+		name = name[size:]
+		switch c {
+		case '_', '-', '$':
+		case '[', ']', '(', ')', ':':
+			canonical = append(canonical, '.')
+		default:
+			canonical = append(canonical, bytesutil.Lower(c))
+		}
+	}
+	r.name = canonical
+	return canonical
+}
+
+// hasSecretColumn reports whether any of a format's fields is named like a secret.
+func (r *Redactor) hasSecretColumn(columns []string) bool {
+	return slices.ContainsFunc(columns, func(name string) bool { return r.isSecret([]byte(name)) })
+}
