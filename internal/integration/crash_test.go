@@ -25,7 +25,8 @@ type nightlyRun struct {
 func newNightlyRun(t *testing.T, lines int) *nightlyRun {
 	r := &nightlyRun{logs: rig.Genlog(t, t.TempDir(), fmt.Sprint("-days 2 -lines ", lines))}
 	r.held = load(t, filepath.Join(r.logs, "web01*"))
-	r.before, r.after = tablesOf(t, r.held), tablesOf(t, load(t, r.logs))
+	r.before = tablesOf(t, r.held)
+	r.after = tablesOf(t, load(t, r.logs))
 	return r
 }
 
@@ -50,7 +51,8 @@ func (r *nightlyRun) pauseIn(t *testing.T, phase string, newWarehouse func() str
 		args = append(r.on(t, warehouse), flags...)
 		p = start(t, args...)
 		p.Await(func() bool { return strings.Contains(p.Log(), "phase="+phase) })
-		if p.Signal(syscall.SIGSTOP); tabletest.Diff(r.before, tablesOf(t, warehouse)) == "" {
+		p.Signal(syscall.SIGSTOP)
+		if tabletest.Diff(r.before, tablesOf(t, warehouse)) == "" {
 			return p, warehouse, args
 		}
 		p.Kill()
@@ -62,23 +64,28 @@ func (r *nightlyRun) pauseIn(t *testing.T, phase string, newWarehouse func() str
 func TestFiftyKills(t *testing.T) {
 	r := newNightlyRun(t, 6000)
 	onEachStore(t, func(t *testing.T, newWarehouse func() string) {
-		args, began := r.on(t, newWarehouse()), time.Now()
+		args := r.on(t, newWarehouse())
+		began := time.Now()
 		clickmill(t, args...)
-		took, random := time.Since(began), rand.New(rand.NewPCG(1, 1))
-		kills, whilePublishing := 0, 0
+		took := time.Since(began)
+		random := rand.New(rand.NewPCG(1, 1))
+		kills := 0
+		whilePublishing := 0
 		for kills < 50 && !t.Failed() {
 			warehouse := newWarehouse()
 			args := r.on(t, warehouse)
 			for range 2 { // the second dies while it recovers
 				p := start(t, args...)
 				time.Sleep(time.Duration(random.Int64N(int64(took))))
-				if p.Kill(); p.Wait() == 0 {
+				p.Kill()
+				if p.Wait() == 0 {
 					break
 				}
 				if strings.HasPrefix(warehouse, "s3://") {
 					time.Sleep(600 * time.Millisecond) // for the lease to lapse, and the server to finish its requests
 				}
-				if kills++; tabletest.Diff(r.before, tablesOf(t, warehouse)) != "" {
+				kills++
+				if tabletest.Diff(r.before, tablesOf(t, warehouse)) != "" {
 					whilePublishing++
 				}
 				tabletest.CheckBetween(t, storetest.Open(t, warehouse), r.before, r.after)
@@ -96,7 +103,8 @@ func TestTwoRunsAndSignals(t *testing.T) {
 		t.Run("at once", func(t *testing.T) {
 			warehouse := newWarehouse()
 			args := r.on(t, warehouse)
-			first, second := start(t, args...), start(t, args...)
+			first := start(t, args...)
+			second := start(t, args...)
 			if first.Wait() != 0 || second.Wait() != 0 || strings.Count(first.Log()+second.Log(), "No table in") != 1 {
 				t.Error("one should do the work, and the other find it done")
 			}
@@ -115,7 +123,8 @@ func TestTwoRunsAndSignals(t *testing.T) {
 		for _, phase := range []string{"shard", "sessionize", "reduce"} {
 			t.Run("paused in "+phase, func(t *testing.T) {
 				paused, warehouse, args := r.pauseIn(t, phase, newWarehouse)
-				second, first := start(t, append(args, "--lock-wait", "2s")...), 0
+				second := start(t, append(args, "--lock-wait", "2s")...)
+				first := 0
 				if strings.HasPrefix(warehouse, "s3://") { // the lease lapses
 					fails(t, second, 0)
 					first = 1

@@ -18,7 +18,8 @@ import (
 
 // TestTheManual runs each page's sh blocks in a copy of the checkout, and compares each sql block with the text after it.
 func TestTheManual(t *testing.T) {
-	root, server := rig.Root(t), startMinIO(t)
+	root := rig.Root(t)
+	server := startMinIO(t)
 	for _, bucket := range []string{"my-logs", "my-data"} {
 		must(t, server.Client.MakeBucket(t.Context(), bucket, minio.MakeBucketOptions{}))
 	}

@@ -71,7 +71,8 @@ func TestHugeLinesStayWithinMemory(t *testing.T) {
 }
 
 func TestSkewStaysWithinMemory(t *testing.T) {
-	logs, warehouse := rig.Genlog(t, t.TempDir(), "-lines 2000000 -days 1 -hot 0.7 -pages 3000000"), t.TempDir()
+	logs := rig.Genlog(t, t.TempDir(), "-lines 2000000 -days 1 -hot 0.7 -pages 3000000")
+	warehouse := t.TempDir()
 	summary := within256MiB(t, runArgs(logs, warehouse, "--format", "parquet", "--workers", "16", "--json")...)
 	// So many lines are cut into several files.
 	files, err := filepath.Glob(warehouse + "/ods_weblog_origin/*/*.parquet")

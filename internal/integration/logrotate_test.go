@@ -22,7 +22,9 @@ func TestLogrotate(t *testing.T) {
 	want := tablesOf(t, load(t, whole))
 	for _, options := range []string{"create", "copytruncate", "create compress delaycompress", "copytruncate compress"} {
 		t.Run(options, func(t *testing.T) {
-			logs, state, warehouse := t.TempDir(), t.TempDir(), t.TempDir()
+			logs := t.TempDir()
+			state := t.TempDir()
+			warehouse := t.TempDir()
 			log := filepath.Join(logs, "access.log")
 			config := write(t, state+"/config", fmt.Sprintf("%q {\nrotate 2\n%s\n}\n", log, strings.ReplaceAll(options, " ", "\n")))
 			add := func(text string) {
@@ -35,7 +37,8 @@ func TestLogrotate(t *testing.T) {
 			night := 0
 			for lines := range slices.Chunk(slices.Collect(strings.Lines(string(text))), 250) {
 				day := strings.Join(lines, "")
-				if add(day[:len(day)/2]); night%3 != 1 { // in the middle of a line; some runs are missed
+				add(day[:len(day)/2])
+				if night%3 != 1 { // in the middle of a line; some runs are missed
 					clickmill(t, runArgs(logs, warehouse)...)
 				}
 				add(day[len(day)/2:])

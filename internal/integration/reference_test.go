@@ -18,7 +18,8 @@ func TestRowsEqualTheSQLReference(t *testing.T) {
 	} {
 		t.Run(shape, func(t *testing.T) {
 			logs := rig.Genlog(t, t.TempDir(), shape)
-			text, parquet := load(t, logs, "--shards", "3"), load(t, logs, "--format", "parquet", "--memory", "16MiB")
+			text := load(t, logs, "--shards", "3")
+			parquet := load(t, logs, "--format", "parquet", "--memory", "16MiB")
 			if said := output(t, rig.Reference(t, "check", logs+"/*", text, parquet)); strings.Count(said, "11 of 11 tables match") != 2 {
 				t.Error(said)
 			}

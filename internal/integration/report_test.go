@@ -85,7 +85,8 @@ func compareWithSQL(t *testing.T, warehouse, from, to, funnel, lines string) {
 		Replace(strings.Replace(reportSQL, "{lines}", lines, 1))
 	want := strings.Fields(output(t, exec.Command(rig.DuckDB(t), "-list", "-noheader", "-bail", "-c", sql)))
 	slices.Sort(want)
-	if slices.Sort(got); !slices.Equal(want, got) {
+	slices.Sort(got)
+	if !slices.Equal(want, got) {
 		t.Errorf("%.3000s", cmp.Diff(want, got))
 	}
 }

@@ -12,7 +12,8 @@ import (
 
 func TestS3ToS3(t *testing.T) {
 	minio := startMinIO(t)
-	logs, bucket := rig.Genlog(t, t.TempDir(), "-lines 150000"), minio.Bucket(t)
+	logs := rig.Genlog(t, t.TempDir(), "-lines 150000")
+	bucket := minio.Bucket(t)
 	storetest.Upload(t, logs, bucket+"/logs")
 	local := load(t, logs)
 	want := tablesOf(t, local)
@@ -45,7 +46,8 @@ func TestS3ToS3(t *testing.T) {
 	t.Run("with a wrong secret", func(t *testing.T) {
 		t.Setenv("AWS_SECRET_ACCESS_KEY", "not-the-secret")
 		p := start(t, runArgs(bucket+"/logs", bucket+"/text")...)
-		if fails(t, p, 2, "AWS_SECRET_ACCESS_KEY"); strings.Contains(p.Log(), "not-the-secret") {
+		fails(t, p, 2, "AWS_SECRET_ACCESS_KEY")
+		if strings.Contains(p.Log(), "not-the-secret") {
 			t.Error("it shows the secret")
 		}
 	})

@@ -97,10 +97,11 @@ func TestLogsOfRealServers(t *testing.T) {
 			check := func(log string, want []string, flags ...string) {
 				var got []string
 				for _, row := range tablesOf(t, load(t, dir+"/"+log+".log", flags...))["ods_click_stream_visit"] {
-					cells := strings.Split(row, "|")
-					got = append(got, fmt.Sprint(cells[9], " ", cells[5], " ", cells[6], " ", cells[8]))
+					values := strings.Split(row, "|")
+					got = append(got, fmt.Sprint(values[9], " ", values[5], " ", values[6], " ", values[8]))
 				}
-				if slices.Sort(got); !slices.Equal(got, want) {
+				slices.Sort(got)
+				if !slices.Equal(got, want) {
 					t.Errorf("%s: got %q, want %q", log, got, want)
 				}
 			}

@@ -33,7 +33,7 @@ const oddEvents = `{"time":"2026-06-20T10:00:00Z","user":"odd","url":"a\r\nb"}
 
 // selectRows has Spark print each row as tabletest does, from typed values, after its table's name.
 func selectRows(database, name string, columns []table.Column) string {
-	cells := []string{fmt.Sprintf("'%s.%s'", database, name), "datestr"}
+	values := []string{fmt.Sprintf("'%s.%s'", database, name), "datestr"}
 	for _, c := range columns {
 		value := "`" + c.Name + "`"
 		switch c.Type {
@@ -42,26 +42,28 @@ func selectRows(database, name string, columns []table.Column) string {
 		case table.Int, table.BigInt:
 			value += " + 0"
 		}
-		cells = append(cells, "coalesce(CAST("+value+" AS STRING), '<null>')")
+		values = append(values, "coalesce(CAST("+value+" AS STRING), '<null>')")
 	}
-	return fmt.Sprintf("SELECT concat_ws('|', %s) FROM %s.%s", strings.Join(cells, ", "), database, name)
+	return fmt.Sprintf("SELECT concat_ws('|', %s) FROM %s.%s", strings.Join(values, ", "), database, name)
 }
 
 func TestSparkReadsEveryRow(t *testing.T) {
-	dir, want := t.TempDir(), tabletest.Tables{}
+	dir := t.TempDir()
+	want := tabletest.Tables{}
 	inputs := []string{"--timezone", "UTC", "--input", example(t, "app"), "--input", example(t, "events/shop.csv"), "--input", write(t, dir+"/odd.jsonl", oddEvents)}
 	logs := rig.Genlog(t, t.TempDir(), "-lines 3000 -days 1")
 	expect := func(database, name string, rows []string, columns int) {
 		for _, row := range rows {
-			cells := strings.Split(row, "|")[:1+columns]
-			for i := range cells {
-				if cells[i] == `\N` {
-					cells[i] = "<null>"
+			values := strings.Split(row, "|")[:1+columns]
+			for i := range values {
+				if values[i] == `\N` {
+					values[i] = "<null>"
 				}
 			}
-			want[database+"."+name] = append(want[database+"."+name], strings.Join(cells, "|"))
+			want[database+"."+name] = append(want[database+"."+name], strings.Join(values, "|"))
 		}
-		if slices.Sort(want[database+"."+name]); len(rows) == 0 {
+		slices.Sort(want[database+"."+name])
+		if len(rows) == 0 {
 			t.Errorf("%s has no rows to read", name)
 		}
 	}
@@ -75,9 +77,11 @@ func TestSparkReadsEveryRow(t *testing.T) {
 
 	sql := "SET spark.sql.hive.convertMetastoreParquet=false;\n" // Hive's own reader; the last database has Spark's
 	for _, flags := range [][2]string{{"text", "none"}, {"text", "gzip"}, {"parquet", "snappy"}, {"parquet", "zstd"}} {
-		database, warehouse := flags[1]+"_db", filepath.Join(dir, "it's "+flags[1])
+		database := flags[1] + "_db"
+		warehouse := filepath.Join(dir, "it's "+flags[1])
 		clickmill(t, runArgs(logs, warehouse, append(inputs, "--format", flags[0], "--compression", flags[1])...)...)
-		if sql += clickmill(t, "ddl", warehouse, "--database", database); flags[1] == "zstd" {
+		sql += clickmill(t, "ddl", warehouse, "--database", database)
+		if flags[1] == "zstd" {
 			sql += "SET spark.sql.hive.convertMetastoreParquet=true;\n"
 		}
 		published := tablesOf(t, warehouse)
@@ -112,7 +116,8 @@ func TestSparkReadsEveryRow(t *testing.T) {
 	rig.Debian(t, "java", "default-jre-headless")
 	home := filepath.Join(rig.Conda(t, "pyspark"), "pyspark")
 	spark := exec.Command(home+"/bin/spark-sql", "--master", "local[2]", "-S", "--conf", "spark.ui.enabled=false", "-f", write(t, dir+"/all.sql", sql))
-	spark.Dir, spark.Env = dir, append(os.Environ(), "SPARK_HOME="+home, "SPARK_LOCAL_IP=127.0.0.1", "SPARK_LOCAL_HOSTNAME=localhost", "LC_ALL=C.UTF-8")
+	spark.Dir = dir
+	spark.Env = append(os.Environ(), "SPARK_HOME="+home, "SPARK_LOCAL_IP=127.0.0.1", "SPARK_LOCAL_HOSTNAME=localhost", "LC_ALL=C.UTF-8")
 	got := tabletest.Tables{}
 	for line := range strings.Lines(output(t, spark)) {
 		if name, row, isRow := strings.Cut(strings.TrimSuffix(line, "\n"), "|"); isRow {

@@ -44,9 +44,11 @@ func StartKubernetes(t testing.TB) *Kubernetes {
 	t.Helper()
 	port := strconv.Itoa(FreePort(t))
 	k := &Kubernetes{url: "https://127.0.0.1:" + port, dir: t.TempDir()}
-	token, tokens := rand.Text(), filepath.Join(k.dir, "tokens.csv")
+	token := rand.Text()
+	tokens := filepath.Join(k.dir, "tokens.csv")
 	must(t, os.WriteFile(tokens, []byte(token+",admin,admin,system:masters\n"), 0o600))
-	key, programs := writeSigningKey(t), filepath.Join(Conda(t, "kubernetes-server"), "bin")
+	key := writeSigningKey(t)
+	programs := filepath.Join(Conda(t, "kubernetes-server"), "bin")
 	server := Start(t, exec.Command(filepath.Join(programs, "kube-apiserver"),
 		"--etcd-servers", startEtcd(t), "--bind-address", "127.0.0.1", "--advertise-address", "127.0.0.1",
 		"--secure-port", port, "--cert-dir", k.dir, "--endpoint-reconciler-type", "none",
@@ -70,7 +72,8 @@ func StartKubernetes(t testing.TB) *Kubernetes {
 }
 
 func startEtcd(t testing.TB) (url string) {
-	url, peer := "http://"+FreeAddr(t), "http://"+FreeAddr(t)
+	url = "http://" + FreeAddr(t)
+	peer := "http://" + FreeAddr(t)
 	Start(t, exec.Command(filepath.Join(Conda(t, "etcd"), "bin", "etcd"), "--data-dir", t.TempDir(), "--unsafe-no-fsync",
 		"--listen-client-urls", url, "--advertise-client-urls", url,
 		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer,
@@ -98,11 +101,11 @@ func (k *Kubernetes) writeKubeconfig(namespace, token string) (path string, err 
 
 // KubeconfigOf returns the path of a kubeconfig with the rights of a service account.
 func (k *Kubernetes) KubeconfigOf(namespace, account string) (string, error) {
-	var answer struct{ Status struct{ Token string } }
-	if err := k.Call(http.MethodPost, "/api/v1/namespaces/"+namespace+"/serviceaccounts/"+account+"/token", object{}, &answer); err != nil {
+	var reply struct{ Status struct{ Token string } }
+	if err := k.Call(http.MethodPost, "/api/v1/namespaces/"+namespace+"/serviceaccounts/"+account+"/token", object{}, &reply); err != nil {
 		return "", err
 	}
-	return k.writeKubeconfig(namespace, answer.Status.Token)
+	return k.writeKubeconfig(namespace, reply.Status.Token)
 }
 
 // Namespace makes a namespace that admits only pods of the restricted security standard.
@@ -140,7 +143,7 @@ func (k *Kubernetes) Helm(t testing.TB, args ...string) (string, error) {
 	return string(output), err
 }
 
-// Call sends body to the API server as the administrator, and decodes the answer
+// Call sends body to the API server as the administrator, and decodes the reply
 // into result. Either may be nil. A PATCH is a merge patch.
 func (k *Kubernetes) Call(method, path string, body, result any) error {
 	var payload bytes.Buffer
@@ -161,16 +164,16 @@ func (k *Kubernetes) Call(method, path string, body, result any) error {
 		return err
 	}
 	defer response.Body.Close()
-	answer, err := io.ReadAll(response.Body)
+	reply, err := io.ReadAll(response.Body)
 	switch {
 	case err != nil:
 		return err
 	case response.StatusCode == http.StatusNotFound:
 		return fmt.Errorf("%s: %w", path, errNoSuchObject)
 	case response.StatusCode >= http.StatusMultipleChoices:
-		return fmt.Errorf("%s %s: %s", method, path, answer)
+		return fmt.Errorf("%s %s: %s", method, path, reply)
 	case result == nil:
 		return nil
 	}
-	return json.Unmarshal(answer, result)
+	return json.Unmarshal(reply, result)
 }

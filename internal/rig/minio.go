@@ -27,7 +27,8 @@ func MinIO(t testing.TB, settings ...string) *MinIOServer {
 // MinIOIn is MinIO with its objects in dir.
 func MinIOIn(t testing.TB, dir string, settings ...string) *MinIOServer {
 	t.Helper()
-	program, addr := filepath.Join(Conda(t, "minio-server"), "bin", "minio"), FreeAddr(t)
+	program := filepath.Join(Conda(t, "minio-server"), "bin", "minio")
+	addr := FreeAddr(t)
 	m := &MinIOServer{URL: "http://" + addr, AccessKey: "clickmill-test", SecretKey: rand.Text()}
 	cmd := exec.Command(program, "server", "--quiet", "--address", addr, "--certs-dir", t.TempDir(), dir)
 	cmd.Env = append(os.Environ(), "MINIO_ROOT_USER="+m.AccessKey, "MINIO_ROOT_PASSWORD="+m.SecretKey,

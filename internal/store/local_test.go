@@ -58,7 +58,8 @@ func TestOpen(t *testing.T) {
 }
 
 func TestLocalListFollowsLinks(t *testing.T) {
-	s, elsewhere := storetest.Open(t, t.TempDir()), t.TempDir()
+	s := storetest.Open(t, t.TempDir())
+	elsewhere := t.TempDir()
 	must(t, store.Put(t.Context(), s, "dir/file", nil))
 	must(t, os.WriteFile(filepath.Join(elsewhere, "far"), nil, 0o666))
 	for link, target := range map[string]string{
@@ -174,7 +175,8 @@ func TestLocalDeleteKeepsLinkedFolders(t *testing.T) {
 
 func TestLocalStagedSurvivesMove(t *testing.T) {
 	dir := t.TempDir()
-	before, after := storetest.Open(t, filepath.Join(dir, "a")), storetest.Open(t, filepath.Join(dir, "b"))
+	before := storetest.Open(t, filepath.Join(dir, "a"))
+	after := storetest.Open(t, filepath.Join(dir, "b"))
 	w, err := before.Stage(t.Context(), "table/part")
 	must(t, err)
 	staged, err := w.Finish()
@@ -188,7 +190,8 @@ func TestLocalStagedSurvivesMove(t *testing.T) {
 
 func TestLocalLock(t *testing.T) {
 	dir := t.TempDir()
-	first, second := storetest.Open(t, dir).(store.Locker), storetest.Open(t, dir).(store.Locker)
+	first := storetest.Open(t, dir).(store.Locker)
+	second := storetest.Open(t, dir).(store.Locker)
 	unlock, err := first.TryLock("run")
 	must(t, err)
 	if _, err := second.TryLock("run"); !errors.Is(err, store.ErrConflict) {

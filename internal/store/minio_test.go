@@ -92,7 +92,8 @@ func TestMinIORefusals(t *testing.T) {
 		},
 	} {
 		t.Run(words, func(t *testing.T) {
-			s, ctx := storetest.Open(t, setUp(t)), t.Context()
+			s := storetest.Open(t, setUp(t))
+			ctx := t.Context()
 			_, statErr := s.Stat(ctx, "a")
 			_, readErr := storetest.ReadRange(ctx, s, "a", "", 0, 1)
 			_, swapErr := s.Swap(ctx, "b", []byte("data"), "")

@@ -156,12 +156,14 @@ func TestS3WriterWaitsAtItsMemory(t *testing.T) {
 	w, err := storetest.Open(t, fake.Bucket(t)).Create(ctx, "a")
 	must(t, err)
 	const want = store.WriterMemory>>20 + 15
-	mebibyte, taken := make([]byte, 1<<20), 0
+	mebibyte := make([]byte, 1<<20)
+	taken := 0
 	for ; taken < 2*want; taken++ {
 		if taken == want {
 			time.AfterFunc(200*time.Millisecond, cancel)
 		}
-		if _, err = w.Write(mebibyte); err != nil {
+		_, err = w.Write(mebibyte)
+		if err != nil {
 			break
 		}
 	}

@@ -28,12 +28,13 @@ func BenchmarkTransfer(b *testing.B) {
 
 func benchmarkTransfer(b *testing.B, location string) {
 	const size = 256 << 20
-	s, piece := storetest.Open(b, location), storetest.Noise(1<<20)
+	s := storetest.Open(b, location)
+	block := storetest.Noise(1 << 20)
 	write := func() {
 		w, err := s.Create(b.Context(), "a")
 		must(b, err)
-		for range size / len(piece) {
-			_, err := w.Write(piece)
+		for range size / len(block) {
+			_, err := w.Write(block)
 			must(b, err)
 		}
 		_, err = w.Finish()
@@ -43,8 +44,8 @@ func benchmarkTransfer(b *testing.B, location string) {
 		r, err := s.Read(b.Context(), "a", "", 0, size)
 		must(b, err)
 		defer r.Close()
-		for range size / len(piece) {
-			_, err := io.ReadFull(r, piece)
+		for range size / len(block) {
+			_, err := io.ReadFull(r, block)
 			must(b, err)
 		}
 	}

@@ -28,7 +28,8 @@ func TestProcessesOnASharedFolderGiveTheRowsOfALocalRun(t *testing.T) {
 	}
 	rowsOf := func(executor coordinator.Executor) map[string][]string {
 		options := coordinator.RunOptions{Output: t.TempDir(), Executor: executor, Shards: 3, SplitSize: 128 << 10}
-		options.Inputs, options.Settings = []string{"../../../examples/logs"}, settings.Default()
+		options.Inputs = []string{"../../../examples/logs"}
+		options.Settings = settings.Default()
 		if _, err := coordinator.Run(t.Context(), env, options); err != nil {
 			t.Fatal(err)
 		}
@@ -38,7 +39,8 @@ func TestProcessesOnASharedFolderGiveTheRowsOfALocalRun(t *testing.T) {
 		}
 		return tabletest.Read(t, s)
 	}
-	want, got := rowsOf(nil), rowsOf(&kubernetes.Executor{Open: env.Open, Cluster: cluster, Workers: 2})
+	want := rowsOf(nil)
+	got := rowsOf(&kubernetes.Executor{Open: env.Open, Cluster: cluster, Workers: 2})
 	if diff := cmp.Diff(want, got); diff != "" || len(want) != 11 {
 		t.Errorf("%d tables (-local +processes):\n%s", len(want), diff)
 	}

@@ -28,7 +28,8 @@ func TestFaults(t *testing.T) {
 		"killed after Finish":              {&Faults{N: 3, Kill: true, TakesEffect: true}, []string{"k1"}, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
-			inner, seen := Open(t, t.TempDir()), 0
+			inner := Open(t, t.TempDir())
+			seen := 0
 			c.faults.After = func(Op) { seen++ }
 			s := c.faults.Wrap(inner)
 			wantError(t, store.Put(t.Context(), s, "k1", []byte("data")), ErrInjected)

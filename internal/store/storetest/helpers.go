@@ -71,14 +71,14 @@ func Noise(size int) []byte {
 // A starter is Store.Create or Store.Stage.
 type starter func(context.Context, string) (store.Writer, error)
 
-// fill writes data in pieces that line up with no buffer, and leaves the writer unfinished.
+// fill writes data in blocks that line up with no buffer, and leaves the writer unfinished.
 func fill(t *testing.T, start starter, key string, data []byte) store.Writer {
 	t.Helper()
 	w, err := start(t.Context(), key)
 	must(t, err)
 	t.Cleanup(w.Abandon)
-	for piece := range slices.Chunk(data, 300_001) {
-		_, err := w.Write(piece)
+	for block := range slices.Chunk(data, 300_001) {
+		_, err := w.Write(block)
 		must(t, err)
 	}
 	return w
@@ -131,7 +131,8 @@ func wantContent(t *testing.T, s store.Store, key string, want []byte) {
 // Upload copies the files of a folder to location.
 func Upload(t testing.TB, folder, location string) {
 	t.Helper()
-	from, to := Open(t, folder), Open(t, location)
+	from := Open(t, folder)
+	to := Open(t, location)
 	group, ctx := errgroup.WithContext(t.Context())
 	group.SetLimit(4)
 	for _, object := range List(t, from, "") {
@@ -146,7 +147,8 @@ func Upload(t testing.TB, folder, location string) {
 				return err
 			}
 			defer w.Abandon()
-			if _, err = io.Copy(w, body); err == nil {
+			_, err = io.Copy(w, body)
+			if err == nil {
 				_, err = w.Finish()
 			}
 			return err

@@ -57,7 +57,8 @@ func testEmpty(t *testing.T, s store.Store) {
 
 func testSizes(t *testing.T, s store.Store) {
 	for _, size := range sizes {
-		key, data := fmt.Sprint("sizes/", size), Noise(size)
+		key := fmt.Sprint("sizes/", size)
+		data := Noise(size)
 		w := fill(t, s.Create, key, data)
 		wantKeys(t, s, key)
 		_, err := w.Finish()
@@ -162,7 +163,8 @@ func testAbandon(t *testing.T, s store.Store) {
 func testStage(t *testing.T, s store.Store) {
 	other := Open(t, s.URL(""))
 	for _, size := range sizes {
-		key, data := fmt.Sprint("table/", size), Noise(size)
+		key := fmt.Sprint("table/", size)
+		data := Noise(size)
 		staged := stage(t, s, key, data)
 		must(t, other.CheckStaged(t.Context(), staged))
 		wantKeys(t, s, key)
@@ -217,7 +219,8 @@ func testSwapAtOnce(t *testing.T, s store.Store) {
 				}
 				count, _, _ := bytes.Cut(data, []byte(" "))
 				n, _ := strconv.Atoi(string(count))
-				if _, err = s.Swap(t.Context(), "counter", fmt.Append(nil, n+1, writer, try), version); err == nil {
+				_, err = s.Swap(t.Context(), "counter", fmt.Append(nil, n+1, writer, try), version)
+				if err == nil {
 					done++
 				} else if !errors.Is(err, store.ErrConflict) {
 					return err
