@@ -29,16 +29,16 @@ type release struct {
 	t                    *testing.T
 	namespace, warehouse string
 
-	mu   sync.Mutex
-	seen map[string]bool
-	said string // by every pod, and in every plan
+	mu     sync.Mutex
+	seen   map[string]bool
+	output string // of every pod, and every plan
 }
 
 func (c *cluster) install(t *testing.T, values ...string) *release {
 	r := &release{cluster: c, t: t, namespace: c.Namespace(t), warehouse: c.minio.Bucket(t) + "/clicks", seen: map[string]bool{}}
 	r.kubectl("create", "secret", "generic", "s3", "--from-literal=AWS_ACCESS_KEY_ID="+c.minio.AccessKey, "--from-literal=AWS_SECRET_ACCESS_KEY="+c.minio.SecretKey)
-	values = append(values, "input="+c.logs, "output="+r.warehouse, "s3.existingSecret=s3", "s3.region=us-east-1", "s3.endpoint="+c.minio.URL,
-		"cron.suspend=true", "worker.count=3", "settings.shards=3", "settings.lease=3s")
+	values = append([]string{"input=" + c.logs, "output=" + r.warehouse, "s3.existingSecret=s3", "s3.region=us-east-1", "s3.endpoint=" + c.minio.URL,
+		"cron.suspend=true", "worker.count=3", "settings.shards=3", "settings.lease=3s"}, values...)
 	if said, err := c.Helm(t, "install", "clickmill", chart(t), "--namespace", r.namespace, "--set", strings.Join(values, ",")); err != nil {
 		t.Fatal(err, said)
 	}
@@ -63,7 +63,7 @@ func (r *release) first(what string) bool {
 func (r *release) note(text string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.said += text
+	r.output += text
 }
 
 // run starts a Job from the CronJob, and plays its pods. It yields each coordinator as it starts, and as it ends.
@@ -108,12 +108,17 @@ func (r *release) awaitNoWorkers() {
 	})
 }
 
+// endedWell allows for a worker that is stopped because every task has its result.
+func endedWell(exit rig.Exit) bool { return exit.Code == 0 || exit.Code == 128+int(syscall.SIGTERM) }
+
 func phaseOf(pod *rig.Pod) string { return pod.Metadata.Labels["clickmill/phase"] }
 
 func TestKubernetes(t *testing.T) {
 	c := &cluster{Kubernetes: rig.StartKubernetes(t), minio: startMinIO(t)}
 	logs := rig.Genlog(t, t.TempDir(), "-lines 100000")
-	c.Image, c.logs, c.want = filepath.Dir(rig.Clickmill(t)), c.minio.Bucket(t)+"/logs", tablesOf(t, load(t, logs))
+	c.Image = filepath.Dir(rig.Clickmill(t))
+	c.logs = c.minio.Bucket(t) + "/logs"
+	c.want = tablesOf(t, load(t, logs))
 	storetest.Upload(t, logs, c.logs)
 
 	t.Run("the rows of a local run, and no secret shows", func(t *testing.T) {
@@ -133,11 +138,11 @@ func TestKubernetes(t *testing.T) {
 		})
 		r.succeeds(rig.Receive(t, ended))
 		for _, text := range []string{`"phase":"shard"`, "backoffLimitPerIndex", "kind: Pod\n      name: now-", "done: index="} {
-			if !strings.Contains(r.said, text) {
+			if !strings.Contains(r.output, text) {
 				t.Errorf("the plans, specs and logs lack %q", text)
 			}
 		}
-		if strings.Contains(r.said, c.minio.SecretKey) || strings.Contains(r.said, c.minio.AccessKey) {
+		if strings.Contains(r.output, c.minio.SecretKey) || strings.Contains(r.output, c.minio.AccessKey) {
 			t.Error("a credential is in a spec, a plan or a log")
 		}
 		if r.first("shard2") || r.first("sessionize2") || r.first("reduce2") {
@@ -158,7 +163,8 @@ func TestKubernetes(t *testing.T) {
 			case pod.Index() == "1":
 				twin := pod.Start()
 				exit := worker.Wait()
-				if second := twin.Wait(); exit.Code+second.Code != 0 {
+				second := twin.Wait()
+				if !endedWell(exit) || !endedWell(second) {
 					t.Errorf("an index that ran twice: %v, %v", exit, second)
 				}
 				pod.Report(exit)
@@ -170,14 +176,16 @@ func TestKubernetes(t *testing.T) {
 				pod.Report(worker.Wait())
 			}
 		})
-		if r.succeeds(rig.Receive(t, ended)); r.first("kill shard") || r.first("kill sessionize") || r.first("kill reduce") || r.first("4") {
+		r.succeeds(rig.Receive(t, ended))
+		if r.first("kill shard") || r.first("kill sessionize") || r.first("kill reduce") || r.first("4") {
 			t.Errorf("not every fault happened: %v", r.seen)
 		}
 	})
 
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
 		t.Run("the coordinator is "+signal.String(), func(t *testing.T) {
-			r, midway := c.install(t), make(chan string, 1)
+			r := c.install(t)
+			midway := make(chan string, 1)
 			started, ended := r.run(func(pod *rig.Pod) {
 				if phaseOf(pod) == "sessionize" && pod.Index() == "0" && r.first("stop") {
 					midway <- pod.Metadata.Labels["batch.kubernetes.io/job-name"] // and this pod never starts
@@ -192,7 +200,8 @@ func TestKubernetes(t *testing.T) {
 				t.Errorf("%s is left behind", job)
 			}
 			exit := rig.Receive(t, ended) // of the pod that the Job starts in its place
-			if r.succeeds(exit); strings.Contains(exit.Log, "job=clickmill-shard") {
+			r.succeeds(exit)
+			if strings.Contains(exit.Log, "job=clickmill-shard") {
 				t.Errorf("it did the first phase again:\n%s", exit.Log)
 			}
 		})
@@ -228,13 +237,18 @@ func TestKubernetes(t *testing.T) {
 		r.awaitNoWorkers()
 	})
 
+	t.Run("stalls", c.testStalls)
+
 	t.Run("the chart's values", func(t *testing.T) {
 		for values, says := range map[string]string{
 			"input=s3://a/b,output=s3://a/c": "concurrencyPolicy: Forbid", "input=s3://a/b": "output",
 			"input=s3://a/b,output=s3://a/c,worker.cuont=3": "cuont", "input=s3://a/b,output=s3://a/c,backfill.enabled=true": "clickmill-backfill-",
+			"input=s3://a/b,output=s3://a/c,metrics=http://gateway:9091": "metrics: http://gateway:9091",
+			"input=s3://a/b,output=s3://a/d":                             "ephemeral-storage",
 		} {
 			said, err := c.Helm(t, "install", "clickmill", chart(t), "--dry-run=server", "--set", values)
-			if wrong := says == "output" || says == "cuont"; wrong != (err != nil) || !strings.Contains(said, says) {
+			wrong := says == "output" || says == "cuont"
+			if wrong != (err != nil) || !strings.Contains(said, says) {
 				t.Errorf("with %s: %v\n%s", values, err, said)
 			}
 		}
@@ -243,8 +257,11 @@ func TestKubernetes(t *testing.T) {
 
 // awaitNewObject returns once some worker is in the middle of its work, or all must have done theirs.
 func (r *release) awaitNewObject() {
-	s, deadline := storetest.Open(r.t, r.warehouse), time.Now().Add(5*time.Second)
-	for before := len(storetest.Keys(r.t, s, "_clickmill/")); len(storetest.Keys(r.t, s, "_clickmill/")) == before && time.Now().Before(deadline); {
+	s := storetest.Open(r.t, r.warehouse)
+	countObjects := func() int { return len(storetest.Keys(r.t, s, "_clickmill/")) }
+	before := countObjects()
+	deadline := time.Now().Add(5 * time.Second)
+	for countObjects() == before && time.Now().Before(deadline) {
 		time.Sleep(5 * time.Millisecond)
 	}
 }

@@ -51,7 +51,8 @@ func (p *Pod) Start(env ...string) *Container {
 	}
 	c := &Container{cmd: exec.CommandContext(p.alive, filepath.Join(p.cluster.Image, args[0]), args[1:]...)}
 	c.cmd.Env = append(p.environment(resolve), env...)
-	c.cmd.Stdout, c.cmd.Stderr = &c.log, &c.log
+	c.cmd.Stdout = &c.log
+	c.cmd.Stderr = &c.log
 	c.cmd.Cancel = func() error { return c.cmd.Process.Signal(syscall.SIGTERM) }
 	c.cmd.WaitDelay = 30 * time.Second
 	p.setStatus(object{"phase": "Running"}, object{"running": object{}})

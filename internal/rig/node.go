@@ -16,7 +16,7 @@ func (k *Kubernetes) PlayNode(t *testing.T, namespace string, play func(*Pod)) {
 	var playing sync.WaitGroup
 	t.Cleanup(playing.Wait)
 	playing.Go(func() {
-		deleted := map[string]context.CancelFunc{} // by pod name
+		stops := map[string]context.CancelFunc{} // by pod name
 		for ticks := time.Tick(100 * time.Millisecond); t.Context().Err() == nil; <-ticks {
 			var pods struct{ Items []*Pod }
 			if err := k.Call(http.MethodGet, "/api/v1/namespaces/"+namespace+"/pods", nil, &pods); err != nil {
@@ -27,13 +27,15 @@ func (k *Kubernetes) PlayNode(t *testing.T, namespace string, play func(*Pod)) {
 			for _, pod := range pods.Items {
 				name := pod.Metadata.Name
 				live[name] = pod.Metadata.DeletionTimestamp.IsZero()
-				if deleted[name] == nil {
-					pod.t, pod.cluster, pod.scratch = t, k, scratch
-					pod.alive, deleted[name] = context.WithCancel(t.Context())
+				if stops[name] == nil {
+					pod.t = t
+					pod.cluster = k
+					pod.scratch = scratch
+					pod.alive, stops[name] = context.WithCancel(t.Context())
 					playing.Go(func() { play(pod) })
 				}
 			}
-			for name, stop := range deleted {
+			for name, stop := range stops {
 				if !live[name] {
 					stop()
 				}
@@ -84,15 +86,38 @@ func (p *Pod) Report(exit Exit) {
 	end := object{"exitCode": exit.Code, "reason": "Completed", "finishedAt": time.Now().Add(-time.Hour)}
 	status := object{"phase": "Succeeded"}
 	if exit.Code != 0 {
-		status["phase"], end["reason"] = "Failed", "Error"
+		status["phase"] = "Failed"
+		end["reason"] = "Error"
 		if p.Spec.Containers[0].TerminationMessagePolicy == "FallbackToLogsOnError" {
 			end["message"] = exit.Log[max(0, len(exit.Log)-2048):]
 		}
 	}
 	if exit.Evicted {
+		status["reason"] = "Evicted"
+		status["message"] = "The node was low on resource: ephemeral-storage."
 		status["conditions"] = []object{{"type": "DisruptionTarget", "status": "True", "reason": "TerminationByKubelet"}}
 	}
 	p.setStatus(status, object{"terminated": end})
+}
+
+// ReportBesideSidecar tells the control plane that the pod's container has exited, and that an injected one runs on.
+func (p *Pod) ReportBesideSidecar(exit Exit) {
+	sidecar := object{"name": "sidecar", "image": "sidecar", "state": object{"running": object{}}}
+	p.setStatus(object{"phase": "Running"}, object{"terminated": object{"exitCode": exit.Code, "message": exit.Log}}, sidecar)
+}
+
+// Hang reports that the pod's container runs, and starts nothing.
+func (p *Pod) Hang() {
+	p.setStatus(object{"phase": "Running"}, object{"running": object{}})
+}
+
+// LoseNode leaves the pod as a dead node does: bound to it, Running, and deleted, with no kubelet to say that it has stopped.
+func (p *Pod) LoseNode() {
+	path := p.path("pods", p.Metadata.Name)
+	binding := object{"metadata": object{"name": p.Metadata.Name}, "target": object{"kind": "Node", "name": "dead-node"}}
+	p.check(p.cluster.Call(http.MethodPost, path+"/binding", binding, nil))
+	p.Hang()
+	p.check(p.cluster.Call(http.MethodDelete, path+"?gracePeriodSeconds=1", nil, nil))
 }
 
 // Stall reports that the pod's container can't start.
@@ -100,9 +125,9 @@ func (p *Pod) Stall(reason, message string) {
 	p.setStatus(object{"phase": "Pending"}, object{"waiting": object{"reason": reason, "message": message}})
 }
 
-func (p *Pod) setStatus(status, containerState object) {
+func (p *Pod) setStatus(status, containerState object, otherContainers ...object) {
 	container := p.Spec.Containers[0]
-	status["containerStatuses"] = []object{{"name": container.Name, "image": container.Image, "state": containerState}}
+	status["containerStatuses"] = append([]object{{"name": container.Name, "image": container.Image, "state": containerState}}, otherContainers...)
 	err := p.cluster.Call(http.MethodPatch, p.path("pods", p.Metadata.Name)+"/status", object{"status": status}, nil)
 	if err != nil && !errors.Is(err, errNoSuchObject) {
 		p.t.Error(err)

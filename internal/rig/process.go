@@ -98,7 +98,8 @@ func (p *Process) Await(ready func() bool) {
 		ended := p.Ended()
 		if ready() {
 			return true
-		} else if ended {
+		}
+		if ended {
 			p.t.Fatalf("%s ended before it was ready", p.cmd)
 		}
 		return false

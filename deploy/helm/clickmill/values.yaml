@@ -5,6 +5,9 @@ output: ""
 # Any other flag of `clickmill run`, without its dashes, such as {format: parquet, from: 3d, to: today}.
 settings: {}
 
+# A Pushgateway that every run reports to, such as http://pushgateway.monitoring:9091, or a file on a volume.
+metrics: ""
+
 # kubernetes runs each phase as a Job of worker pods. local does all the work in the coordinator's pod.
 executor: kubernetes
 
@@ -13,12 +16,17 @@ cron:
   schedule: "17 * * * *"
   timeZone: Etc/UTC
   suspend: false
+  # Ends a run that takes longer, or whose pod never starts, so that later runs are not skipped. The next run keeps its finished tasks.
+  activeDeadlineSeconds: 14400
+  # Forbid skips a run while the last is active. With Allow, it starts, and exits with 3 if the warehouse is still held.
+  concurrencyPolicy: Forbid
 
 # One run, at once. It runs again when an upgrade changes its Job or its settings.
 backfill:
   enabled: false
   # These take precedence over `settings`, such as {from: "2024-01-01", to: "2024-12-31", workers: 100}.
   settings: {}
+  activeDeadlineSeconds: 172800
 
 image:
   repository: clickmill
@@ -46,8 +54,9 @@ rbac:
 
 coordinator:
   # It needs 1 to 2 KiB more for each source file: for a million, give it 4Gi.
+  # With the local executor, give it a worker's resources.
   resources:
-    requests: {cpu: 500m, memory: 2Gi}
+    requests: {cpu: 500m, memory: 2Gi, ephemeral-storage: 1Gi}
     limits: {memory: 2Gi}
   nodeSelector: {}
   tolerations: []
@@ -57,8 +66,9 @@ worker:
   # Pods at once.
   count: 4
   # A worker runs a task for each core of its CPU limit, within half of its memory limit.
+  # What exceeds that memory goes to the scratch volume, which ephemeral-storage reserves room for.
   resources:
-    requests: {cpu: 2, memory: 2Gi}
+    requests: {cpu: 2, memory: 2Gi, ephemeral-storage: 10Gi}
     limits: {cpu: 2, memory: 2Gi}
   nodeSelector: {}
   tolerations: []

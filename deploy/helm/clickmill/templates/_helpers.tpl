@@ -98,8 +98,9 @@ spec:
     {{- with $values.volumes }}{{ toYaml . | nindent 4 }}{{ end }}
 {{- end }}
 
-{{/* The spec of a coordinator's Job. Takes root and config. */}}
+{{/* The spec of a coordinator's Job. Takes root, config, and deadline in seconds. */}}
 {{- define "clickmill.job" -}}
+activeDeadlineSeconds: {{ int64 .deadline }}
 backoffLimit: 4
 podFailurePolicy:
   rules:
@@ -117,5 +118,6 @@ template:
 {{- $values := .root.Values -}}
 {{- $flags := dict "input" (ternary (list $values.input) $values.input (kindIs "string" $values.input)) "output" $values.output "executor" $values.executor -}}
 {{- if eq $values.executor "kubernetes" }}{{ $_ := set $flags "workers" $values.worker.count }}{{ end -}}
+{{- with $values.metrics }}{{ $_ := set $flags "metrics" . }}{{ end -}}
 {{- mergeOverwrite $flags (deepCopy $values.settings) .settings | toYaml -}}
 {{- end }}

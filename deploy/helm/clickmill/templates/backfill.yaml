@@ -1,5 +1,5 @@
 {{- if .Values.backfill.enabled }}
-{{- $spec := include "clickmill.job" (dict "root" . "config" "backfill.yaml") }}
+{{- $spec := include "clickmill.job" (dict "root" . "config" "backfill.yaml" "deadline" .Values.backfill.activeDeadlineSeconds) }}
 {{- $config := include "clickmill.config" (dict "root" . "settings" .Values.backfill.settings) }}
 apiVersion: batch/v1
 kind: Job

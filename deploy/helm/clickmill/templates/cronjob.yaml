@@ -8,10 +8,10 @@ spec:
   schedule: {{ quote .Values.cron.schedule }}
   timeZone: {{ quote .Values.cron.timeZone }}
   suspend: {{ .Values.cron.suspend }}
-  concurrencyPolicy: Forbid
+  concurrencyPolicy: {{ .Values.cron.concurrencyPolicy }}
   jobTemplate:
     metadata:
       labels: {{- include "clickmill.labels" . | nindent 8 }}
     spec:
-      {{- include "clickmill.job" (dict "root" . "config" "run.yaml") | nindent 6 }}
+      {{- include "clickmill.job" (dict "root" . "config" "run.yaml" "deadline" .Values.cron.activeDeadlineSeconds) | nindent 6 }}
 {{- end }}
