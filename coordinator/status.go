@@ -24,6 +24,9 @@ type Status struct {
 	LinesSkipped  int64               `json:"lines_skipped"`
 	FilesLeftOut  []warehouse.LeftOut `json:"files_left_out"`
 
+	NewestLine time.Time          `json:"newest_line,omitzero"`
+	LastRun    *warehouse.LastRun `json:"last_run"`
+
 	Unfinished bool   `json:"unfinished_run"`
 	HeldBy     string `json:"held_by,omitempty"`
 	// Faults are how the files differ from the manifest, if they were verified.
@@ -48,6 +51,8 @@ func ReadStatus(ctx context.Context, env Environment, location string, verify bo
 	}
 	err = warehouse.Read(ctx, s, func(v warehouse.Snapshot) (err error) {
 		status = describe(v.Manifest)
+		status.LastRun = v.LastRun
+		status.NewestLine = newestLine(v.Manifest)
 		if status.Unfinished, err = v.Unfinished(ctx, s); err != nil {
 			return err
 		}
@@ -64,6 +69,18 @@ func ReadStatus(ctx context.Context, env Environment, location string, verify bo
 		return err
 	})
 	return status, err
+}
+
+// newestLine returns the time of the latest line, or the zero time if there is none.
+func newestLine(m *warehouse.Manifest) time.Time {
+	var newest time.Time
+	for _, stats := range m.StatsByDay() {
+		latest := time.Unix(stats.Latest, 0).UTC()
+		if latest.After(newest) {
+			newest = latest
+		}
+	}
+	return newest
 }
 
 // Zone returns the --timezone of a warehouse, or nil.

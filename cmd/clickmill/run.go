@@ -21,6 +21,7 @@ type runCommand struct {
 	DryRun  bool     `help:"Show what would be read, and write nothing."`
 	Rebuild bool     `help:"Recompute every table with these settings, from what the warehouse holds."`
 	Reset   []string `placeholder:"SETTING" help:"Return a setting to its default, with --rebuild. Repeats."`
+	Metrics string   `placeholder:"FILE|URL" help:"Write Prometheus metrics to a file, or push them to a Pushgateway, also when the run fails."`
 	lockFlags
 
 	MaxRejected  share  `group:"Input" default:"10%" help:"Leave out a file of 100 lines or more with a greater share of rejects."`
@@ -55,43 +56,78 @@ func (r *runCommand) Run(c *console, parsed *kong.Context) error {
 	if err != nil {
 		return err
 	}
-	options := coordinator.RunOptions{
-		Output: r.Output, MaxRejected: float64(r.MaxRejected), ChangedFiles: r.ChangedFiles,
-		Rebuild: r.Rebuild, Lock: r.options(), Shards: r.Shards,
+	if r.DryRun {
+		return r.dryRun(c, env, parsed)
 	}
-	if r.Shards < 0 || r.Shards > segment.Buckets {
-		return model.Refusef("--shards %d is not from 1 to %d", r.Shards, segment.Buckets)
-	}
-	options.Logs = r.logs(r.Input)
-	if options.Inherited, err = inheritedSettings(parsed, r.Reset); err != nil {
-		return err
-	}
-	settings, err := coordinator.SettingsOf(c.ctx, env, options)
+	recorder, err := newRunRecorder(c, env, r.Output, r.Metrics)
 	if err != nil {
 		return err
 	}
-	if options.Dates, err = r.dates(settings); err != nil {
+	summary, err := r.run(c, env, parsed)
+	recorder.record(summary, err)
+	return err
+}
+
+func (r *runCommand) runOptions(c *console, env coordinator.Environment, parsed *kong.Context) (coordinator.RunOptions, error) {
+	options := coordinator.RunOptions{
+		Logs: r.logs(r.Input), Output: r.Output, MaxRejected: float64(r.MaxRejected), ChangedFiles: r.ChangedFiles,
+		Rebuild: r.Rebuild, Lock: r.options(), Shards: r.Shards,
+	}
+	if r.Shards < 0 || r.Shards > segment.Buckets {
+		return options, model.Refusef("--shards %d is not from 1 to %d", r.Shards, segment.Buckets)
+	}
+	var err error
+	options.Inherited, err = inheritedSettings(parsed, r.Reset)
+	if err != nil {
+		return options, err
+	}
+	settings, err := coordinator.SettingsOf(c.ctx, env, options)
+	if err != nil {
+		return options, err
+	}
+	options.Dates, err = r.dates(settings)
+	return options, err
+}
+
+func (r *runCommand) dryRun(c *console, env coordinator.Environment, parsed *kong.Context) error {
+	options, err := r.runOptions(c, env, parsed)
+	if err != nil {
 		return err
 	}
-	if r.DryRun {
-		dry, err := coordinator.PlanRun(c.ctx, env, options)
-		if err != nil {
-			return err
-		}
-		return c.show(r.JSON, dry, func(w io.Writer) { describeDryRun(w, dry) })
-	}
-	if options.Executor, err = r.executor(c, env, r.Memory); err != nil {
+	dry, err := coordinator.PlanRun(c.ctx, env, options)
+	if err != nil {
 		return err
 	}
-	start, progress := time.Now(), c.newProgress(env.Log)
+	return c.show(r.JSON, dry, func(w io.Writer) { describeDryRun(w, dry) })
+}
+
+// run loads the logs and prints the summary. It may return a summary together with an error.
+func (r *runCommand) run(c *console, env coordinator.Environment, parsed *kong.Context) (summary *coordinator.Summary, err error) {
+	defer model.CatchPanic(&err) // here too, so that such a run is recorded
+	options, err := r.runOptions(c, env, parsed)
+	if err != nil {
+		return nil, err
+	}
+	options.Executor, err = r.executor(c, env, r.Memory)
+	if err != nil {
+		return nil, err
+	}
+	start := time.Now()
+	progress := c.newProgress(env.Log)
 	options.Progress = progress
-	summary, err := coordinator.Run(c.ctx, env, options)
-	if progress.close(); err != nil {
-		return err
+	summary, err = coordinator.Run(c.ctx, env, options)
+	progress.close()
+	if err != nil {
+		return summary, err
 	}
 	if err := c.show(r.JSON, summary, func(w io.Writer) { describeRun(w, summary, time.Since(start)) }); err != nil {
-		return err
+		return summary, err
 	}
+	return summary, incompleteRunError(summary)
+}
+
+// incompleteRunError returns the error of a run that has published all but some of its input, or nil.
+func incompleteRunError(summary *coordinator.Summary) error {
 	if left := summary.FilesLeftOut; len(left) > 0 {
 		return fmt.Errorf("%w (%d), and the rest is published. %s: %s", errLeftOut, len(left), left[0].URL, left[0].Reason)
 	}

@@ -66,6 +66,7 @@ func describeStatus(w io.Writer, s *coordinator.Status) {
 	if s.PrunedBefore != 0 {
 		fmt.Fprintf(w, "The days before %s are pruned.\n", s.PrunedBefore)
 	}
+	describeLastRun(w, s.LastRun)
 	if s.HeldBy != "" {
 		fmt.Fprintf(w, "A run is unfinished (%s). If it has died, the next run finishes its work.\n", s.HeldBy)
 	} else if s.Unfinished {

@@ -20,8 +20,9 @@ func ReadHeader(ctx context.Context, s store.Store) (*Header, error) {
 // A Snapshot is a warehouse as it is seen without its lease.
 type Snapshot struct {
 	*Manifest
-	Lease *Lease // of a run that is going on, or that died
-	root  root
+	Lease   *Lease   // of a run that is going on, or that died
+	LastRun *LastRun // nil until a run has been recorded
+	root    root
 }
 
 // readTries is how often a reader starts, if runs keep committing under it.
@@ -38,7 +39,7 @@ func Read(ctx context.Context, s store.Store, use func(Snapshot) error) error {
 	for try := 1; ; try++ {
 		m, err := r.loadManifest(ctx, s)
 		if err == nil {
-			err = use(Snapshot{Manifest: m, Lease: r.Lease, root: r})
+			err = use(Snapshot{Manifest: m, Lease: r.Lease, LastRun: r.LastRun, root: r})
 		}
 		if err == nil || try == readTries {
 			return err
