@@ -1,3 +1,5 @@
+//go:build unix
+
 package main
 
 import (
@@ -55,6 +57,7 @@ func startChild(args []string) (*exec.Cmd, error) {
 	child := exec.Command(program, args...)
 	child.Stdout = os.Stdout
 	child.Stderr = os.Stderr
-	child.Stdin = os.Stdin
+	// In this process's group it would get Ctrl-C twice, from the terminal and from here, and a second signal kills.
+	child.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	return child, child.Start()
 }

@@ -23,7 +23,7 @@ type commandLine struct {
 
 	Run     runCommand     `cmd:"" help:"Read what is new in the logs, and publish the tables."`
 	Preview previewCommand `cmd:"" help:"Show the format of logs, and their first lines as parsed."`
-	DDL     ddlCommand     `cmd:"" name:"ddl" help:"Print the HiveQL for the tables and their partitions."`
+	DDL     ddlCommand     `cmd:"" name:"ddl" help:"Print the DDL for Hive, Spark, Trino, Athena or DuckDB."`
 	Status  statusCommand  `cmd:"" help:"Show what a warehouse holds."`
 	Report  reportCommand  `cmd:"" help:"Report traffic, page flows, exits and funnels over a range of days."`
 	Prune   pruneCommand   `cmd:"" help:"Delete the days before a date."`
