@@ -321,7 +321,7 @@ func (l *ledger) pretendToShard(task *worker.ShardTask, u *usage) (r worker.Resu
 		span := source.DayStats{Day: model.DayOf(second), Lines: lines, Kinds: 1 << model.AccessLog, Earliest: second, Latest: second + seconds/objects, Sum: rand.Uint64()}
 		r.Splits = append(r.Splits, worker.SplitResult{
 			Head:   source.Extent{To: 4096, Digest: rand.Uint64()},
-			First:  &source.First{Stamp: model.Stamp{Nanos: second * 1e9, Zoning: model.WithOffset}, Start: make([]byte, lineBytes), Digest: rand.Uint64()},
+			First:  &source.First{Stamp: model.Stamp{Nanos: second * 1e9, Zoning: model.WithOffset}, Digest: rand.Uint64()},
 			Chunks: []source.Chunk{{ID: label, Extent: source.Extent{To: objectSize}, Counts: source.Counts{Parsed: lines}, Days: []source.DayStats{span}}},
 		})
 		if segments[span.Day] == nil {

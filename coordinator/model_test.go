@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/clickmill/clickmill/internal/tabletest"
 )
 
@@ -31,10 +33,12 @@ func (v visit) views() []line {
 
 func (v visit) seconds() int64 { return v[len(v)-1].at.Unix() - v[0].at.Unix() }
 
+func (h hit) hash() uint64 { return xxh3.HashString(strings.TrimSuffix(h.text(), "\n")) }
+
 // lines returns the parsed lines in their order.
 func (w world) lines(files [][]hit) (lines []line) {
 	files = slices.SortedFunc(slices.Values(files), func(a, b []hit) int {
-		return cmp.Or(a[0].at.Compare(b[0].at), cmp.Compare(a[0].text(), b[0].text()))
+		return cmp.Or(a[0].at.Compare(b[0].at), cmp.Compare(a[0].hash(), b[0].hash()))
 	})
 	for _, h := range slices.Concat(files...) {
 		if h.junk {

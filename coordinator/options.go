@@ -76,6 +76,9 @@ func (l *Logs) prepare() (*rules.Rules, error) {
 	if err := l.Settings.Normalize(); err != nil {
 		return nil, err
 	}
+	if err := l.Settings.CheckSecret(); err != nil {
+		return nil, err
+	}
 	if _, err := tables.Choose(l.Settings.Tables); err != nil {
 		return nil, err
 	}

@@ -15,14 +15,10 @@ const (
 	rejectFilesPerTask = 200
 )
 
-// redactRejects rewrites the stored rejected lines if the run knows of secrets that
-// the run which stored them did not. The reshard does the same for the parsed lines.
+// redactRejects rewrites the stored rejected lines if the run hides more than
+// the run which stored them. The reshard does the same for the parsed lines.
 func (a *attempt) redactRejects(ctx context.Context) error {
-	recorded := a.manifest.Settings
-	if recorded == nil || a.Settings.KeepSecrets {
-		return nil
-	}
-	if !a.manifest.NeedsMigration() && !recorded.KeepSecrets && slices.Equal(recorded.Redact, a.Settings.Redact) && slices.Equal(recorded.UID, a.Settings.UID) {
+	if !a.hidesMore() {
 		return nil
 	}
 	chunksByKey := map[string][]*source.Chunk{}
@@ -43,4 +39,19 @@ func (a *attempt) redactRejects(ctx context.Context) error {
 			}
 		}
 	})
+}
+
+// hidesMore reports whether the run's settings may hide something that those of the warehouse did not.
+func (a *attempt) hidesMore() bool {
+	old, now := a.manifest.Settings, &a.Settings
+	switch {
+	case old == nil || old.Anonymize:
+		return false
+	case now.Anonymize:
+		return true
+	case now.KeepSecrets:
+		return false
+	default:
+		return a.manifest.NeedsMigration() || old.KeepSecrets || !slices.Equal(old.Redact, now.Redact) || !slices.Equal(old.UID, now.UID)
+	}
 }

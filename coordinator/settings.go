@@ -38,6 +38,10 @@ func (o *RunOptions) resolveSettings(recorded *warehouse.Header) ([]settings.Cha
 		inherited = append(inherited, "site") // an earlier run may have found it
 	}
 	o.Settings.Inherit(recorded.Settings, inherited)
+	if recorded.Settings.Anonymize && !o.Settings.Anonymize {
+		return nil, model.Refusef("--anonymize can't be turned off, since %s no longer has the addresses and ids: load the logs into a new warehouse", o.Output)
+	}
+	o.Settings.SecretCheck = recorded.Settings.SecretCheck
 	if _, err := o.prepare(); err != nil {
 		return nil, err
 	}

@@ -63,15 +63,23 @@ func (a *attempt) redactFile(key string, chunk *source.Chunk) error {
 		if err != nil {
 			return fmt.Errorf("reading the rejected lines in %s (delete the file if it is damaged): %w", a.store.URL(key), err)
 		}
-		reject.Reason = a.redacted([]byte(reject.Reason), nil)
-		reject.Text = a.redacted([]byte(reject.Text), nil)
+		reject.Reason = a.rejectReason(reject.Reason)
+		reject.Text = a.rejectedText([]byte(reject.Text), nil)
 		if err := to.write(reject); err != nil {
 			return err
 		}
 	}
 }
 
-// redacted returns a rejected line, or the reason for it, as it may be stored and shown.
-func (a *attempt) redacted(text []byte, columns []string) string {
+// rejectedText returns a rejected line as it may be stored and shown.
+func (a *attempt) rejectedText(text []byte, columns []string) string {
+	if a.Settings.Anonymize {
+		return ""
+	}
 	return string(model.AppendClean(nil, a.rules.Redactor().Line(text, columns)))
+}
+
+// rejectReason does the same for the reason, which may quote a part of the line.
+func (a *attempt) rejectReason(reason string) string {
+	return string(a.rules.Redactor().Line([]byte(reason), nil))
 }

@@ -3,6 +3,7 @@ package worker
 import (
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/source"
+	"github.com/clickmill/clickmill/jobs/rules"
 	"github.com/clickmill/clickmill/shuffle/segment"
 )
 
@@ -26,6 +27,9 @@ func (a *attempt) reshard(task *ReshardTask) error {
 	var r model.Record
 	err := reader.Scan(a.ctx, task.Inputs, query, func(e *segment.Entry) {
 		e.ToRecord(&r)
+		if !rules.IsAnonymized(&r) {
+			e.Digest = a.rules.MaskDigest(e.Digest)
+		}
 		a.rules.Apply(&r)
 		a.result.SiteVotes.Add(a.rules, &r)
 		if daysByChunk[e.ChunkID] == nil {

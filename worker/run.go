@@ -96,6 +96,12 @@ func (a *attempt) run(task *Task) (err error) {
 	if err != nil {
 		return err
 	}
+	if task.Shard != nil || task.Reshard != nil { // the tasks that apply the rules
+		settings := a.Settings
+		if err := settings.CheckSecret(); err != nil {
+			return err
+		}
+	}
 	switch {
 	case task.Shard != nil:
 		return a.shard(task.Shard)

@@ -140,7 +140,7 @@ func (s *splitSharder) storeRecord(line *source.Line) error {
 	} else {
 		s.split.Stats.count(s.rules, r, verdict)
 	}
-	s.writer.write(r, lineOrigin{s.chunk.ID, line.Offset, uint32(xxh3.Hash(line.Text))}, &s.chunk.Days)
+	s.writer.write(r, lineOrigin{s.chunk.ID, line.Offset, s.rules.MaskDigest(uint32(xxh3.Hash(line.Text)))}, &s.chunk.Days)
 	return s.writer.Err()
 }
 
@@ -165,8 +165,8 @@ func (s *splitSharder) reject(line *source.Line) error {
 	}
 	reject := Reject{
 		Place:  source.Place{Source: s.url, Line: line.Number, Offset: line.Offset},
-		Reason: s.redacted([]byte(line.Reject.Reason), nil),
-		Text:   s.redacted(line.Text, nil),
+		Reason: s.rejectReason(line.Reject.Reason),
+		Text:   s.rejectedText(line.Text, nil),
 	}
 	if stats := &s.split.Stats; len(stats.Rejects) < MaxSamples {
 		sample := reject

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/zeebo/xxh3"
 )
 
 type column struct{ Table, Name, Type string }
@@ -97,7 +99,7 @@ func publishedRows(warehouse, table string, columns []column) string {
 func numberLines(logs []string, to io.Writer) error {
 	type start struct {
 		at   time.Time
-		line string
+		hash uint64
 	}
 	starts, stamp := map[string]start{}, regexp.MustCompile(`\[(\S+ [+-]\d{4})\] "`)
 	for _, path := range logs {
@@ -105,7 +107,7 @@ func numberLines(logs []string, to io.Writer) error {
 			match := stamp.FindSubmatch(line)
 			if match != nil {
 				at, _ := time.Parse("02/Jan/2006:15:04:05 -0700", string(match[1]))
-				starts[path] = start{at, string(line)}
+				starts[path] = start{at, xxh3.Hash(line)}
 			}
 			return match == nil
 		})
@@ -114,7 +116,7 @@ func numberLines(logs []string, to io.Writer) error {
 		}
 	}
 	slices.SortFunc(logs, func(a, b string) int {
-		return cmp.Or(starts[a].at.Compare(starts[b].at), cmp.Compare(starts[a].line, starts[b].line))
+		return cmp.Or(starts[a].at.Compare(starts[b].at), cmp.Compare(starts[a].hash, starts[b].hash))
 	})
 	out, number := bufio.NewWriterSize(to, 1<<20), 0
 	for _, path := range logs {

@@ -30,6 +30,8 @@ const (
 	Country
 	Region
 	City
+
+	AddrHash // on every line that --anonymize has changed: the pseudonym of its whole address, or empty
 )
 
 // Attributes is a list of attributes with their texts, in its stored form. A

@@ -85,6 +85,16 @@ func AppendExtra(extra []byte, name string, value []byte) []byte {
 	return appendTexts(extra, []byte(name), value)
 }
 
+// AppendMappedExtra appends the record's Extra with each value replaced by change's result.
+func (r *Record) AppendMappedExtra(dst []byte, change func(value []byte) []byte) []byte {
+	for rest := r.Extra; len(rest) > 0; {
+		var pair [2][]byte
+		rest = cutTexts(pair[:], rest)
+		dst = appendTexts(dst, pair[0], change(pair[1]))
+	}
+	return dst
+}
+
 // ExtraValue returns the value that AppendExtra stored under name, or nil.
 func (r *Record) ExtraValue(name string) []byte {
 	for rest := r.Extra; len(rest) > 0; {

@@ -37,6 +37,10 @@ type Settings struct {
 	PageViewEvents []string       `json:"pageview-event" name:"pageview-event" default:"${pageview_event}" help:"The types of event that are page views."`
 	Redact         []string       `json:"redact,omitempty" name:"redact" placeholder:"NAME" help:"Redact the values of this parameter or field too. Repeats."`
 	KeepSecrets    bool           `json:"keep-secrets,omitempty" name:"keep-secrets" help:"Store passwords, tokens and e-mail addresses in URLs as they were logged."`
+	Anonymize      bool           `json:"anonymize,omitempty" name:"anonymize" help:"Cut addresses to their /24 or /48, and hash ids with the key in CLICKMILL_SECRET. It can't be turned off again."`
+
+	// SecretCheck is a hash by which a wrong key of Anonymize is noticed. It has no flag.
+	SecretCheck string `json:"secret-check,omitempty" kong:"-"`
 }
 
 // MaxVisitGap keeps a day's rows dependent on its neighbours alone.

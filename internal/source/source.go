@@ -2,7 +2,6 @@ package source
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -72,20 +71,18 @@ type Zoned struct {
 }
 
 // A First is the first parsed line of a file, which decides the order of files.
+// It has none of the line's text, which may hold a secret or a person's address.
 type First struct {
 	Stamp    model.Stamp `json:"stamp"`
 	Received model.Stamp `json:"received,omitzero"`
 	Offset   int64       `json:"offset,omitempty"`
-	Start    []byte      `json:"start"`
+	Start    []byte      `json:"-"`      // always empty
 	Digest   uint64      `json:"digest"` // of the whole line
 }
 
-const firstSize = 256
-
 // NewFirst describes a parsed line.
 func NewFirst(line *Line) *First {
-	start := slices.Clone(line.Text[:min(len(line.Text), firstSize)])
-	return &First{line.Record.Stamp, line.Record.Received, line.Offset, start, xxh3.Hash(line.Text)}
+	return &First{Stamp: line.Record.Stamp, Received: line.Record.Received, Offset: line.Offset, Digest: xxh3.Hash(line.Text)}
 }
 
 // Size is the length of the source's text.

@@ -110,3 +110,32 @@ func trimSpaces(text []byte) []byte {
 	}
 	return text
 }
+
+// ReplaceMembers appends JSON, and offers replace each member, at any depth, whose value is no
+// object. A string comes without its quotes. Unless replace returns nil, its result, which
+// must need no escapes, takes the value's place as a string.
+func ReplaceMembers(dst, text []byte, replace func(name, value []byte) []byte) []byte {
+	for {
+		start := bytes.IndexByte(text, '"')
+		if start < 0 {
+			return append(dst, text...)
+		}
+		name, size := cutString(text[start:])
+		dst = append(dst, text[:start+size]...)
+		text = text[start+size:]
+		rest, isKey := bytes.CutPrefix(text, []byte(":"))
+		if !isKey || bytes.HasPrefix(rest, []byte("{")) {
+			continue
+		}
+		value := rest[:valueSize(rest)]
+		if isBlank(value) {
+			continue
+		}
+		if replacement := replace(name, bytes.Trim(value, `"`)); replacement != nil {
+			dst = append(dst, `:"`...)
+			dst = append(dst, replacement...)
+			dst = append(dst, '"')
+			text = rest[len(value):]
+		}
+	}
+}

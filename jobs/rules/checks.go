@@ -7,6 +7,7 @@ import (
 	"regexp"
 
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/proxies"
 	"github.com/clickmill/clickmill/internal/urls"
 )
 
@@ -48,8 +49,8 @@ func (c *Checks) Add(r *Rules, record *model.Record) {
 
 // examine looks at one page view, which stands for weight of them.
 func (c *Checks) examine(r *Rules, record *model.Record, weight int64) {
-	if bytes.Equal(record.UID, record.Addr) && isProxy(record.Addr) {
-		c.Proxies.add(string(record.Addr), weight)
+	if addr := AddrID(record); bytes.Equal(record.UID, addr) && isProxy(record.Addr) {
+		c.Proxies.add(string(addr), weight)
 	}
 	query := urls.Query(record.Request)
 	if len(query) == 0 || !r.refersToItself(record) {
@@ -70,7 +71,7 @@ var plainName = regexp.MustCompile(`^\w[\w-]{0,39}$`)
 
 func isProxy(text []byte) bool {
 	addr, err := netip.ParseAddr(string(text))
-	return err == nil && (addr.IsPrivate() || addr.IsLoopback() || addr.IsLinkLocalUnicast())
+	return err == nil && proxies.IsProxy(addr)
 }
 
 // refersToItself reports whether a line has the same page as its referer.

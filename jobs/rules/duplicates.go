@@ -34,7 +34,7 @@ func DeliveryKey(record *model.Record) (key textid.ID, hasID bool) {
 	return combine(requestKey(record), textid.Of(id)), true
 }
 
-func eventID(record *model.Record) []byte { return cleanID(record.Attributes.Get(model.EventID)) }
+func eventID(record *model.Record) []byte { return CleanID(record.Attributes.Get(model.EventID)) }
 
 func requestKey(record *model.Record) textid.ID {
 	key := textid.Of(record.Request)
@@ -72,7 +72,11 @@ func isTimeName(name []byte) bool {
 	for _, unit := range []string{"_ms", "_msec", "_micros"} {
 		name = bytes.TrimSuffix(name, []byte(unit))
 	}
-	// The last word begins after the last separator, or at the last capital that follows a small letter.
+	return isAnyOf(lastWord(name), timeWords)
+}
+
+// lastWord returns what follows a name's last separator, or begins at its last capital after a small letter.
+func lastWord(name []byte) []byte {
 	start := len(name)
 	for start > 0 && isLetter(name[start-1]) {
 		start--
@@ -80,7 +84,7 @@ func isTimeName(name []byte) bool {
 			break
 		}
 	}
-	return isAnyOf(name[start:], timeWords)
+	return name[start:]
 }
 
 func isLetter(c byte) bool { return 'a' <= bytesutil.Lower(c) && bytesutil.Lower(c) <= 'z' }

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"bytes"
 	"net/netip"
 	"regexp"
 	"slices"
@@ -19,9 +20,9 @@ type fieldTest struct {
 	passes textid.Memo[bool]
 }
 
-func newFilter(s *settings.Settings) (filter, error) {
+func (r *Rules) newFilter(s *settings.Settings) (filter, error) {
 	var f filter
-	request := func(r *model.Record) []byte { return r.Request }
+	request := func(record *model.Record) []byte { return record.Request }
 	for _, setting := range []struct {
 		flag        string
 		expressions []string
@@ -47,6 +48,12 @@ func newFilter(s *settings.Settings) (filter, error) {
 	if err != nil {
 		return nil, err
 	}
+	if s.Anonymize {
+		if err := checkExcludable(excluded); err != nil {
+			return nil, err
+		}
+		excluded = r.addHashedAddrs(&f, excluded)
+	}
 	if len(excluded) > 0 {
 		f.add(settings.UIDField("addr"), func(text []byte) bool {
 			addr, _ := netip.ParseAddr(string(text)) // a host name is in no network
@@ -54,6 +61,25 @@ func newFilter(s *settings.Settings) (filter, error) {
 		})
 	}
 	return f, nil
+}
+
+// addHashedAddrs adds a test that excludes the single addresses among some
+// networks by their pseudonyms. It returns the other networks.
+func (r *Rules) addHashedAddrs(f *filter, networks model.Networks) (wider model.Networks) {
+	var addrs [][]byte
+	for _, network := range networks {
+		if network.IsSingleIP() {
+			addrs = append(addrs, network.Addr().Unmap().AppendTo(nil))
+		} else {
+			wider = append(wider, network)
+		}
+	}
+	if len(addrs) > 0 {
+		f.add(AddrID, func(id []byte) bool {
+			return !slices.ContainsFunc(addrs, func(addr []byte) bool { return bytes.Equal(id, r.Pseudonym(addr)) })
+		})
+	}
+	return wider
 }
 
 func (f *filter) add(field func(*model.Record) []byte, passes func(text []byte) bool) {

@@ -9,7 +9,7 @@ import (
 
 // User returns the id of the user who was logged in, or nil if there was none.
 func User(record *model.Record) []byte {
-	user := cleanID(record.User)
+	user := CleanID(record.User)
 	if user == nil || record.Kind == model.AccessLog && isAWSService(user) {
 		return nil
 	}
@@ -22,7 +22,7 @@ func User(record *model.Record) []byte {
 }
 
 // Device returns the id of the browser or the app's installation, or nil if there is none.
-func Device(record *model.Record) []byte { return cleanID(record.Device) }
+func Device(record *model.Record) []byte { return CleanID(record.Device) }
 
 // placeholders are what programs write for a missing id.
 var placeholders = []string{
@@ -30,9 +30,9 @@ var placeholders = []string{
 	"00000000-0000-0000-0000-000000000000", "00000000000000000000000000000000", redact.Mark,
 }
 
-// cleanID returns nil for a placeholder. It also drops the ".0" that a whole
+// CleanID returns nil for a placeholder. It also drops the ".0" that a whole
 // number gains in an export whose column has missing values.
-func cleanID(id []byte) []byte {
+func CleanID(id []byte) []byte {
 	if isEmpty(id) || isAnyOf(id, placeholders) {
 		return nil
 	}

@@ -31,7 +31,11 @@ type Rules struct {
 	isCrawler     textid.Memo[bool]
 	domains       textid.Memo[domain]
 
-	ownHost, lowerHost []byte // buffers
+	pseudonymizer *pseudonymizer // see keyed
+
+	// Buffers.
+	ownHost, lowerHost []byte
+	anonymized         anonymizeBuffers
 }
 
 // New refuses settings that make no sense, naming the flag.
@@ -54,7 +58,7 @@ func New(s *settings.Settings) (*Rules, error) {
 	if r.page, err = newPageNamer(s); err != nil {
 		return nil, err
 	}
-	if r.filter, err = newFilter(s); err != nil {
+	if r.filter, err = r.newFilter(s); err != nil {
 		return nil, err
 	}
 	pageRequests, err := compileAll("--page-request", s.PageRequests)
@@ -73,12 +77,15 @@ func (r *Rules) Settings() *settings.Settings { return r.settings }
 // Redactor returns what takes the secrets out of lines that did not parse.
 func (r *Rules) Redactor() *redact.Redactor { return r.redactor }
 
-// Apply redacts a record, and fills in the fields that depend on the settings. They are valid until the next call.
+// Apply redacts and anonymizes a record, and fills in the fields that depend on the settings. They are valid until the next call.
 func (r *Rules) Apply(record *model.Record) Verdict {
 	r.redactor.Record(record)
+	if r.settings.Anonymize {
+		r.anonymize(record)
+	}
 	record.Time, record.Offset = r.Instant(record.Stamp, record.Received)
 	r.fillHost(record)
-	record.UID = r.uid.of(record)
+	record.UID = r.Pseudonym(r.uid.of(record))
 	verdict := r.judge(record)
 	record.PageView = verdict == PageViewLine
 	record.Valid = record.PageView || verdict == EventLine

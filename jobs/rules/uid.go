@@ -10,8 +10,9 @@ import (
 
 // A uidRule is --uid: a list of choices, of which the first that has a value counts.
 type uidRule struct {
-	choices []uidChoice
-	joined  []byte // a buffer
+	choices    []uidChoice
+	parameters []string // the query parameters among the fields
+	joined     []byte   // a buffer
 }
 
 // A uidChoice is one field, or several that were joined with "+".
@@ -26,6 +27,9 @@ func newUIDRule(choices []string) (uidRule, error) {
 				return rule, model.Refusef("--uid %q lacks a field's name: write it like cookie:sid,user,addr+agent", strings.Join(choices, ","))
 			}
 			choice = append(choice, uidField(name))
+			if parameter, found := strings.CutPrefix(name, "query:"); found {
+				rule.parameters = append(rule.parameters, parameter)
+			}
 		}
 		rule.choices = append(rule.choices, choice)
 	}
@@ -33,16 +37,19 @@ func newUIDRule(choices []string) (uidRule, error) {
 }
 
 func uidField(name string) func(*model.Record) []byte {
-	if name == "user" || name == "remote_user" {
+	switch name {
+	case "user", "remote_user":
 		return userOrDevice
+	case "addr", "remote_addr":
+		return AddrID
 	}
 	if field := settings.UIDField(name); field != nil {
 		return field
 	}
 	if parameter, found := strings.CutPrefix(name, "query:"); found {
-		return func(r *model.Record) []byte { return cleanID(urls.QueryValue(urls.Query(r.Request), parameter)) }
+		return func(r *model.Record) []byte { return CleanID(urls.QueryValue(urls.Query(r.Request), parameter)) }
 	}
-	return func(r *model.Record) []byte { return cleanID(r.ExtraValue(name)) }
+	return func(r *model.Record) []byte { return CleanID(r.ExtraValue(name)) }
 }
 
 // userOrDevice returns an empty field as it was logged, so that "user+addr" keeps its "-".
