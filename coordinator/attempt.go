@@ -25,6 +25,9 @@ type attempt struct {
 	recomputeAll   bool              // for a rebuild, a migration or a site that was found
 	siteVotes      rules.SiteVotes   // of the stored lines, if they were resharded
 	changedLines   source.StatsByDay // the lines that have come or gone
+	openDays       plan.OpenDays     // as they were before the attempt
+	toRepair       map[int64]bool    // the ids of the sources to read again, because their stored lines are damaged
+	setAside       []model.Segment   // damaged, and so out of the manifest while the logs are read
 	restitchedDays []model.Day
 	needsCommit    bool
 	needsAnother   bool // attempt, even if this one succeeds
@@ -32,10 +35,13 @@ type attempt struct {
 
 // runPhases runs the phases in order. One that has nothing to do returns at once.
 func (a *attempt) runPhases(ctx context.Context) error {
+	a.openDays = plan.NewOpenDays(a.manifest, a.rules)
 	for _, phase := range []func(context.Context) error{
+		a.setDamageAside,
 		a.reshard,
 		a.redactRejects,
 		a.loadLogs,
+		a.putDamageBack,
 		a.findSite,
 		a.stitch,
 		a.buildTables,

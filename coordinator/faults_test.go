@@ -287,7 +287,7 @@ func TestAFullDiskLeavesTheWarehouseAsItWas(t *testing.T) {
 	}
 }
 
-func TestAnyDamagedByteOfTheStateIsRefusedOrHarmless(t *testing.T) {
+func TestAnyDamagedByteOfTheStateIsReportedOrHarmless(t *testing.T) {
 	r, random := newSecondRun(t), rand.New(rand.NewPCG(1, 1))
 	for _, key := range storetest.Keys(t, storetest.Open(t, r.warehouse), "_clickmill/") {
 		data, err := os.ReadFile(r.warehouse + "/" + key)
@@ -307,8 +307,10 @@ func TestAnyDamagedByteOfTheStateIsRefusedOrHarmless(t *testing.T) {
 				must(t, os.Remove(o.Output+"/"+key))
 			}
 			want := r.after
-			if _, err := coordinator.Run(t.Context(), environment(), o); err != nil {
-				if want = r.before; !model.IsRefusal(err) || !strings.Contains(err.Error(), key) {
+			summary, err := coordinator.Run(t.Context(), environment(), o)
+			if err != nil || len(summary.DamagedDays) > 0 {
+				want = r.before // the one visit reaches into both days
+				if !strings.Contains(fmt.Sprint(err, summary), key) || err != nil && !model.IsRefusal(err) {
 					t.Errorf("with %s damaged: %v", key, err)
 				}
 			}

@@ -50,7 +50,7 @@ func (p *attempt) recognize(ctx context.Context, files []source.File) (arrivals 
 			p.manifest.Names[file.URL] = name
 			p.needsCommit = true
 		}
-		if former := p.manifest.Sources[name.Source]; former == nil || name.Version != file.Version || p.Rebuild && (p.lacksFields(former) || former.Flags != p.flags) {
+		if former := p.manifest.Sources[name.Source]; former == nil || name.Version != file.Version || p.Rebuild && (p.isOutdated(former) || former.Flags != p.flags) {
 			arrivals = append(arrivals, &arrival{File: file, former: former})
 		}
 	}

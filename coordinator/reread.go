@@ -12,7 +12,7 @@ import (
 
 // isOutdated reports whether a source is to be read again, if a listed file still holds it.
 func (p *attempt) isOutdated(s *source.Source) bool {
-	return p.lacksFields(s) || p.Rebuild && p.wasReadOtherwise(s)
+	return p.lacksFields(s) || p.Rebuild && p.wasReadOtherwise(s) || p.toRepair[s.ID]
 }
 
 // lacksFields reports whether a source was read without a field that --uid needs now.

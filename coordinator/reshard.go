@@ -22,14 +22,21 @@ func (a *attempt) reshard(ctx context.Context) error {
 		d.Segments = nil
 	}
 	chunks := liveChunks(a.manifest)
-	for _, chunk := range chunks {
-		chunk.Days = nil
+	// The tasks count each chunk's lines again. A chunk that they can't read whole keeps its counts.
+	unreadable := chunkIDsIn(a.setAside)
+	for id, chunk := range chunks {
+		if !unreadable[id] {
+			chunk.Days = nil
+		}
 	}
 	a.needsCommit = true
 	return a.execute(ctx, phaseReshard, tasks, func(_ int, result *worker.Result) {
 		addSegments(a.manifest, result.Segments)
 		a.siteVotes.Merge(&result.SiteVotes)
 		for id, days := range result.Days {
+			if unreadable[id] {
+				continue
+			}
 			for _, stats := range days {
 				source.AddDayStats(&chunks[id].Days, &stats)
 			}

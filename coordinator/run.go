@@ -25,6 +25,9 @@ type run struct {
 	store   store.Store
 	summary *Summary
 
+	changesSettings bool
+	damage          knownDamage
+
 	siteFound string // by one of its attempts
 }
 
@@ -116,23 +119,31 @@ func (r *run) update(ctx context.Context, w *warehouse.Warehouse, m *warehouse.M
 	if err != nil {
 		return err
 	}
-	for number := 1; number <= maxAttempts; number++ {
+	if err := r.recallDamage(ctx, m); err != nil {
+		return err
+	}
+	for number := 1; number <= maxAttempts; {
 		r.env.allowFor(len(files) + len(m.Sources))
 		a := &attempt{
 			run: r, warehouse: w, manifest: m, rules: lineRules, files: files, isLast: number == maxAttempts,
-			summary: *r.summary, recomputeAll: r.Rebuild || m.NeedsMigration(), changedLines: source.StatsByDay{},
+			summary: *r.summary, recomputeAll: r.Rebuild || m.NeedsMigration() || r.damage.inDerivedState, changedLines: source.StatsByDay{},
 		}
 		err := a.runPhases(ctx)
 		logsMoved := errors.Is(err, store.ErrChanged) && !a.isLast
-		if err != nil && !logsMoved {
+		switch {
+		case err == nil || logsMoved:
+			number++
+		case !a.learnFrom(ctx, err):
 			return err
 		}
 		if err == nil {
 			*r.summary = a.summary
 			r.Rebuild = false
+			r.damage.inDerivedState = false
 		}
 		if err == nil && !a.needsAnother {
 			r.summary.countRows(w.Published(), m)
+			r.summary.DamagedDays = damagedDays(m)
 			return nil
 		}
 		m, err = w.Manifest(ctx)
@@ -155,6 +166,7 @@ func (r *run) adoptSettings(recorded *warehouse.Header) error {
 	if err != nil {
 		return err
 	}
+	r.changesSettings = len(changes) > 0
 	for _, change := range changes {
 		r.env.Log.Info("the rebuild changes a setting", "setting", change.To.Name, "from", change.From.String(), "to", change.To.String())
 	}

@@ -23,6 +23,7 @@ type Status struct {
 	LinesRejected int64               `json:"lines_rejected"`
 	LinesSkipped  int64               `json:"lines_skipped"`
 	FilesLeftOut  []warehouse.LeftOut `json:"files_left_out"`
+	DamagedDays   []DamagedDay        `json:"damaged_days"`
 
 	NewestLine time.Time          `json:"newest_line,omitzero"`
 	LastRun    *warehouse.LastRun `json:"last_run"`
@@ -43,7 +44,7 @@ type DayStatus struct {
 	Rows     map[string]int64 `json:"rows"`
 }
 
-// ReadStatus describes a warehouse. With verify, it reads every published file.
+// ReadStatus describes a warehouse. With verify, it reads every file of the tables and of the state.
 func ReadStatus(ctx context.Context, env Environment, location string, verify bool) (status *Status, err error) {
 	s, err := env.Open(ctx, location)
 	if err != nil {
@@ -99,7 +100,7 @@ func Zone(ctx context.Context, env Environment, location string) (*time.Location
 func describe(m *warehouse.Manifest) *Status {
 	status := &Status{
 		Format: m.Format, Settings: map[string]string{}, PrunedBefore: m.Pruned, Days: []DayStatus{},
-		Rows: map[string]int64{}, FilesLeftOut: append([]warehouse.LeftOut{}, m.LeftOut...),
+		Rows: map[string]int64{}, FilesLeftOut: append([]warehouse.LeftOut{}, m.LeftOut...), DamagedDays: damagedDays(m),
 	}
 	if m.Settings == nil {
 		return status
@@ -115,7 +116,7 @@ func describe(m *warehouse.Manifest) *Status {
 	firstOpen := m.FirstOpenDay(m.Settings.VisitGap)
 	for _, d := range m.SortedDays() {
 		day := DayStatus{Day: d.Day, Published: d.Published(), Lines: stats[d.Day].Lines, Rows: map[string]int64{}}
-		day.Complete = day.Published && d.Day < firstOpen
+		day.Complete = day.Published && d.Day < firstOpen && !d.Outdated
 		for table, p := range d.Partitions {
 			if !p.Dropped {
 				day.Rows[table] = p.Rows()

@@ -13,7 +13,7 @@ import (
 // stitch gives anonymous lines to the users who logged in during the same visit. It
 // runs tasks only for days with both kinds of line, so other logs pay nothing for it.
 func (a *attempt) stitch(ctx context.Context) error {
-	days := plan.DaysToRestitch(a.manifest, a.change(), a.Settings.VisitGap)
+	days := a.holdBack(plan.DaysToRestitch(a.manifest, a.change(), a.Settings.VisitGap))
 	if len(days) == 0 {
 		return nil
 	}

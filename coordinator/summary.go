@@ -16,6 +16,7 @@ type Summary struct {
 	FilesRead      int                 `json:"files_read"`
 	FilesUnchanged int                 `json:"files_unchanged"`
 	FilesLeftOut   []warehouse.LeftOut `json:"files_left_out"`
+	DamagedDays    []DamagedDay        `json:"damaged_days"`
 
 	LinesRead     int64 `json:"lines_read"`
 	LinesParsed   int64 `json:"lines_parsed"`

@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/clickmill/clickmill/coordinator/plan"
@@ -21,10 +22,11 @@ func (a *attempt) buildTables(ctx context.Context) error {
 		a.summary.SchemaChanged = true
 	}
 	stale := plan.StaleDays(a.manifest, chosen, a.change(), a.Settings.VisitGap)
-	if len(stale) == 0 {
+	days := a.holdBack(stale.Days())
+	if len(days) == 0 {
 		return nil
 	}
-	days := stale.Days()
+	maps.DeleteFunc(stale, func(day model.Day, _ tables.Set) bool { return a.manifest.Day(day).Outdated })
 	daysByTable := map[string][]model.Day{}
 	for _, day := range days {
 		for _, t := range stale[day] {
@@ -35,7 +37,11 @@ func (a *attempt) buildTables(ctx context.Context) error {
 		return err
 	}
 	view := plan.NewView(a.manifest, a.rules, days[0], days[len(days)-1])
-	staged, err := a.stageTables(ctx, view, stale)
+	var appends map[model.Day]plan.Append
+	if !a.recomputeAll {
+		appends = a.openDays.TakeAppends(stale, a.manifest, view, a.rules)
+	}
+	staged, err := a.stageTables(ctx, view, stale, appends)
 	if err != nil {
 		return err
 	}
@@ -43,6 +49,9 @@ func (a *attempt) buildTables(ctx context.Context) error {
 		d := a.manifest.Day(day)
 		for _, t := range stale[day] {
 			d.Replace(t.Name, t.Version, staged[partition{t.Name, day}])
+		}
+		for _, t := range appends[day].Tables {
+			d.Append(t.Name, staged[partition{t.Name, day}])
 		}
 		dropAllBut(d, plan.TablesOf(view.Stats(day), chosen))
 	}
@@ -75,12 +84,13 @@ func (s stagedFiles) add(result *worker.Result) {
 }
 
 // stageTables runs the sessionize and reduce phases.
-func (a *attempt) stageTables(ctx context.Context, view *plan.View, stale plan.Stale) (stagedFiles, error) {
+func (a *attempt) stageTables(ctx context.Context, view *plan.View, stale plan.Stale, appends map[model.Day]plan.Append) (stagedFiles, error) {
 	sizer := plan.NewSizer(view, stale, plan.SizeOptions{Slots: a.Executor.Slots(), Shards: a.Shards, Compressed: a.Settings.Compression != "none"})
 	var sessionize, lines []worker.Task
 	for _, day := range stale.Days() {
 		sessionize = append(sessionize, sizer.SessionizeTasks(day, stale[day].From(tables.FromVisits))...)
 		lines = append(lines, sizer.LinesTasks(day, stale[day].From(tables.FromLines))...)
+		lines = append(lines, sizer.AppendTasks(day, appends[day])...)
 		if _, hasNewLines := a.changedLines[day]; hasNewLines {
 			sessionize = append(sessionize, a.compact(day)...)
 		}

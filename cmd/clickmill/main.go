@@ -38,7 +38,11 @@ const (
 	exitLeftOut = 4
 )
 
-var errLeftOut = errors.New("some files were left out")
+// The errors of a run that has published what it could.
+var (
+	errLeftOut     = errors.New("some files were left out")
+	errDamagedDays = errors.New("some days are damaged")
+)
 
 // A stopped is the signal that ended the program's context.
 type stopped syscall.Signal
@@ -100,7 +104,7 @@ func exitCodeOf(err error) int {
 		return 0
 	case signalled:
 		return 128 + int(number)
-	case errors.Is(err, errLeftOut):
+	case errors.Is(err, errLeftOut), errors.Is(err, errDamagedDays):
 		return exitLeftOut
 	case errors.Is(err, warehouse.ErrHeld):
 		return exitHeld

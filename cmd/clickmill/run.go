@@ -128,6 +128,10 @@ func (r *runCommand) run(c *console, env coordinator.Environment, parsed *kong.C
 
 // incompleteRunError returns the error of a run that has published all but some of its input, or nil.
 func incompleteRunError(summary *coordinator.Summary) error {
+	if days := summary.DamagedDays; len(days) > 0 {
+		return fmt.Errorf("%w (%d), and the others are published. %s: %s. Repair them with run --rebuild --input LOGS",
+			errDamagedDays, len(days), days[0].Day, days[0].Reason)
+	}
 	if left := summary.FilesLeftOut; len(left) > 0 {
 		return fmt.Errorf("%w (%d), and the rest is published. %s: %s", errLeftOut, len(left), left[0].URL, left[0].Reason)
 	}

@@ -14,7 +14,7 @@ import (
 type statusCommand struct {
 	warehouseArgument
 	JSON   bool `name:"json" help:"Print JSON."`
-	Verify bool `help:"Check every published file against the manifest."`
+	Verify bool `help:"Read the tables and the stored lines, and check them against the manifest."`
 	Day    date `placeholder:"D" help:"Exit 0 only once this day is published, and two lines are later than its end and the visit gap."`
 }
 
@@ -48,10 +48,12 @@ func (s *statusCommand) Run(c *console) error {
 	case len(status.Faults) > 0 && status.Unfinished:
 		return fmt.Errorf("%s differs from its manifest, and a run is unfinished: check again after the next", status.Warehouse)
 	case len(status.Faults) > 0:
-		return model.Refusef("%s differs from its manifest: %s. Move away files that aren't clickmill's; run --rebuild writes the tables again",
+		return model.Refusef("%s differs from its manifest: %s. Move away files that aren't clickmill's; run --rebuild --input LOGS repairs the rest",
 			status.Warehouse, status.Faults[0])
 	case day != 0 && (len(status.Days) == 0 || !status.Days[0].Published):
 		return fmt.Errorf("%s is not published", day)
+	case day != 0 && !status.Days[0].Complete && slices.ContainsFunc(status.DamagedDays, func(d coordinator.DamagedDay) bool { return d.Day == day }):
+		return fmt.Errorf("%s is published, but damage keeps its tables from being updated: run --rebuild --input LOGS", day)
 	case day != 0 && !status.Days[0].Complete:
 		return fmt.Errorf("%s is published, but may still change: fewer than two lines are later than its end and the visit gap", day)
 	default:
@@ -92,8 +94,9 @@ func describeStatus(w io.Writer, s *coordinator.Status) {
 		fmt.Fprintf(w, "  %s\t%s\t%s\t%s\t%s\n", d.Day, count(d.Lines), rowCount(d, tables.PageViews), rowCount(d, tables.Visits), state)
 	}
 	describeLeftOut(w, s.FilesLeftOut)
+	describeDamage(w, s.DamagedDays)
 	if s.Faults != nil {
-		fmt.Fprintf(w, "\nVerified the published files: %s.\n", plural(len(s.Faults), "fault"))
+		fmt.Fprintf(w, "\nVerified the tables and the stored lines: %s.\n", plural(len(s.Faults), "fault"))
 	}
 	for _, fault := range s.Faults {
 		fmt.Fprintf(w, "  %s\n", fault)

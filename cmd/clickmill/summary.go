@@ -76,6 +76,7 @@ func describeRun(w io.Writer, s *coordinator.Summary, took time.Duration) {
 	}
 	describeNotes(w, &s.Stats)
 	describeLeftOut(w, s.FilesLeftOut)
+	describeDamage(w, s.DamagedDays)
 	if s.SchemaChanged {
 		fmt.Fprintf(w, "\nThe tables have new columns or a new format. If a metastore has them, give it the output of: clickmill ddl %s --recreate\n", s.Warehouse)
 	}
@@ -127,6 +128,23 @@ func describeLeftOut(w io.Writer, files []warehouse.LeftOut) {
 		fmt.Fprintf(w, "  %s: %s\n", file.URL, file.Reason)
 	}
 	if len(files) > shown {
+		fmt.Fprintln(w, "  … --json lists them all")
+	}
+}
+
+func describeDamage(w io.Writer, days []coordinator.DamagedDay) {
+	const shown = 20
+	if len(days) > 0 {
+		fmt.Fprintf(w, "\nLeft %s as published, until run --rebuild --input LOGS repairs the damage:\n", plural(len(days), "day"))
+	}
+	for _, day := range days[:min(len(days), shown)] {
+		fmt.Fprintf(w, "  %s: %s", day.Day, day.Reason)
+		if len(day.Logs) > 0 {
+			fmt.Fprintf(w, "; it has lines of %s, first %s", plural(len(day.Logs), "log"), day.Logs[0])
+		}
+		fmt.Fprintln(w)
+	}
+	if len(days) > shown {
 		fmt.Fprintln(w, "  … --json lists them all")
 	}
 }

@@ -28,7 +28,7 @@ type Change struct {
 }
 
 // StaleDays returns what is out of date among the chosen tables: what a change
-// has made stale, and the partitions that are missing, lost or of another version.
+// has made stale, and the partitions that are missing, lost, of another version or due to be merged.
 func StaleDays(m *warehouse.Manifest, chosen tables.Set, change Change, visitGap time.Duration) Stale {
 	stats := m.StatsByDay()
 	reached := daysReachedBy(change.Lines, stats, visitGap)
@@ -38,12 +38,14 @@ func StaleDays(m *warehouse.Manifest, chosen tables.Set, change Change, visitGap
 		reached[day] = true
 	}
 	maps.Copy(reached, daysReachedBy(restitched, stats, visitGap))
+	firstOpen := m.FirstOpenDay(visitGap)
 	stale := Stale{}
 	for day, d := range m.Days {
 		_, hasNewLines := change.Lines[day]
 		isWhollyStale := hasNewLines || change.Everything
 		toWrite := TablesOf(stats[day], chosen).Where(func(t *tables.Table) bool {
-			return isWhollyStale || t.Input == tables.FromVisits && reached[day] || !IsCurrent(d.Partitions[t.Name], t)
+			p := d.Partitions[t.Name]
+			return isWhollyStale || t.Input == tables.FromVisits && reached[day] || !IsCurrent(p, t) || needsMerging(p, day, firstOpen)
 		})
 		if day >= m.Pruned && (isWhollyStale || len(toWrite) > 0) {
 			stale[day] = toWrite
@@ -99,6 +101,19 @@ func daysReachedBy(changed, present source.StatsByDay, visitGap time.Duration) m
 		}
 	}
 	return reached
+}
+
+// DaysThatRead returns the days whose visits may have lines on any of the given days.
+func DaysThatRead(m *warehouse.Manifest, days map[model.Day]bool, visitGap time.Duration) map[model.Day]bool {
+	if len(days) == 0 {
+		return nil
+	}
+	stats := m.StatsByDay()
+	ofDays := source.StatsByDay{}
+	for day := range days {
+		ofDays[day] = stats[day]
+	}
+	return daysReachedBy(ofDays, stats, visitGap)
 }
 
 // LostDays returns the days with a staged file that expired before it was published.

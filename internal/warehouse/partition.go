@@ -16,6 +16,11 @@ type Day struct {
 	Segments   []model.Segment       `json:"spills,omitempty"`
 	Stitched   Stitched              `json:"stitched,omitzero"`
 	Partitions map[string]*Partition `json:"partitions,omitempty"` // by table
+
+	// Damaged are the keys of the Segments that a run could not read.
+	Damaged []string `json:"damaged,omitempty"`
+	// Outdated says that damage, here or on a neighbouring day, has kept a run from updating the Partitions.
+	Outdated bool `json:"outdated,omitempty"`
 }
 
 // Stitched says which of a day's anonymous lines belong to users who logged in. It can
@@ -32,6 +37,8 @@ type Partition struct {
 	Files []File `json:"files,omitempty"`
 	// Version is that of the table's declaration when the files were written. Release 0.1 recorded none.
 	Version string `json:"version,omitempty"`
+	// Appends counts the runs that have added files since the partition was last written whole.
+	Appends int `json:"appends,omitempty"`
 	// Dropped says that the partition has been deleted. A metastore may still have it.
 	Dropped bool `json:"dropped,omitempty"`
 	// Pending says that it is committed, but that readers may not see its Files yet.
@@ -129,6 +136,17 @@ func (d *Day) Replace(table, version string, files []File) {
 	d.Partitions[table] = next
 }
 
+// Append has the next commit publish more files in a table's partition, which must exist.
+func (d *Day) Append(table string, files []File) {
+	if len(files) == 0 {
+		return
+	}
+	p := d.Partitions[table]
+	p.Files = append(p.Files, files...)
+	p.Appends++
+	p.Pending = true
+}
+
 // Drop has the next commit delete a table's partition, and reports whether there is one.
 func (d *Day) Drop(table string) bool {
 	if p := d.Partitions[table]; p == nil || p.Dropped {
@@ -137,6 +155,11 @@ func (d *Day) Drop(table string) bool {
 	d.Replace(table, "", nil)
 	d.Partitions[table].Dropped = true
 	return true
+}
+
+// DamagedSegments returns the Segments that are Damaged.
+func (d *Day) DamagedSegments() []model.Segment {
+	return slices.DeleteFunc(slices.Clone(d.Segments), func(s model.Segment) bool { return !slices.Contains(d.Damaged, s.Key) })
 }
 
 // Has reports whether any of the day's partitions passes a test.

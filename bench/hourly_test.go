@@ -1,0 +1,101 @@
+//go:build integration && linux
+
+package bench
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// cutIntoHours cuts a combined log into one file for each hour, and returns those in order.
+func cutIntoHours(b *testing.B, logs string) []string {
+	files, err := filepath.Glob(logs + "/*")
+	must(b, err)
+	byHour := map[string][]byte{}
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		must(b, err)
+		for line := range strings.Lines(string(text)) {
+			_, stamp, _ := strings.Cut(line, "[")
+			if len(stamp) < len("02/Jan/2006:15") {
+				continue
+			}
+			hour := stamp[:len("02")] + stamp[len("02/Jan/2006"):len("02/Jan/2006:15")]
+			byHour[hour] = append(byHour[hour], line...)
+		}
+	}
+	dir := scratch(b)
+	for hour, text := range byHour {
+		must(b, os.WriteFile(filepath.Join(dir, hour+".log"), text, 0o666))
+	}
+	hours, err := filepath.Glob(dir + "/*")
+	must(b, err)
+	return hours
+}
+
+// addTableFiles records the size of each table file that a warehouse now has.
+func addTableFiles(b *testing.B, warehouse string, sizes map[string]int64) {
+	must(b, filepath.WalkDir(warehouse, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !strings.HasPrefix(entry.Name(), "part-") {
+			return err
+		}
+		info, err := entry.Info()
+		if err == nil {
+			sizes[path] = info.Size()
+		}
+		return err
+	}))
+}
+
+func total(sizes map[string]int64) (sum int64) {
+	for _, size := range sizes {
+		sum += size
+	}
+	return sum
+}
+
+// BenchmarkHourly loads a day hour by hour, and then the two hours that complete it and merge its files.
+func BenchmarkHourly(b *testing.B) {
+	lines := largeLines / 5
+	hours := cutIntoHours(b, genlog(b, 2*lines, "-days 2 -servers 1"))
+	heading("Format", fmt.Sprintf("A day of %d lines at once", lines), "Its 24th hour", "24th ÷ at once", "The same in CPU time",
+		"Table bytes written ÷ kept", "Files of ods_weblog_detail")
+	for _, format := range []string{"text", "parquet"} {
+		logs, out, held, spare := scratch(b), scratch(b), scratch(b), scratch(b)
+		written := map[string]int64{}
+		loadHours := func(files []string) {
+			for _, file := range files {
+				must(b, os.Link(file, filepath.Join(logs, filepath.Base(file))))
+				clickmill(b, "run", "--input", logs, "--output", out, "--format", format)
+				addTableFiles(b, out, written)
+			}
+		}
+		copyWarehouse := func(from, to string) {
+			must(b, os.RemoveAll(to))
+			measure(b, exec.Command("cp", "-al", from, to))
+		}
+		loadHours(hours[:23])
+		copyWarehouse(out, held)
+		loadHours(hours[23:24])
+		c := turnAbout(
+			func() cost { return load(b, logs, spare, "--format", format) },
+			func() cost {
+				copyWarehouse(held, spare)
+				return clickmill(b, "run", "--input", logs, "--output", spare)
+			})
+		loadHours(hours[24:26])
+
+		kept := map[string]int64{}
+		addTableFiles(b, out, kept)
+		partitions, err := filepath.Glob(out + "/ods_weblog_detail/datestr=*")
+		must(b, err)
+		detail, err := filepath.Glob(partitions[0] + "/part-*")
+		must(b, err)
+		row(format, c[0].wall, c[1].wall, times(c[1].wall, c[0].wall), times(c[1].cpu, c[0].cpu), times(total(written), total(kept)), len(detail))
+	}
+}
