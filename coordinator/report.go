@@ -62,10 +62,18 @@ func (r *reporter) figures(ctx context.Context, snapshot warehouse.Snapshot, ask
 	if err != nil {
 		return nil, err
 	}
+	job := worker.ReportJob{Store: r.store, Settings: snapshot.Settings, Query: &query, AtOnce: r.tasks, Memory: r.memory}
 	view := plan.NewView(snapshot.Manifest, lineRules, query.From, query.To)
-	job := worker.ReportJob{
-		Store: r.store, Settings: snapshot.Settings, Query: &query,
-		Shards: view.ReportShards(query.From, query.To, r.tasks), AtOnce: r.tasks, Memory: r.memory,
+	job.Shards = view.ReportShards(query.From, query.To, r.tasks)
+	for day := query.From; day <= query.To; day++ {
+		if view.Lines(day) > 0 {
+			job.Days = append(job.Days, view.Inputs(day))
+		}
+	}
+	// A period that the warehouse has only part of would make any traffic look like growth.
+	if previous := query.Previous(); previous.From >= days[0] {
+		view := plan.NewView(snapshot.Manifest, lineRules, previous.From, previous.To)
+		job.PreviousShards = view.ReportShards(previous.From, previous.To, r.tasks)
 	}
 	figures, err := job.Run(ctx, r.flows)
 	if err != nil {

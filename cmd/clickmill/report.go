@@ -22,6 +22,8 @@ type reportCommand struct {
 	From date `placeholder:"D" help:"The first day. Default: so that the range has the warehouse's last 30."`
 	To   date `placeholder:"D" help:"The last day. Default: the warehouse's."`
 
+	Where []report.Condition `sep:"none" placeholder:"COLUMN=VALUE" help:"Keep the visits with this site, channel, source, campaign, device, country or the like. Repeats."`
+
 	HTML string `name:"html" placeholder:"FILE" help:"Write the report as one page."`
 	SVG  string `name:"svg" placeholder:"FILE" help:"Write the Sankey diagram alone, as a picture."`
 	JSON bool   `name:"json" help:"Print the figures as JSON."`
@@ -30,8 +32,8 @@ type reportCommand struct {
 	Steps        int      `group:"Paths" default:"${steps}" help:"The steps of the Sankey diagram, up to 10."`
 	Funnel       []string `group:"Paths" sep:"none" placeholder:"A,B,C" help:"Steps to reach in order within a visit: pages, or event:NAME. Repeats."`
 	MinUsers     int64    `group:"Paths" placeholder:"N" help:"Keep the flows of so many users or more. Default: 100, or failing that the top ones."`
-	Goal         string   `group:"Paths" placeholder:"PAGE" help:"Also keep flows of over 20 users, of whom over 60% went on to this page or event:NAME."`
-	Top          int      `group:"Paths" default:"${top}" help:"The most rows in the JSON's lists of pages and referrers."`
+	Goal         string   `group:"Paths" placeholder:"PAGE" help:"Show how many visits reach this page or event:NAME, and keep the small flows that lead to it."`
+	Top          int      `group:"Paths" default:"${top}" help:"The most rows in the JSON's ranked lists."`
 	MinPageviews int64    `group:"Users" placeholder:"N" help:"Keep only users with so many page views in the range."`
 	Sample       share    `group:"Users" default:"100%" help:"Keep a stable share of the users."`
 	resourceFlags
@@ -54,7 +56,7 @@ func (r *reportCommand) Run(c *console) error {
 		return err
 	}
 	query := report.Query{
-		MinUsers: r.MinUsers, Goal: r.Goal, Start: r.Start, Steps: r.Steps, Top: r.Top,
+		Where: r.Where, MinUsers: r.MinUsers, Goal: r.Goal, Start: r.Start, Steps: r.Steps, Top: r.Top,
 		MinPageViews: r.MinPageviews, Sample: r.Sample.percent(),
 	}
 	if query.From, query.To, err = dayRange(r.From, r.To, zone); err != nil {

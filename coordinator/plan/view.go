@@ -129,6 +129,9 @@ func (v *View) visitInputs(day model.Day) []segment.Input {
 	return slices.DeleteFunc(inputs, func(in segment.Input) bool { return in.Bucketed == 0 })
 }
 
+// Inputs returns all the stored lines of a day.
+func (v *View) Inputs(day model.Day) []segment.Input { return v.inputs[day] }
+
 // Lines counts the stored lines of a day.
 func (v *View) Lines(day model.Day) (lines int64) {
 	for _, in := range v.inputs[day] {
@@ -147,7 +150,7 @@ func (v *View) VisitLines(day model.Day) (lines int64) {
 
 // ReportShards cuts the visitors of a range of days into a shard for each slot, or into more if they are many.
 func (v *View) ReportShards(first, last model.Day, slots int) []worker.Shard {
-	const maxLines = 100_000_000 // of a shard: --min-pageviews keeps a bit for each of its users
+	const maxLines = 100_000_000 // of a shard: filters keep a bit for each of its users and visits
 	var lines int64
 	for day := range v.inputs {
 		lines += v.VisitLines(day)

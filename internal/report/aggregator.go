@@ -2,40 +2,52 @@ package report
 
 import (
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/jobs/rules"
 	"github.com/clickmill/clickmill/jobs/visits"
 )
 
 // MemoryShares is the sum of the shares of memory that an Aggregator's tables ask for.
-const MemoryShares = 32
+const MemoryShares = 64
 
 // NewTable returns an empty table with so many counters for each key. It may
 // hold share/MemoryShares of the Aggregator's memory, and must spill the rest.
 type NewTable func(counters, share int) visits.Aggregator
 
-// An Aggregator counts the visits of one shard for a report. As in the tables, a
-// page view counts if its own day is in the range, and a visit if it began there.
+// An Aggregator counts one part of a report, on one goroutine: the visits of a
+// shard, those of a shard of the period before, or some lines. Merge adds the parts up.
 type Aggregator struct {
-	query *Query
+	query     *Query
+	rules     *rules.Rules
+	describer *visits.Describer
 	// tables are those that Merge adds up, in the same order in every Aggregator.
 	tables []visits.Aggregator
 
-	traffic trafficCounter
-	views   visits.PageCounter
-	paths   pathCounter
-	funnels funnelCounter
-	events  visits.Aggregator
+	current, previous overview
+	breakdowns        breakdownCounter
+	pages, referers   visits.Aggregator
+	flows             visits.Aggregator
+	events            visits.Aggregator
+	paths             pathCounter
+	funnels           funnelCounter
+	retention         retentionCounter
+	requests          requestCounter
+	// whereValues counts the visits by the columns that the query filters on, to suggest values if none matches.
+	whereValues visits.Aggregator
 
-	start, goal *target
+	start *target
 	// flowsBeforeGoal holds the current visit's flows since it last met the goal.
 	flowsBeforeGoal visits.Aggregator
+
+	hasPrevious, hasFirstDays bool
 }
 
-// NewAggregator returns an empty Aggregator.
-func NewAggregator(query *Query, newTable NewTable) *Aggregator {
+// NewAggregator returns an empty Aggregator. Locate is nil if there is no geo database.
+func NewAggregator(query *Query, lineRules *rules.Rules, locate visits.Locator, newTable NewTable) *Aggregator {
 	a := &Aggregator{
 		query:           query,
+		rules:           lineRules,
+		describer:       visits.NewDescriber(lineRules, locate),
 		start:           newPageTarget("--start", query.Start),
-		goal:            newTarget("--goal", query.Goal),
 		flowsBeforeGoal: newTable(0, 1),
 	}
 	mergedTable := func(counters, share int) visits.Aggregator {
@@ -43,17 +55,50 @@ func NewAggregator(query *Query, newTable NewTable) *Aggregator {
 		a.tables = append(a.tables, table)
 		return table
 	}
-	a.traffic.table = mergedTable(trafficCounters, 1)
-	a.views.Pages = mergedTable(pageCounters, 5)
-	a.views.Flows = mergedTable(flowCounters, 11)
-	a.views.Referers = mergedTable(refererCounters, 1)
-	a.paths.table = mergedTable(reachCounters, 10)
+	a.current = newOverview(query, mergedTable(trafficCounters, 1))
+	a.previous = newOverview(query.Previous(), mergedTable(trafficCounters, 1))
+	a.breakdowns = newBreakdownCounter(query, mergedTable(groupCounters, 4))
+	a.pages = mergedTable(pageCounters, 10)
+	a.referers = mergedTable(refererCounters, 2)
+	a.flows = mergedTable(flowCounters, 16)
+	a.events = mergedTable(eventCounters, 1)
+	a.paths.table = mergedTable(reachCounters, 14)
 	a.funnels = newFunnelCounter(query.Funnels, mergedTable(reachCounters, 1), mergedTable(1, 1))
-	a.events = mergedTable(1, 1)
+	a.retention = retentionCounter{
+		query:      query,
+		periodDays: retentionPeriodDays(query.Days()),
+		users:      newTable(userCounters, 6),
+		grid:       mergedTable(maxRetentionPeriods, 1),
+	}
+	a.requests = requestCounter{
+		errors:    mergedTable(requestCounters, 2),
+		downloads: mergedTable(requestCounters, 1),
+		bots:      mergedTable(requestCounters, 1),
+		agents:    visits.NewAgents(),
+	}
+	a.whereValues = mergedTable(1, 1)
 	return a
 }
 
-// Merge adds the counts of another shard, and leaves its Aggregator empty. No
+// CountVisits counts the visits of one shard of the range. FirstDays is nil if the warehouse does not keep them.
+func (a *Aggregator) CountVisits(walk Walk, firstDays FirstDays) error {
+	a.hasFirstDays = firstDays != nil
+	if err := a.walkSelected(a.query, walk, &visitSink{Aggregator: a}); err != nil {
+		return err
+	}
+	if firstDays == nil {
+		return nil
+	}
+	return a.retention.join(firstDays, &a.current)
+}
+
+// CountPreviousVisits counts the visits of one shard of the period before the range.
+func (a *Aggregator) CountPreviousVisits(walk Walk) error {
+	a.hasPrevious = true
+	return a.walkSelected(a.previous.query, walk, previousSink{a})
+}
+
+// Merge adds the counts of another part, and leaves its Aggregator empty. No
 // user is in two shards, so counts of distinct users add up too.
 func (a *Aggregator) Merge(other *Aggregator) {
 	for i, table := range a.tables {
@@ -68,80 +113,8 @@ func (a *Aggregator) Merge(other *Aggregator) {
 	for i, t := range a.targets() {
 		t.seen = t.seen || otherTargets[i].seen
 	}
-}
-
-// Line implements visits.VisitSink.
-func (a *Aggregator) Line(v *visits.Visit, r *model.Record, page []byte) {
-	inRange := a.query.Covers(r.Day())
-	if inRange && r.Event != nil {
-		a.events.At(r.Event)
-	}
-	if a.goal.match(r, page, inRange) {
-		a.flowsBeforeGoal.Drain(func(flow []byte, _ model.Counts) {
-			a.views.Flows.At(flow).AddUser(flowGoalUsers, v.User)
-		})
-	}
-	if a.start.match(r, page, inRange) && a.paths.startStep == 0 {
-		a.paths.startStep = v.PageViews
-	}
-	a.funnels.addLine(v, r, page, a.query)
-}
-
-// Leave implements visits.VisitSink.
-func (a *Aggregator) Leave(v *visits.Visit, p *visits.PageView) {
-	inSankey := a.extendPath(v, p)
-	if !a.query.Covers(p.Day()) {
-		if inSankey {
-			a.views.Pages.At(visits.TextKey(p.Page)).Add(pageSankeyVisits, 1)
-		}
-		return
-	}
-	a.traffic.addView(v, p)
-	page, flow := a.views.Count(v, p)
-	if inSankey {
-		page.Add(pageSankeyVisits, 1)
-	}
-	if p.Last && v.IsBounce() {
-		page.Add(pageBounces, 1)
-	}
-	if flow != nil && a.goal != nil {
-		a.flowsBeforeGoal.At(flow)
-	}
-}
-
-// extendPath adds a page view to its visit's path, and reports whether it makes a step that the Sankey diagram shows.
-func (a *Aggregator) extendPath(v *visits.Visit, p *visits.PageView) bool {
-	started := a.start == nil || (a.paths.startStep > 0 && p.Step >= a.paths.startStep)
-	if !started || !a.query.Covers(v.Day) {
-		return false
-	}
-	isNewStep := a.paths.addPage(visits.TextKey(p.Page))
-	return isNewStep && a.paths.steps <= int64(a.query.Steps)
-}
-
-// EndVisit implements visits.VisitSink.
-func (a *Aggregator) EndVisit(v *visits.Visit) {
-	if a.query.Covers(v.Day) {
-		a.traffic.addVisit(v)
-	}
-	a.paths.endVisit(v)
-	a.funnels.endVisit()
-	if a.goal != nil {
-		a.flowsBeforeGoal.Drain(func([]byte, model.Counts) {})
-	}
-}
-
-// EndUser implements visits.VisitSink.
-func (*Aggregator) EndUser([]byte) {}
-
-// The counters of a path, and of a funnel's step.
-const (
-	reachVisits = iota
-	reachUsers
-	reachCounters
-)
-
-func countReach(counts model.Counts, v *visits.Visit) {
-	counts.Add(reachVisits, 1)
-	counts.AddUser(reachUsers, v.User)
+	a.requests.merge(&other.requests)
+	a.retention.cameBack += other.retention.cameBack
+	a.hasPrevious = a.hasPrevious || other.hasPrevious
+	a.hasFirstDays = a.hasFirstDays || other.hasFirstDays
 }

@@ -10,20 +10,31 @@ import (
 // Figures are everything that a report says. Percentages have two decimals.
 // No list is nil, so that none reads as null in JSON.
 type Figures struct {
-	Query     Query             `json:"query"`
-	Timezone  string            `json:"timezone"` // an IANA name, or "as logged"
-	Settings  settings.Settings `json:"-"`
-	Notes     []string          `json:"notes"` // what a reader must know to read the figures right
-	Traffic   Traffic           `json:"traffic"`
-	Pages     []Page            `json:"pages"`     // by page views
-	Entries   []Page            `json:"entries"`   // by entries
-	Exits     []Page            `json:"exits"`     // by exit users
-	Referrers []Referrer        `json:"referrers"` // by visits entered
-	Sankey    Sankey            `json:"sankey"`
-	Paths     []Path            `json:"paths"`
-	Funnels   []Funnel          `json:"funnels"`
-	Lengths   Lengths           `json:"lengths"`
+	Query          Query              `json:"query"`
+	Timezone       string             `json:"timezone"` // an IANA name, or "as logged"
+	Settings       settings.Settings  `json:"-"`
+	Notes          []string           `json:"notes"` // what a reader must know to read the figures right
+	Traffic        Traffic            `json:"traffic"`
+	Sites          []string           `json:"sites"`      // by visits
+	Previous       *Previous          `json:"previous"`   // nil unless the warehouse has that whole period
+	Breakdowns     map[string][]Group `json:"breakdowns"` // by dimension, then by visits
+	Retention      *Retention         `json:"retention"`  // nil if the warehouse keeps no first days
+	Events         []Event            `json:"events"`
+	Goal           *Goal              `json:"goal,omitempty"`
+	Pages          []Page             `json:"pages"`     // by page views
+	Entries        []Page             `json:"entries"`   // by entries
+	Exits          []Page             `json:"exits"`     // by exit users
+	Referrers      []Referrer         `json:"referrers"` // by visits entered
+	Sankey         Sankey             `json:"sankey"`
+	Paths          []Path             `json:"paths"`
+	MultiPagePaths []Path             `json:"multi_page_paths"`
+	Slowest        []SlowPage         `json:"slowest"`
+	Funnels        []Funnel           `json:"funnels"`
+	Lengths        Lengths            `json:"lengths"`
+	Requests
 
+	// SeveralSites is set if the pages are not all on one site.
+	SeveralSites bool `json:"-"`
 	// TopFlows are the first ListedRows of the kept flows, by users.
 	TopFlows []Flow `json:"-"`
 	// EachFlow visits them all, which may be more than fit in memory. It can be called once.
@@ -42,8 +53,9 @@ type Lengths struct {
 // Traffic is the whole range, each of its days, and each hour of the day.
 type Traffic struct {
 	Volume
-	Days  []Day  `json:"days"`
-	Hours []Hour `json:"hours"`
+	*Visitors        // nil if the warehouse keeps no first days
+	Days      []Day  `json:"days"`
+	Hours     []Hour `json:"hours"`
 }
 
 // A Volume is the traffic of some time. A visit counts where it began.
@@ -55,12 +67,14 @@ type Volume struct {
 	BounceRate      float64 `json:"bounce_rate"`
 	VisitSeconds    int64   `json:"visit_seconds"`
 	AvgVisitSeconds float64 `json:"avg_visit_seconds"`
+	Revenue         float64 `json:"revenue"`
 }
 
 // A Day is the traffic of one date.
 type Day struct {
 	Day model.Day `json:"datestr"`
 	Volume
+	*Visitors
 }
 
 // An Hour is the traffic of one hour of the day, over all days of the range.
@@ -74,6 +88,7 @@ const NoPage = `\N`
 
 // A Page is a row of dw_page, over the whole range.
 type Page struct {
+	Site        string  `json:"site,omitempty"`
 	Page        string  `json:"page"`
 	PV          int64   `json:"pv"`
 	UV          int64   `json:"uv"`
@@ -96,12 +111,14 @@ type Referrer struct {
 
 // A Flow is a row of dw_page_flow, over the whole range.
 type Flow struct {
-	Source    string  `json:"source"`
-	Target    string  `json:"target"`
-	UserCount int64   `json:"user_count"`
-	FlowCount int64   `json:"flow_count"`
-	Pct       float64 `json:"pct"`                  // % of the kept flows' summed users
-	GoalUsers *int64  `json:"goal_users,omitempty"` // who went on to Query.Goal in that visit
+	Source     string  `json:"source"`
+	Target     string  `json:"target"`
+	Site       string  `json:"site,omitempty"`
+	TargetSite string  `json:"target_site,omitempty"`
+	UserCount  int64   `json:"user_count"`
+	FlowCount  int64   `json:"flow_count"`
+	Pct        float64 `json:"pct"`                  // % of the kept flows' summed users
+	GoalUsers  *int64  `json:"goal_users,omitempty"` // who went on to Query.Goal in that visit
 }
 
 // A Sankey is visits by step, in the shape that ECharts and D3 take.

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 
@@ -59,7 +58,7 @@ func (a *Aggregator) addFlows(ctx context.Context, f *Figures, sorter Sorter) {
 	fallback := ranking{limit: fallbackFlows}
 	leastUsers := a.query.LeastUsers()
 	anyIsLarge := false
-	a.views.Flows.Drain(func(key []byte, c model.Counts) {
+	a.flows.Drain(func(key []byte, c model.Counts) {
 		users := c.Value(visits.FlowUsers)
 		leadsToGoal := users > goalFlowUsers && 100*c.Value(flowGoalUsers) > goalFlowPercent*users
 		switch {
@@ -73,22 +72,18 @@ func (a *Aggregator) addFlows(ctx context.Context, f *Figures, sorter Sorter) {
 		}
 	})
 	if !anyIsLarge && a.query.MinUsers == 0 && fallback.offered > 0 {
-		f.Notes = append(f.Notes, fmt.Sprintf("No flow has %d visitors, the default of --min-users, so the top flows are shown.", leastUsers))
+		f.Notes = append(f.Notes, fmt.Sprintf("No flow has %d visitors, so the top flows are shown.", leastUsers))
 		for _, row := range fallback.best() {
 			kept.add(row.key, row.counts)
 		}
 	}
 
 	toFlow := func(key []byte, c model.Counts) Flow {
-		source, target, _ := bytes.Cut(key, []byte{visits.KeySeparator})
-		flow := Flow{
-			Source:    pageName(source),
-			Target:    pageName(target),
-			UserCount: c.Value(visits.FlowUsers),
-			FlowCount: c.Value(visits.FlowCount),
-		}
+		flow := Flow{UserCount: c.Value(visits.FlowUsers), FlowCount: c.Value(visits.FlowCount)}
+		flow.Source, flow.Site = decodePageAt(key, 0)
+		flow.Target, flow.TargetSite = decodePageAt(key, 2)
 		flow.Pct = percent(flow.UserCount, kept.users)
-		if a.goal != nil {
+		if a.query.Goal != "" {
 			flow.GoalUsers = new(c.Value(flowGoalUsers))
 		}
 		return flow

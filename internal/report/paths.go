@@ -80,10 +80,11 @@ func (p *path) decode(key []byte) {
 	}
 }
 
-// figures returns a Sankey diagram of so many steps that names the given pages, and the commonest paths.
-func (c *pathCounter) figures(steps int, namedPages []string) (Sankey, []Path) {
-	diagram := newSankeyBuilder(steps, namedPages)
+// addFigures fills in the commonest paths, and a Sankey diagram that names the given pages.
+func (c *pathCounter) addFigures(f *Figures, namedPages []string) {
+	diagram := newSankeyBuilder(f.Query.Steps, namedPages, f.pathName)
 	top := ranking{limit: topPaths}
+	topMultiPage := ranking{limit: topPaths}
 	var decoded path
 	var allVisits int64
 	c.table.Drain(func(key []byte, counts model.Counts) {
@@ -92,15 +93,32 @@ func (c *pathCounter) figures(steps int, namedPages []string) (Sankey, []Path) {
 		decoded.decode(key)
 		diagram.add(&decoded, pathVisits)
 		top.offer(pathVisits, key, counts)
+		if decoded.steps > 1 {
+			topMultiPage.offer(pathVisits, key, counts)
+		}
 	})
-	paths := listOf(&top, func(key []byte, counts model.Counts) Path {
+	toPath := func(key []byte, counts model.Counts) Path {
 		decoded.decode(key)
 		p := Path{Steps: decoded.steps, Visits: counts.Value(reachVisits), Users: counts.Value(reachUsers)}
 		p.Pct = percent(p.Visits, allVisits)
 		for _, page := range decoded.pages {
-			p.Pages = append(p.Pages, pageName(page))
+			p.Pages = append(p.Pages, f.pathName(page))
 		}
 		return p
-	})
-	return diagram.build(), paths
+	}
+	f.Sankey = diagram.build()
+	f.Paths = listOf(&top, toPath)
+	f.MultiPagePaths = listOf(&topMultiPage, toPath)
+}
+
+// The counters of a path, and of a funnel's step.
+const (
+	reachVisits = iota
+	reachUsers
+	reachCounters
+)
+
+func countReach(counts model.Counts, v *visits.Visit) {
+	counts.Add(reachVisits, 1)
+	counts.AddUser(reachUsers, v.User)
 }

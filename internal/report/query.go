@@ -24,16 +24,17 @@ const (
 
 // A Query is what a report is asked. A field's JSON name is its flag.
 type Query struct {
-	From         model.Day  `json:"from"`
-	To           model.Day  `json:"to"`
-	MinUsers     int64      `json:"min-users,omitempty"` // 0: DefaultMinUsers, or failing that the top flows
-	Goal         string     `json:"goal,omitempty"`
-	Start        string     `json:"start,omitempty"`
-	Steps        int        `json:"steps"`
-	Funnels      [][]string `json:"funnel,omitempty"`
-	MinPageViews int64      `json:"min-pageviews,omitempty"`
-	Sample       float64    `json:"sample"` // % of users
-	Top          int        `json:"top"`
+	From         model.Day   `json:"from"`
+	To           model.Day   `json:"to"`
+	Where        []Condition `json:"where,omitempty"`
+	MinUsers     int64       `json:"min-users,omitempty"` // 0: DefaultMinUsers, or failing that the top flows
+	Goal         string      `json:"goal,omitempty"`
+	Start        string      `json:"start,omitempty"`
+	Steps        int         `json:"steps"`
+	Funnels      [][]string  `json:"funnel,omitempty"`
+	MinPageViews int64       `json:"min-pageviews,omitempty"`
+	Sample       float64     `json:"sample"` // % of users
+	Top          int         `json:"top"`
 }
 
 // Check refuses a query that asks for something impossible.
@@ -59,17 +60,28 @@ func (q *Query) Check() error {
 // Covers reports whether day lies in the range.
 func (q *Query) Covers(day model.Day) bool { return q.From <= day && day <= q.To }
 
+// Days returns the length of the range.
+func (q *Query) Days() int { return int(q.To-q.From) + 1 }
+
+// Previous returns the same query for as many days just before the range.
+func (q *Query) Previous() *Query {
+	previous := *q
+	previous.From = q.From - model.Day(q.Days())
+	previous.To = q.From - 1
+	return &previous
+}
+
 // LeastUsers is how many users make a flow large enough to keep.
 func (q *Query) LeastUsers() int64 { return cmp.Or(q.MinUsers, DefaultMinUsers) }
 
 // selectsVisits reports whether the query leaves out some of the visits in its range.
-func (q *Query) selectsVisits() bool { return q.Sample < 100 || q.MinPageViews > 0 }
+func (q *Query) selectsVisits() bool { return q.Sample < 100 || q.MinPageViews > 0 || len(q.Where) > 0 }
 
 // scope says, for a message, which visits the query is about.
 func (q *Query) scope() string {
 	scope := fmt.Sprintf("from %s to %s", q.From, q.To)
 	if q.selectsVisits() {
-		scope += " among the users that --sample and --min-pageviews keep"
+		scope += " among those that --where, --sample and --min-pageviews keep"
 	}
 	return scope
 }

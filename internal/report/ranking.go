@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/jobs/visits"
 )
 
 // A ranking keeps the rows of highest weight, in bounded memory. Rows of equal
@@ -79,4 +80,11 @@ func listOf[T any](r *ranking, convert func(key []byte, counts model.Counts) T) 
 		list = append(list, convert(row.key, row.counts))
 	}
 	return list
+}
+
+// rankBy empties a table into a ranking by one of its counters.
+func rankBy(counter int, table visits.Aggregator, limit int) *ranking {
+	r := &ranking{limit: limit}
+	table.Drain(func(key []byte, counts model.Counts) { r.offer(counts.Value(counter), key, counts) })
+	return r
 }

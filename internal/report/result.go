@@ -13,7 +13,11 @@ import (
 // kept flows stay in flowSorter until Figures.EachFlow reads them.
 func (a *Aggregator) Figures(ctx context.Context, flowSorter Sorter) (*Figures, error) {
 	q := a.query
-	f := &Figures{Query: *q, Notes: []string{}, Traffic: a.traffic.figures(q)}
+	if err := a.refuseUnseenValue(); err != nil {
+		return nil, err
+	}
+	f := &Figures{Query: *q, Notes: []string{}}
+	f.Traffic, f.Goal = a.current.figures(a.hasFirstDays)
 	if f.Traffic.PV == 0 && f.Traffic.Visits == 0 {
 		return nil, model.Refusef("there is no visit %s: clickmill status shows the visits of each day, "+
 			"and clickmill preview why a line is no page view", q.scope())
@@ -27,12 +31,37 @@ func (a *Aggregator) Figures(ctx context.Context, flowSorter Sorter) (*Figures, 
 	if q.MinPageViews > 0 {
 		f.Notes = append(f.Notes, fmt.Sprintf("Only visitors with %d page views or more in the range are counted.", q.MinPageViews))
 	}
+	if a.hasPrevious {
+		f.Previous = &Previous{From: a.previous.query.From, To: a.previous.query.To}
+		f.Previous.Traffic, f.Previous.Goal = a.previous.figures(false)
+	}
+	if a.hasFirstDays {
+		f.Retention = a.retention.figures()
+	}
+	f.Breakdowns = a.breakdowns.figures(q, a.hasPrevious)
+	f.Sites = siteNames(f.Breakdowns[siteColumn], a.rules.Settings().Sites)
+	f.Events = a.eventFigures()
 	sankeyPages := a.addPages(f)
 	a.addReferrers(f)
 	a.addFlows(ctx, f, flowSorter)
-	f.Sankey, f.Paths = a.paths.figures(q.Steps, sankeyPages)
+	a.paths.addFigures(f, sankeyPages)
 	f.Funnels = a.funnels.figures()
+	f.Requests = a.requests.figures(q.Top)
 	return f, nil
+}
+
+// siteNames returns the sites that visits began on or, if the logs name none, those of the settings.
+func siteNames(groups []Group, configured []string) []string {
+	names := []string{}
+	for _, group := range groups {
+		if group.Value != nil {
+			names = append(names, *group.Value)
+		}
+	}
+	if len(names) == 0 {
+		return append(names, configured...)
+	}
+	return names
 }
 
 // percent returns n in percent of total, rounded as in the tables. It is 0 if total is.

@@ -25,14 +25,14 @@ type nodeID struct{ step, row int }
 type linkID struct{ source, target nodeID }
 
 // newSankeyBuilder takes the keys of the pages to name.
-func newSankeyBuilder(steps int, pages []string) *sankeyBuilder {
+func newSankeyBuilder(steps int, pages []string, nameOf func(key []byte) string) *sankeyBuilder {
 	b := &sankeyBuilder{steps: steps, rowOfPage: map[string]int{}, visits: map[linkID]int64{}}
 	addRow := func(node Node) int {
 		b.rows = append(b.rows, node)
 		return len(b.rows) - 1
 	}
 	for _, page := range pages {
-		b.rowOfPage[page] = addRow(Node{Kind: PageNode, Page: pageName([]byte(page))})
+		b.rowOfPage[page] = addRow(Node{Kind: PageNode, Page: nameOf([]byte(page))})
 	}
 	b.otherRow = addRow(Node{Kind: OtherNode})
 	b.moreRow = addRow(Node{Kind: MoreNode})

@@ -10,14 +10,18 @@ import (
 // A Walk tells a sink of a shard's visits. Every call tells of the same visits in the same order.
 type Walk func(sink visits.VisitSink) error
 
-// WalkSelected tells sink of the visits that the query keeps. Whether a user has
-// enough page views is known only after their last, so that takes a first walk.
-func (q *Query) WalkSelected(walk Walk, sink visits.VisitSink) error {
+// walkSelected tells sink of the visits that a query keeps. Whether a user has
+// enough page views, or a visit meets a condition, may be known only at its end.
+// Those filters therefore take a first walk.
+func (a *Aggregator) walkSelected(q *Query, walk Walk, sink visits.VisitSink) error {
 	if !q.selectsVisits() {
 		return walk(sink)
 	}
-	found := &selection{query: q}
-	if q.MinPageViews > 0 {
+	found := &selection{query: q, where: newWhereClause(q.Where), describer: a.describer}
+	if q == a.query {
+		found.values = a.whereValues
+	}
+	if q.MinPageViews > 0 || len(q.Where) > 0 {
 		if err := walk(found); err != nil {
 			return err
 		}
@@ -25,14 +29,25 @@ func (q *Query) WalkSelected(walk Walk, sink visits.VisitSink) error {
 	return walk(&filter{selection: found, sink: sink})
 }
 
-// A selection is the VisitSink of the first walk. It remembers users by their number in the walk.
+// A selection is the VisitSink of the first walk. It remembers users and visits by their number in the walk.
 type selection struct {
-	query       *Query
-	activeUsers bitset
-	userViews   int64 // of the current user, in the range
+	query     *Query
+	where     whereClause
+	describer *visits.Describer
+	values    visits.Aggregator // see Aggregator.whereValues; may be nil
+
+	activeUsers    bitset
+	matchingVisits bitset
+	visitNumber    int
+	userViews      int64 // of the current user, in the range
+	key            []byte
 }
 
-func (*selection) Line(*visits.Visit, *model.Record, []byte) {}
+func (s *selection) Line(v *visits.Visit, r *model.Record, page []byte) {
+	if len(s.where) > 0 {
+		s.describer.Line(v, r, page)
+	}
+}
 
 func (s *selection) Leave(v *visits.Visit, p *visits.PageView) {
 	if !s.query.Covers(p.Day()) {
@@ -44,13 +59,27 @@ func (s *selection) Leave(v *visits.Visit, p *visits.PageView) {
 	}
 }
 
-func (*selection) EndVisit(*visits.Visit) {}
+func (s *selection) EndVisit(v *visits.Visit) {
+	if s.where.passes(&s.describer.Attributes) {
+		s.matchingVisits.add(s.visitNumber)
+	}
+	s.visitNumber++
+	if s.values == nil || !s.query.Covers(v.Day) {
+		return
+	}
+	for i, test := range s.where {
+		s.key = append(s.key[:0], byte(i))
+		s.key = append(s.key, test.value(&s.describer.Attributes)...)
+		s.values.At(s.key).Add(0, 1)
+	}
+}
 
 func (s *selection) EndUser([]byte) { s.userViews = 0 }
 
-func (s *selection) keeps(v *visits.Visit) bool {
+func (s *selection) keeps(v *visits.Visit, visitNumber int) bool {
 	isActive := s.query.MinPageViews == 0 || s.activeUsers.has(int(v.User))
-	return isActive && s.query.samples(v.UID)
+	matches := len(s.where) == 0 || s.matchingVisits.has(visitNumber)
+	return isActive && matches && s.query.samples(v.UID)
 }
 
 // samples reports whether a user is in the query's sample.
@@ -63,15 +92,16 @@ func (q *Query) samples(uid []byte) bool {
 
 // A filter passes on the visits that a selection keeps.
 type filter struct {
-	selection *selection
-	sink      visits.VisitSink
-	kept      bool // the current visit
+	selection   *selection
+	sink        visits.VisitSink
+	visitNumber int
+	kept        bool // the current visit
 }
 
 func (f *filter) Line(v *visits.Visit, r *model.Record, page []byte) {
 	isFirstLine := v.PageViews+v.Events == 1
 	if isFirstLine {
-		f.kept = f.selection.keeps(v)
+		f.kept = f.selection.keeps(v, f.visitNumber)
 	}
 	if f.kept {
 		f.sink.Line(v, r, page)
@@ -88,6 +118,7 @@ func (f *filter) EndVisit(v *visits.Visit) {
 	if f.kept {
 		f.sink.EndVisit(v)
 	}
+	f.visitNumber++
 }
 
 func (f *filter) EndUser(uid []byte) { f.sink.EndUser(uid) }

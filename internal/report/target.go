@@ -79,7 +79,7 @@ func (t *target) match(r *model.Record, page []byte, inRange bool) bool {
 }
 
 func (a *Aggregator) targets() []*target {
-	targets := []*target{a.start, a.goal}
+	targets := []*target{a.start, a.current.goal}
 	for _, f := range a.funnels.funnels {
 		targets = append(targets, f.steps...)
 	}
@@ -95,9 +95,10 @@ func (a *Aggregator) refuseUnseenTarget() error {
 	}
 	t := targets[unseen]
 	nearest := newSuggestions(t.name)
-	a.views.Pages.Drain(func(key []byte, counts model.Counts) {
+	a.pages.Drain(func(key []byte, counts model.Counts) {
 		if views := counts.Value(visits.CountPV); views > 0 {
-			nearest.offer(pageName(key), views)
+			page, _ := decodePageKey(key)
+			nearest.offer(page, views)
 		}
 	})
 	if t.acceptsEvents {
@@ -125,6 +126,7 @@ func (s *suggestions) offer(name string, count int64) {
 
 func (s *suggestions) String() string {
 	names := listOf(&s.nearest, func(name []byte, _ model.Counts) string { return strconv.Quote(string(name)) })
+	names = slices.Compact(names) // a page may be on several sites
 	return cmp.Or(strings.Join(names, ", "), "none")
 }
 

@@ -1,120 +1,110 @@
 package render
 
 import (
-	"github.com/dustin/go-humanize"
+	"fmt"
+	"math"
 
 	"github.com/clickmill/clickmill/internal/report"
 )
 
-// A chart shows volumes side by side, in a band for each measure. Its widths
-// are percentages, so that it fits any screen without scaling its text.
+const (
+	// minChartDays is the shortest range whose main chart is by day. A shorter one is shown by hour.
+	minChartDays = 3
+	// maxTicks is how many labels a phone has room for under a chart.
+	maxTicks = 5
+)
+
+// A chart is a bar of visitors for each day or hour. Its lengths are
+// percentages, so that it fits any screen without scaling its text.
 type chart struct {
-	Title, Unit string
-	Height      coord
-	Bands       []band
-	Columns     []column
-}
-
-type band struct {
-	Name, Peak  string
-	Top, Bottom coord
-}
-
-// A column is one day or hour.
-type column struct {
-	report.Volume
-	Name, Tick, Anchor string // Tick is empty where the axis has no room
-	X, Width           coord  // of the whole column
-	BarX, BarWidth     coord
-	TickX              coord
+	Title, Unit        string
+	Top, Middle        string // the labels of the vertical axis
+	HasNew, HasEarlier bool
 	Bars               []bar
 }
 
 type bar struct {
-	Class     string
-	Y, Height coord
-	Reading   string // shown on hover, above the band
-	Band      band
+	report.Volume
+	Name, Tooltip string
+	Tick          string // empty where the axis has no room
+	earlier       int64  // the visitors at the same place in the period before
+
+	Height, EarlierHeight coord // in percent of the chart
+	ReturningHeight       coord // in percent of the bar
 }
 
-// measures are the bands, from the top.
-var measures = []struct {
-	name, class string
-	height      coord
-	value       func(report.Volume) float64
-	spell       func(float64) string
-}{
-	{"Page views", "views", 110, func(v report.Volume) float64 { return float64(v.PV) }, humanize.Commaf},
-	{"Visitors", "users", 36, func(v report.Volume) float64 { return float64(v.UV) }, humanize.Commaf},
-	{"Visits", "users", 36, func(v report.Volume) float64 { return float64(v.Visits) }, humanize.Commaf},
-	{"Bounce rate", "rates", 28, func(v report.Volume) float64 { return v.BounceRate }, percent},
-	{"Average visit", "rates", 28, func(v report.Volume) float64 { return v.AvgVisitSeconds }, duration},
+// Charts returns the main chart and, if that is by day, the one by hour.
+func (p page) Charts() []chart {
+	if p.Query.Days() < minChartDays {
+		return []chart{p.hourChart()}
+	}
+	return []chart{p.dayChart(), p.hourChart()}
 }
 
-const (
-	bandHeading = 30
-	axisHeight  = 20
-	mostTicks   = 4 // what a phone has room for
-)
-
-// charts returns traffic by day, unless there is only one, and by hour.
-func charts(t *report.Traffic) []chart {
-	var charts []chart
-	var days, hours []column
-	for _, day := range t.Days {
+func (p page) dayChart() chart {
+	earlier := map[int]int64{}
+	if p.Previous != nil {
+		for _, day := range p.Previous.Days {
+			earlier[int(day.Day)+p.Query.Days()] = day.UV
+		}
+	}
+	c := chart{Title: "Visitors by day", Unit: "Day", HasNew: p.Traffic.Visitors != nil, HasEarlier: p.Previous != nil}
+	for _, day := range p.Traffic.Days {
 		date := day.Day.Time()
-		days = append(days, column{Volume: day.Volume, Name: date.Format("Mon 2 Jan 2006"), Tick: date.Format("2 Jan")})
-	}
-	if len(days) > 1 {
-		charts = append(charts, newChart("By day", "Day", days))
-	}
-	for _, hour := range t.Hours {
-		hours = append(hours, column{Volume: hour.Volume, Name: hour.Hour + ":00–" + hour.Hour + ":59", Tick: hour.Hour + ":00"})
-	}
-	return append(charts, newChart("By hour of the day", "Hour", hours))
-}
-
-func newChart(title, unit string, columns []column) chart {
-	c := chart{Title: title, Unit: unit, Columns: columns}
-	for _, measure := range measures {
-		peak := 0.0
-		for _, col := range columns {
-			peak = max(peak, measure.value(col.Volume))
+		b := bar{Volume: day.Volume, Name: date.Format("Mon 2 Jan 2006"), Tick: date.Format("2 Jan"), earlier: earlier[int(day.Day)]}
+		if day.Visitors != nil {
+			b.ReturningHeight = widthOf(day.ReturningUsers, day.NewUsers+day.ReturningUsers)
 		}
-		b := band{Name: measure.name, Peak: measure.spell(peak), Top: c.Height + bandHeading}
-		b.Bottom = b.Top + measure.height
-		for i := range columns {
-			value := measure.value(columns[i].Volume)
-			var height coord
-			if value > 0 {
-				height = max(1, coord(value/peak)*measure.height)
-			}
-			columns[i].Bars = append(columns[i].Bars, bar{measure.class, b.Bottom - height, height, measure.spell(value), b})
-		}
-		c.Bands, c.Height = append(c.Bands, b), b.Bottom
+		c.Bars = append(c.Bars, b)
 	}
-	c.Height += axisHeight
-	spread(columns)
+	c.layOut()
 	return c
 }
 
-// spread places the columns across the chart and thins out their ticks.
-func spread(columns []column) {
-	width := 100 / coord(len(columns))
-	every := (len(columns) + mostTicks - 1) / mostTicks
-	for i := range columns {
-		col := &columns[i]
-		col.X, col.Width = coord(i)*width, width
-		col.BarWidth = min(width*0.78, 14)
-		col.BarX = col.X + (width-col.BarWidth)/2
-		col.TickX, col.Anchor = col.X+width/2, "middle"
-		switch {
-		case i%every != 0:
-			col.Tick = ""
-		case col.TickX < 8:
-			col.TickX, col.Anchor = col.BarX, "start"
-		case col.TickX > 92:
-			col.TickX, col.Anchor = col.BarX+col.BarWidth, "end"
+func (p page) hourChart() chart {
+	c := chart{Title: "Visitors by hour of the day", Unit: "Hour", HasEarlier: p.Previous != nil}
+	for i, hour := range p.Traffic.Hours {
+		b := bar{Volume: hour.Volume, Name: hour.Hour + ":00–" + hour.Hour + ":59", Tick: hour.Hour + ":00"}
+		if p.Previous != nil {
+			b.earlier = p.Previous.Hours[i].UV
+		}
+		c.Bars = append(c.Bars, b)
+	}
+	c.layOut()
+	return c
+}
+
+// layOut scales the bars, and thins out their ticks.
+func (c *chart) layOut() {
+	var peak int64
+	for _, b := range c.Bars {
+		peak = max(peak, b.UV, b.earlier)
+	}
+	top := axisTop(peak)
+	c.Top = compact(top)
+	c.Middle = compact(top / 2)
+	tickInterval := (len(c.Bars) + maxTicks - 1) / maxTicks
+	for i := range c.Bars {
+		b := &c.Bars[i]
+		b.Height = widthOf(b.UV, top)
+		b.EarlierHeight = widthOf(b.earlier, top)
+		b.Tooltip = fmt.Sprintf("%s\n%s, %s, %s", b.Name, Counted(b.UV, "visitor"), Counted(b.Visits, "visit"), Counted(b.PV, "page view"))
+		if c.HasEarlier {
+			b.Tooltip += "\n" + Counted(b.earlier, "visitor") + " in the period before"
+		}
+		if i%tickInterval != 0 {
+			b.Tick = ""
 		}
 	}
+}
+
+// axisTop returns a round number that is at least peak, and whose half is round too.
+func axisTop(peak int64) int64 {
+	unit := int64(math.Pow10(max(len(fmt.Sprint(peak))-2, 0)))
+	for _, multiple := range []int64{2, 4, 6, 8, 10, 12, 16, 20, 24, 30, 40, 50, 60, 80} {
+		if multiple*unit >= peak {
+			return multiple * unit
+		}
+	}
+	return 100 * unit
 }

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/clickmill/clickmill/internal/report"
@@ -19,6 +20,18 @@ func TestNamesAreReadableAndFit(t *testing.T) {
 	} {
 		if got := shorten(report.Readable(logged), 15); got != want {
 			t.Errorf("%s: got %s, want %s", logged, got, want)
+		}
+	}
+}
+
+func TestLongLabelsWrapAtTheirJoints(t *testing.T) {
+	for label, want := range map[string]string{
+		"/cart":                    "/cart",
+		"/category/hadoop-action/": "/category/|hadoop-action/",
+		strings.Repeat("x", 50):    "xxxxxxxxxxxxxx|xxxxxxxxxxxxxx|xxxxxxx…xxxxxx",
+	} {
+		if got := strings.Join(wrap(label, 14), "|"); got != want {
+			t.Errorf("%s: got %s, want %s", label, got, want)
 		}
 	}
 }

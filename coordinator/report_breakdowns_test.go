@@ -1,0 +1,141 @@
+package coordinator_test
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/clickmill/clickmill/coordinator"
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/report"
+	"github.com/clickmill/clickmill/internal/report/render"
+)
+
+const phone = "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/17.5 Mobile/15E148 Safari/604.1"
+
+// request returns a line of March 2024, from the address 192.0.2.client. At is like "05:10:00", for the 5th at 10:00.
+func request(client int, at, target string, status int, referer, agent string) string {
+	return fmt.Sprintf("192.0.2.%d - - [%s/Mar/2024:%s:00 +0000] \"GET %s HTTP/1.1\" %d 5000 %q %q\n",
+		client, at[:2], at[3:], target, status, referer, agent)
+}
+
+// shopWarehouse has two visits on 4 and 5 March, and four on 6 and 7 March.
+func shopWarehouse(t *testing.T) string {
+	const google, mailing = "https://www.google.com/", "/?utm_source=news&utm_medium=email&utm_campaign=Spring"
+	logs, warehouse := tempDir(t), tempDir(t)
+	write(t, logs, "access.log", []byte(strings.Join([]string{
+		request(1, "04:10:00", "/", 200, google, browser),
+		request(2, "05:10:00", "/", 200, "-", phone),
+		request(1, "06:10:00", "/", 200, google, browser),
+		request(1, "06:10:01", "/pay", 200, "-", browser),
+		request(3, "06:11:00", mailing, 200, "-", phone),
+		request(3, "06:11:02", "/pay", 200, "-", phone),
+		request(3, "07:11:00", "/faq", 200, google, phone),
+		request(4, "07:12:00", mailing, 200, "-", browser),
+		request(4, "07:12:01", "/guide.pdf", 200, "-", browser),
+		request(4, "07:12:02", "/gone", 404, "-", browser),
+		request(9, "07:13:00", "/gone", 404, "-", "GPTBot/1.2"),
+		request(9, "07:13:01", "/guide.pdf", 200, "-", "GPTBot/1.2"),
+	}, "")))
+	// The popup comes before its visit's first page view, which still decides the channel.
+	write(t, logs, "events.jsonl", []byte(`{"time":"2024-03-07T11:59:00Z","ip":"192.0.2.4","event":"popup","url":"/"}`+"\n"))
+	run(t, environment(), options(logs, warehouse))
+	return warehouse
+}
+
+func lastTwoDays(t *testing.T, where ...string) report.Query {
+	q := query()
+	must(t, q.From.UnmarshalText([]byte("20240306")))
+	q.Where = make([]report.Condition, len(where))
+	for i, text := range where {
+		must(t, q.Where[i].UnmarshalText([]byte(text)))
+	}
+	return q
+}
+
+func TestAReportComparesAndBreaksDown(t *testing.T) {
+	warehouse, q := shopWarehouse(t), lastTwoDays(t)
+	q.Goal = "/pay"
+	f, err := reportOf(environment(), warehouse, q)
+	must(t, err)
+
+	var channels []string
+	for _, g := range f.Breakdowns["channel"] {
+		channels = append(channels, fmt.Sprint(*g.Value, " ", g.Visits, g.Users, g.PV, g.Bounces, *g.PreviousVisits, *g.ConversionRate))
+	}
+	for _, c := range []struct{ want, got any }{
+		{"20240304 20240305 2 2", fmt.Sprint(f.Previous.From, f.Previous.To, f.Previous.Visits, f.Previous.UV)},
+		{[]string{"Email 2 2 3 0 0 50", "Organic Search 2 2 3 1 1 50"}, channels},
+		{&report.Goal{Conversions: 2, Users: 2, ConversionRate: 50}, f.Goal},
+		{[]report.Event{{Event: "popup", Events: 1, Users: 1}}, f.Events},
+		{[]report.ErrorPage{{Page: "/gone", Status: 404, Requests: 2}}, f.Errors},
+		{[]report.Download{{Page: "/guide.pdf", Requests: 1}}, f.Downloads},
+		{[]report.Bot{{Name: "GPTBot", Kind: "ai", Requests: 2, Bytes: 10000}}, f.Bots},
+		{"[{page_view 6} {event 1} {status 2} {download 2}]", fmt.Sprint(f.Lines)},
+		{[]report.Path{{Pages: []string{"/", "/pay"}, Steps: 2, Visits: 2, Users: 2, Pct: 50}}, f.MultiPagePaths},
+	} {
+		if diff := cmp.Diff(c.want, c.got); diff != "" {
+			t.Error(diff)
+		}
+	}
+
+	q.From--
+	f, err = reportOf(environment(), warehouse, q)
+	must(t, err)
+	if f.Previous != nil {
+		t.Errorf("it compares with days that the warehouse has only some of: %+v", f.Previous)
+	}
+}
+
+func TestWhereKeepsWholeVisits(t *testing.T) {
+	warehouse := shopWarehouse(t)
+	for where, want := range map[string]string{
+		"channel=email":                 "2 visits, 3 views, 1 types of event, 0 before",
+		"channel=Email device=phone":    "1 visits, 2 views, 0 types of event, 0 before",
+		"source=google source=news":     "4 visits, 6 views, 1 types of event, 1 before",
+		"campaign=":                     "2 visits, 3 views, 0 types of event, 2 before",
+		"exit_page=/pay entry_page=/":   "2 visits, 4 views, 0 types of event, 0 before",
+		"device=fone":                   `has the device "fone". The nearest values that occur: "phone", "desktop"`,
+		"channel=Email entry_page=/faq": "there is no visit",
+	} {
+		f, err := reportOf(environment(), warehouse, lastTwoDays(t, strings.Fields(where)...))
+		got := fmt.Sprint(err)
+		if !model.IsRefusal(err) {
+			must(t, err)
+			got = fmt.Sprintf("%d visits, %d views, %d types of event, %d before", f.Traffic.Visits, f.Traffic.PV, len(f.Events), f.Previous.Visits)
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("%s: got %s, want %s", where, got, want)
+		}
+	}
+}
+
+func TestThePageSaysWhatChangedAndNamesFlagsLast(t *testing.T) {
+	q := lastTwoDays(t, "device=phone", "device=desktop")
+	q.Goal = "/pay"
+	q.Funnels = [][]string{{"/", "/pay"}}
+	var page bytes.Buffer
+	must(t, coordinator.Report(t.Context(), environment(), shopWarehouse(t), q, func(f *report.Figures) error {
+		return render.HTML(&page, f)
+	}))
+	text := regexp.MustCompile(`(?s)<style>.*</style>|<[^>]*>`).ReplaceAllString(page.String(), " ")
+	rest := text
+	for _, want := range []string{
+		"Visits are up 100% on the 2 days before, led by Email with 2 more.", "Channels", "Sources", "Campaigns", "Top pages",
+		"Share of exits", "Devices", "Browsers", "Events", "Goal", "By entry page", "Where visits go", "Top paths", "Funnel",
+		"Errors", "Downloads", "AI crawlers", "How this was counted",
+	} {
+		_, after, found := strings.Cut(rest, want)
+		if !found {
+			t.Fatalf("%q is missing, or out of order", want)
+		}
+		rest = after
+	}
+	if above := strings.TrimSuffix(text, rest); strings.Contains(above, "--") || !strings.Contains(rest, "--where device=phone") {
+		t.Errorf("want flags in the last section only:\n%s", text)
+	}
+}
