@@ -6,12 +6,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/logformat"
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/source/jsonlines"
+	"github.com/clickmill/clickmill/internal/source/wrapper"
 )
 
 // A Split is the records of a file that begin at From or later, and before To
@@ -81,12 +84,26 @@ func (r *Reader) begin(ctx context.Context, split *Split, likelyEnd int64) (*con
 		return nil, err
 	}
 	r.scanner.reset(c, 0)
+	r.convertJSONLayout(c)
 	r.start = append(r.start[:0], r.scanner.peek(headSize)...)
 	return c, nil
 }
 
+// convertJSONLayout restarts the scanner on JSON Lines, if the text is JSON in another layout.
+func (r *Reader) convertJSONLayout(c *content) {
+	s := &r.scanner
+	padded := len(s.peek(logformat.HeadSize))
+	head := bytes.TrimPrefix(bytes.TrimLeft(s.unread()[:padded], "\x00"), byteOrderMark)
+	if s.err != nil || !jsonlines.IsNeeded(head) {
+		return
+	}
+	scanned := bytes.NewReader(bytes.Clone(s.unread()[padded-len(head):]))
+	c.addLayer("JSON that is not one object to a line", jsonlines.NewReader(io.MultiReader(scanned, c.text)))
+	s.reset(c, 0)
+}
+
 // detect finds the format of the file that has just been begun. It leaves the scanner after any padding.
-func (r *Reader) detect() (logformat.Parser, error) {
+func (r *Reader) detect(c *content) (logformat.Parser, error) {
 	r.scanner.markBoundary(0)
 	r.scanner.skipPadding()
 	head := r.scanner.peek(logformat.HeadSize)
@@ -96,7 +113,21 @@ func (r *Reader) detect() (logformat.Parser, error) {
 	if err := refuseBinary(head); err != nil {
 		return nil, err
 	}
-	return logformat.Detect(head, &r.options.Options)
+	wrapped, err := wrapper.Detect(head, &r.options.Options)
+	if err != nil {
+		return nil, err
+	}
+	if wrapped == nil {
+		return logformat.Detect(head, &r.options.Options)
+	}
+	c.layers = append(c.layers, wrapped.Names...)
+	return wrapped, nil
+}
+
+// joinsLines reports whether a parser's records may be several lines, because a container runtime has cut them.
+func joinsLines(parser logformat.Parser) bool {
+	wrapped, isWrapped := parser.(*wrapper.Parser)
+	return isWrapped && wrapped.JoinsLines()
 }
 
 // Splittable reports whether a file can be cut into splits that are read in parallel.
@@ -110,7 +141,7 @@ func (r *Reader) Splittable(ctx context.Context, file File) (bool, error) {
 	if !c.seekable() || startsWithPadding {
 		return false, nil
 	}
-	parser, err := r.detect()
+	parser, err := r.detect(c)
 	if err != nil {
 		return false, err
 	}
@@ -129,7 +160,7 @@ func (r *Reader) Read(ctx context.Context, split Split, visit func(*Line) error)
 		return Reading{}, err
 	}
 	defer c.close()
-	parser, err := r.detect()
+	parser, err := r.detect(c)
 	if err != nil {
 		return Reading{}, err
 	}
@@ -174,15 +205,33 @@ func (r *Reader) advance(c *content, parser logformat.Parser, split *Split) erro
 		})
 	case !c.seekable():
 		s.skipTo(split.From)
-	default:
-		// A line begins at From only if the byte before it is a newline.
-		if err := c.seek(split.From-1, split.likelyEnd()); err != nil {
+	case joinsLines(parser) && split.Lines == UnknownLines:
+		// The line at From may be a later part of a record, which then began at most longestRecord before.
+		if err := r.seekLine(c, split, max(split.From-longestRecord, 0)); err != nil {
 			return err
 		}
-		s.reset(c, split.From-1)
-		s.skipLine(cmp.Or(split.To, split.Size))
+		r.skipRecords(parser, split.From, func([]byte) {})
+	default:
+		if err := r.seekLine(c, split, split.From); err != nil {
+			return err
+		}
 	}
+	s.inTail = false // a tail that began earlier belongs to an earlier split
 	s.beginExtent()
+	return nil
+}
+
+// seekLine brings the scanner to the first line that begins at offset or later.
+func (r *Reader) seekLine(c *content, split *Split, offset int64) error {
+	// A line begins at offset only if the byte before it is a newline.
+	before := max(offset-1, 0)
+	if err := c.seek(before, split.likelyEnd()); err != nil {
+		return err
+	}
+	r.scanner.reset(c, before)
+	if offset > 0 {
+		r.scanner.skipLine(cmp.Or(split.To, split.Size))
+	}
 	return nil
 }
 
@@ -206,6 +255,7 @@ var tooLong = logformat.Reject{Reason: "the line is too long: over 1 MiB"}
 func (r *Reader) visitLines(parser logformat.Parser, split *Split, visit func(*Line) error) (hasTail bool, err error) {
 	s := &r.scanner
 	info := parser.Info()
+	spansLines := !info.Splittable || joinsLines(parser) // a table's values may have line breaks
 	var line Line
 	number := split.Lines + 1 // stays 0 after UnknownLines
 	for offset := s.complete.From; split.To == 0 || offset < split.To; offset = s.offset() {
@@ -216,7 +266,7 @@ func (r *Reader) visitLines(parser logformat.Parser, split *Split, visit func(*L
 		line = Line{Text: record.text, Offset: offset, Number: number, InTail: s.inTail}
 		if split.Lines != UnknownLines {
 			number++
-			if !info.Splittable { // a row of a table may have line breaks in its values
+			if spansLines {
 				number += int64(bytes.Count(record.text, []byte{'\n'}))
 			}
 		}

@@ -123,6 +123,12 @@ func FuzzReader(f *testing.F) {
 	f.Add([]byte("\uFEFF"+line+"\r\n\n\x00\x00"+line+"\noops\n"+line), uint16(90))
 	f.Add([]byte("uid,time,url\n1,2024-03-05 10:00,\"a\nb\"\n"), uint16(20))
 	f.Add([]byte("\xFF\xFE{\x00}\x00\n\x00"), uint16(3))
+	f.Add([]byte(cri("stdout P", line[:30])+cri("stderr F", "oops")+cri("stdout F", line[30:])+cri("stdout P", line)), uint16(70))
+	f.Add([]byte(docker("stdout", line+"\n")+docker("stdout", line[:30])+docker("stdout", line[30:]+"\n")), uint16(200))
+	for _, wrap := range wrappings {
+		f.Add([]byte(wrap(line)+wrap("Starting")+wrap(line)), uint16(150))
+	}
+	f.Add([]byte(`[{"ts":1709632800,"url":"/a"},{"ts":1709632800,"url":"/b"}]`), uint16(1))
 	for _, name := range []string{"three.xz", "three.bz2", "three.lz4"} {
 		f.Add([]byte(gzipped(fixture(f, name))), uint16(1))
 		f.Add([]byte(fixture(f, name)), uint16(1))
