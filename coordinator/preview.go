@@ -19,6 +19,7 @@ type Preview struct {
 // A FilePreview is the first lines of one file.
 type FilePreview struct {
 	URL        string        `json:"url"`
+	Layers     []string      `json:"layers,omitempty"` // around the lines, the outermost first
 	Format     string        `json:"format"`
 	Mapping    [][2]string   `json:"mapping,omitempty"` // roles, and the fields that fill them
 	Lines      []LinePreview `json:"lines"`
@@ -75,7 +76,9 @@ func PreviewLogs(ctx context.Context, env Environment, logs Logs, maxFiles, maxL
 		} else if err != nil && !errors.Is(err, errEnough) {
 			return nil, err
 		}
-		shown.Format, shown.Mapping = reading.Info.Name, reading.Info.Mapping
+		shown.Layers = reading.Layers
+		shown.Format = reading.Info.Name
+		shown.Mapping = reading.Info.Mapping
 		preview.Files = append(preview.Files, shown)
 	}
 	return preview, nil

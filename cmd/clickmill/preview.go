@@ -68,6 +68,9 @@ func describeFile(w io.Writer, file coordinator.FilePreview) {
 		fmt.Fprintln(w, "  It has no records.")
 		return
 	}
+	if len(file.Layers) > 0 {
+		fmt.Fprintf(w, "  layers: %s\n", strings.Join(file.Layers, ", "))
+	}
 	fmt.Fprintf(w, "  format: %s\n", file.Format)
 	var fields []string
 	for _, pair := range file.Mapping {
