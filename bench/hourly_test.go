@@ -8,34 +8,43 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 )
 
-// cutIntoHours cuts a combined log into one file for each hour, and returns those in order.
-func cutIntoHours(b *testing.B, logs string) []string {
+// cutIntoHours cuts combined logs of one day into a file for each hour, and returns those in order.
+func cutIntoHours(b *testing.B, logs string) (hours []string) {
 	files, err := filepath.Glob(logs + "/*")
 	must(b, err)
-	byHour := map[string][]byte{}
+	var byHour [24][]byte
 	for _, file := range files {
 		text, err := os.ReadFile(file)
 		must(b, err)
 		for line := range strings.Lines(string(text)) {
-			_, stamp, _ := strings.Cut(line, "[")
-			if len(stamp) < len("02/Jan/2006:15") {
+			_, clock, isOfTheDay := strings.Cut(line, "[20/Jun/2026:")
+			if !isOfTheDay {
 				continue
 			}
-			hour := stamp[:len("02")] + stamp[len("02/Jan/2006"):len("02/Jan/2006:15")]
+			hour, err := strconv.Atoi(clock[:2])
+			must(b, err)
 			byHour[hour] = append(byHour[hour], line...)
 		}
 	}
 	dir := scratch(b)
 	for hour, text := range byHour {
-		must(b, os.WriteFile(filepath.Join(dir, hour+".log"), text, 0o666))
+		hours = append(hours, filepath.Join(dir, fmt.Sprint(hour, ".log")))
+		must(b, os.WriteFile(hours[hour], text, 0o666))
 	}
-	hours, err := filepath.Glob(dir + "/*")
-	must(b, err)
 	return hours
+}
+
+// completingLog writes the two lines of the next day that make the first one complete.
+func completingLog(b *testing.B) string {
+	const line = `192.0.2.1 - - [21/Jun/2026:12:00:00 +0800] "GET /%d HTTP/1.1" 200 5120 "-" "-"` + "\n"
+	name := filepath.Join(scratch(b), "next-day.log")
+	must(b, os.WriteFile(name, fmt.Appendf(nil, line+line, 1, 2), 0o666))
+	return name
 }
 
 // addTableFiles records the size of each table file that a warehouse now has.
@@ -59,10 +68,10 @@ func total(sizes map[string]int64) (sum int64) {
 	return sum
 }
 
-// BenchmarkHourly loads a day hour by hour, and then the two hours that complete it and merge its files.
+// BenchmarkHourly loads a day hour by hour, and then completes it, which merges its files.
 func BenchmarkHourly(b *testing.B) {
 	lines := largeLines / 5
-	hours := cutIntoHours(b, genlog(b, 2*lines, "-days 2 -servers 1"))
+	hours := cutIntoHours(b, genlog(b, lines, "-days 1 -servers 1"))
 	heading("Format", fmt.Sprintf("A day of %d lines at once", lines), "Its 24th hour", "24th ÷ at once", "The same in CPU time",
 		"Table bytes written ÷ kept", "Files of ods_weblog_detail")
 	for _, format := range []string{"text", "parquet"} {
@@ -88,7 +97,7 @@ func BenchmarkHourly(b *testing.B) {
 				copyWarehouse(held, spare)
 				return clickmill(b, "run", "--input", logs, "--output", spare)
 			})
-		loadHours(hours[24:26])
+		loadHours([]string{completingLog(b)})
 
 		kept := map[string]int64{}
 		addTableFiles(b, out, kept)
