@@ -3,6 +3,7 @@ package redact
 
 import (
 	"bytes"
+	"math"
 	"slices"
 	"strings"
 
@@ -25,9 +26,10 @@ const secretNames = `password passwd pwd pass passphrase new_password old_passwo
 
 // A Redactor replaces secrets with Mark. It reuses buffers, so each goroutine needs its own.
 type Redactor struct {
-	off     bool
-	secrets map[string]bool // by canonical name
-	exempt  map[string]bool // the query parameters that identify visitors
+	off      bool
+	secrets  map[string]bool // by canonical name
+	shortest int             // of those names
+	exempt   map[string]bool // the query parameters that identify visitors
 
 	name       []byte
 	attributes model.Attributes
@@ -38,9 +40,11 @@ type Redactor struct {
 
 // New returns the Redactor of some settings.
 func New(s *settings.Settings) *Redactor {
-	r := &Redactor{off: s.KeepSecrets, secrets: map[string]bool{}, exempt: map[string]bool{}}
+	r := &Redactor{off: s.KeepSecrets, secrets: map[string]bool{}, shortest: math.MaxInt, exempt: map[string]bool{}}
 	for _, name := range append(strings.Fields(secretNames), s.Redact...) {
-		r.secrets[string(r.canonical([]byte(name)))] = true
+		canonical := r.canonical([]byte(name))
+		r.secrets[string(canonical)] = true
+		r.shortest = min(r.shortest, len(canonical))
 	}
 	for _, choice := range s.UID {
 		for field := range strings.SplitSeq(choice, "+") {
@@ -89,12 +93,18 @@ func (r *Redactor) replaceProperties(record *model.Record) {
 
 // mayHoldSecret is a quick test that most URLs fail.
 func mayHoldSecret(url []byte) bool {
-	return len(url) > 1 && (bytes.IndexByte(url, '=') >= 0 || bytes.IndexByte(url, '@') >= 0 || bytes.IndexByte(url, '?') >= 0)
+	if len(url) <= 1 {
+		return false
+	}
+	return bytesutil.LengthBefore(url, '=', '?') < len(url) || url[0] != '/' && bytes.IndexByte(url, '@') >= 0
 }
 
 // isSecret reports whether a name, which may be percent-encoded, is that of a
 // secret. Of a nested name such as user[password] or cs(Cookie), each part is tried.
 func (r *Redactor) isSecret(name []byte) bool {
+	if len(name) < r.shortest {
+		return false
+	}
 	name = r.canonical(name)
 	if r.secrets[string(name)] {
 		return true
