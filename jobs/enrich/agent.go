@@ -8,6 +8,7 @@ package enrich
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 )
 
@@ -43,7 +44,8 @@ func IsBot(agent []byte) bool {
 // test for event logs, where servers and apps send real events with the agents
 // of HTTP libraries, or with none.
 func IsCrawler(agent []byte) bool {
-	return newAgentText(agent).namesCrawler()
+	text := newAgentText(agent)
+	return text.namesCrawler()
 }
 
 // ParseAgent describes the agent of an access log's line. It is a bot if IsBot says so.
@@ -68,12 +70,14 @@ func ParseEventAgent(agent []byte) Agent {
 type agentText struct {
 	original string
 	lower    string
+	pairs    pairFilter // of lower
 }
 
 func newAgentText(agent []byte) agentText {
 	text := string(agent[:min(len(agent), maxAgentLength)])
 	text = strings.Trim(decodeAgent(text), ` "'`)
-	return agentText{original: text, lower: lowerASCII(text)}
+	lower := lowerASCII(text)
+	return agentText{original: text, lower: lower, pairs: newPairFilter(lower)}
 }
 
 // decodeAgent undoes the encodings of logs whose fields can't hold a space.
@@ -95,12 +99,14 @@ func decodeAgent(text string) string {
 	return text
 }
 
-func (t agentText) has(word string) bool { return strings.Contains(t.lower, word) }
+func (t *agentText) has(word string) bool {
+	return t.pairs.mayContain(word) && strings.Contains(t.lower, word)
+}
 
-func (t agentText) hasAny(words ...string) bool { return containsAny(t.lower, words) }
+func (t *agentText) hasAny(words ...string) bool { return slices.ContainsFunc(words, t.has) }
 
 // versionAfter returns the major and minor version that follow marker, as in "17.5".
-func (t agentText) versionAfter(marker string) string {
+func (t *agentText) versionAfter(marker string) string {
 	_, rest, _ := strings.Cut(t.lower, marker)
 	rest = strings.TrimLeft(rest, "/ ")
 	major := leadingDigits(rest)

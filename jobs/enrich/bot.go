@@ -63,16 +63,16 @@ var (
 )
 
 // namesCrawler reports whether the agent says that it is a crawler or a monitor.
-func (t agentText) namesCrawler() bool {
+func (t *agentText) namesCrawler() bool {
 	if t.knownBot() != nil {
 		return true
 	}
-	return !t.hasAny(appLibraries...) && containsAny(t.withoutInnocentWords(), crawlerWords)
+	return t.hasTellingWord(crawlerWords) && !t.hasAny(appLibraries...)
 }
 
 // isBrowser reports whether the agent has a browser's shape, with nothing added that a browser would not send.
-func (t agentText) isBrowser() bool {
-	if t.givesContact() || containsAny(t.withoutInnocentWords(), programWords) {
+func (t *agentText) isBrowser() bool {
+	if t.givesContact() || t.hasTellingWord(programWords) {
 		return false
 	}
 	if hasAnyPrefix(t.lower, plainBrowsers) || hasAnyPrefix(t.lower, appleClients) || t.hasAny(featurePhoneWords...) {
@@ -93,10 +93,15 @@ func (t agentText) isBrowser() bool {
 	return t.has("mozilla/") || t.hasAny(phonePlatforms...)
 }
 
+// hasTellingWord reports whether the agent has one of the words in a place where that tells something.
+func (t *agentText) hasTellingWord(words []string) bool {
+	return t.hasAny(words...) && indexOfAny(t.withoutInnocentWords(), words) >= 0
+}
+
 // withoutInnocentWords returns the lower-case agent with spaces over the parts
 // that may hold any word: an Android device's model, innocentWords, and "bot"
 // in the middle of a word, as in "Abbott".
-func (t agentText) withoutInnocentWords() string {
+func (t *agentText) withoutInnocentWords() string {
 	text := t.lower
 	android := strings.Index(text, "android")
 	engine := strings.Index(text, ") applewebkit")
@@ -123,7 +128,7 @@ func (t agentText) withoutInnocentWords() string {
 
 // compatibleProduct returns where X begins in "compatible; X", unless X is one
 // of the browsers that introduced themselves so. Otherwise it returns -1.
-func (t agentText) compatibleProduct() int {
+func (t *agentText) compatibleProduct() int {
 	rest := t.lower
 	for {
 		_, after, found := strings.Cut(rest, "compatible")
@@ -139,7 +144,7 @@ func (t agentText) compatibleProduct() int {
 
 // givesContact reports whether the agent holds a URL, an e-mail address or a
 // domain, as a polite bot does so that its operator can be reached.
-func (t agentText) givesContact() bool {
+func (t *agentText) givesContact() bool {
 	if t.hasAny(contactMarkers...) {
 		return true
 	}
@@ -163,7 +168,7 @@ func (t agentText) givesContact() bool {
 	return false
 }
 
-func (t agentText) knownBot() *knownBot {
+func (t *agentText) knownBot() *knownBot {
 	for i := range knownBots {
 		if t.has(knownBots[i].word) {
 			return &knownBots[i]
@@ -172,7 +177,7 @@ func (t agentText) knownBot() *knownBot {
 	return nil
 }
 
-func (t agentText) describeBot() Agent {
+func (t *agentText) describeBot() Agent {
 	if known := t.knownBot(); known != nil {
 		return Agent{Device: BotDevice, BotName: known.name, BotKind: known.kind}
 	}
@@ -189,7 +194,7 @@ func (t agentText) describeBot() Agent {
 }
 
 // guessBotName picks the product in the agent that is most likely the bot's own, without its version.
-func (t agentText) guessBotName() string {
+func (t *agentText) guessBotName() string {
 	if t.lower == "" || t.lower == "-" {
 		return noAgentName
 	}
@@ -223,7 +228,7 @@ func isNameWord(word string) bool {
 }
 
 // botProductAfterMozilla returns where the bot's name begins in an agent that starts like a browser's.
-func (t agentText) botProductAfterMozilla() int {
+func (t *agentText) botProductAfterMozilla() int {
 	compatible := t.compatibleProduct()
 	if compatible >= 0 && compatible < len(t.lower) && isLowerLetter(t.lower[compatible]) {
 		return compatible

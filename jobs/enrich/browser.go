@@ -66,7 +66,7 @@ var (
 )
 
 // describeClient describes an agent that is no bot.
-func (t agentText) describeClient() Agent {
+func (t *agentText) describeClient() Agent {
 	var agent Agent
 	agent.OS, agent.OSVersion = t.system()
 	agent.Browser, agent.BrowserVersion = t.browser(agent.OS)
@@ -74,7 +74,7 @@ func (t agentText) describeClient() Agent {
 	return agent
 }
 
-func (t agentText) firstProduct(products []product) product {
+func (t *agentText) firstProduct(products []product) product {
 	for _, p := range products {
 		if t.has(p.word) {
 			return p
@@ -83,7 +83,7 @@ func (t agentText) firstProduct(products []product) product {
 	return product{}
 }
 
-func (t agentText) browser(system string) (name, version string) {
+func (t *agentText) browser(system string) (name, version string) {
 	found := t.firstProduct(browsers)
 	switch {
 	case found.word == "trident/": // Internet Explorer 11 no longer says MSIE.
@@ -102,7 +102,7 @@ func (t agentText) browser(system string) (name, version string) {
 	return "", ""
 }
 
-func (t agentText) system() (name, version string) {
+func (t *agentText) system() (name, version string) {
 	found := t.firstProduct(systems)
 	switch found.word {
 	case "":
@@ -136,7 +136,7 @@ func windowsRelease(kernel string) string {
 	return strings.TrimSuffix(kernel, ".0")
 }
 
-func (t agentText) device(system string) string {
+func (t *agentText) device(system string) string {
 	switch {
 	case t.hasAny(otherDeviceWords...):
 		return OtherDevice

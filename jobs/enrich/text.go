@@ -25,7 +25,26 @@ func leadingDigits(text string) string {
 	return text[:end]
 }
 
-func containsAny(text string, words []string) bool { return indexOfAny(text, words) >= 0 }
+// A pairFilter is a Bloom filter of the pairs of adjacent bytes in a text. An
+// agent is searched for hundreds of words, and this rules out nearly all of them at once.
+type pairFilter [64]uint64
+
+func newPairFilter(text string) (f pairFilter) {
+	for i := 1; i < len(text); i++ {
+		f[text[i-1]%64] |= 1 << (text[i] % 64)
+	}
+	return f
+}
+
+// mayContain is false only if the text does not contain word.
+func (f *pairFilter) mayContain(word string) bool {
+	for i := 1; i < len(word); i++ {
+		if f[word[i-1]%64]&(1<<(word[i]%64)) == 0 {
+			return false
+		}
+	}
+	return true
+}
 
 // indexOfAny returns the position in text of the first listed word that it holds, or -1.
 func indexOfAny(text string, words []string) int {
