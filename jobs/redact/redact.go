@@ -96,7 +96,7 @@ func mayHoldSecret(url []byte) bool {
 	if len(url) <= 1 {
 		return false
 	}
-	return bytesutil.LengthBefore(url, '=', '?') < len(url) || url[0] != '/' && bytes.IndexByte(url, '@') >= 0
+	return bytes.IndexByte(url, '=') >= 0 || bytes.IndexByte(url, '?') >= 0 || url[0] != '/' && bytes.IndexByte(url, '@') >= 0
 }
 
 // isSecret reports whether a name, which may be percent-encoded, is that of a
