@@ -18,7 +18,7 @@ import (
 	"github.com/clickmill/clickmill/internal/rig/processes"
 	"github.com/clickmill/clickmill/internal/settings"
 	"github.com/clickmill/clickmill/internal/source"
-	"github.com/clickmill/clickmill/internal/store"
+	"github.com/clickmill/clickmill/internal/store/storetest"
 	"github.com/clickmill/clickmill/worker"
 )
 
@@ -79,7 +79,7 @@ func BenchmarkWorkers(b *testing.B) {
 	logs, out := genlog(b, largeLines, ""), scratch(b)+"/out"
 	cluster, err := processes.Build(b.Context(), b.TempDir())
 	must(b, err)
-	env := coordinator.Environment{Open: source.Stores(store.Options{}), Resources: worker.Resources{Workers: 1, Memory: worker.MinMemory}, Log: hclog.NewNullLogger()}
+	env := coordinator.Environment{Open: source.Stores(storetest.Options), Resources: worker.Resources{Workers: 1, Memory: worker.MinMemory}, Log: hclog.NewNullLogger()}
 	with := func(workers int) func() cost {
 		return func() cost {
 			must(b, os.RemoveAll(out))

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/settings"
 )
 
 // defaultContainer names the worker's container. In a template with no such container, it is the first.
@@ -38,6 +39,10 @@ func loadTemplate(path, image string) (podTemplate, error) {
 	t, err := parseTemplate(text)
 	if err != nil {
 		return t, model.Refusef("--k8s-pod-template %s must hold a pod's metadata and spec: %w", path, err)
+	}
+	if t.exposesSecret() {
+		return t, model.Refusef("--k8s-pod-template %s gives %s as a value, which every Job would show: take it from a Secret, with valueFrom.secretKeyRef",
+			path, settings.SecretVariable)
 	}
 	if image != "" {
 		t.containers[t.worker]["image"] = image
@@ -81,6 +86,20 @@ func parseTemplate(text []byte) (podTemplate, error) {
 func (t podTemplate) workerName() string {
 	name, _ := t.containers[t.worker]["name"].(string)
 	return name
+}
+
+// exposesSecret reports whether a container has the key of --anonymize written into its env.
+func (t podTemplate) exposesSecret() bool {
+	for _, container := range t.containers {
+		variables, _ := container["env"].([]any)
+		for _, v := range variables {
+			variable, _ := v.(object)
+			if variable["name"] == settings.SecretVariable && variable["value"] != nil {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // cores returns the worker's CPU limit in whole cores, or 1 if it has none.

@@ -89,7 +89,8 @@ func TestTemplateRefusals(t *testing.T) {
 		"containers: []":           `unknown field "containers"`,
 		"spec: {containers: none}": "must hold a pod's metadata and spec",
 		"spec: [":                  "line 1",
-		"spec: {}":                 "needs --k8s-image",
+		"spec: {containers: [{env: [{name: CLICKMILL_SECRET, value: hush}]}]}": "secretKeyRef",
+		"spec: {}": "needs --k8s-image",
 	} {
 		_, err := loadTemplate(writeFile(t, text), "")
 		if !model.IsRefusal(err) || !strings.Contains(err.Error(), want) {

@@ -237,17 +237,38 @@ func TestKubernetes(t *testing.T) {
 		r.awaitNoWorkers()
 	})
 
+	t.Run("the key of anonymize comes only from a Secret", func(t *testing.T) {
+		const key = "a-key-that-no-spec-or-log-may-show"
+		r := c.install(t, "settings.anonymize=true", "anonymize.existingSecret=anonymize")
+		r.kubectl("create", "secret", "generic", "anonymize", "--from-literal=CLICKMILL_SECRET="+key)
+		_, ended := r.run(func(pod *rig.Pod) {
+			if r.first(phaseOf(pod)) {
+				r.note(r.kubectl("get", "pods,jobs,cronjobs,configmaps", "--output=yaml"))
+			}
+			r.note(pod.Run().Log)
+		})
+		r.expect(rig.Receive(t, ended), 0, "Published")
+		t.Setenv("CLICKMILL_SECRET", key)
+		checkDone(t, r.warehouse, tablesOf(t, load(t, logs, "--anonymize")))
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if strings.Contains(r.output, key) || !strings.Contains(r.output, "secretKeyRef") {
+			t.Error("the key is in a spec or a log, or no spec refers to its Secret")
+		}
+	})
+
 	t.Run("stalls", c.testStalls)
 
 	t.Run("the chart's values", func(t *testing.T) {
 		for values, says := range map[string]string{
 			"input=s3://a/b,output=s3://a/c": "concurrencyPolicy: Forbid", "input=s3://a/b": "output",
 			"input=s3://a/b,output=s3://a/c,worker.cuont=3": "cuont", "input=s3://a/b,output=s3://a/c,backfill.enabled=true": "clickmill-backfill-",
-			"input=s3://a/b,output=s3://a/c,metrics=http://gateway:9091": "metrics: http://gateway:9091",
-			"input=s3://a/b,output=s3://a/d":                             "ephemeral-storage",
+			"input=s3://a/b,output=s3://a/c,metrics=http://gateway:9091":                 "metrics: http://gateway:9091",
+			"input=s3://a/b,output=s3://a/c,env[0].name=CLICKMILL_SECRET,env[0].value=x": "anonymize.existingSecret",
+			"input=s3://a/b,output=s3://a/d":                                             "ephemeral-storage",
 		} {
 			said, err := c.Helm(t, "install", "clickmill", chart(t), "--dry-run=server", "--set", values)
-			wrong := says == "output" || says == "cuont"
+			wrong := says == "output" || says == "cuont" || says == "anonymize.existingSecret"
 			if wrong != (err != nil) || !strings.Contains(said, says) {
 				t.Errorf("with %s: %v\n%s", values, err, said)
 			}

@@ -20,7 +20,10 @@ type containerSpec struct {
 	EnvFrom                               []struct{ SecretRef struct{ Name string } }
 	Env                                   []struct {
 		Name, Value string
-		ValueFrom   struct{ FieldRef struct{ FieldPath string } }
+		ValueFrom   struct {
+			FieldRef     struct{ FieldPath string }
+			SecretKeyRef struct{ Name, Key string }
+		}
 	}
 	VolumeMounts []struct{ Name, MountPath string }
 	Resources    struct{ Limits struct{ CPU string } }
@@ -110,9 +113,7 @@ func (p *Pod) environment(resolve func(string) string) []string {
 		env = append(env, "KUBECONFIG="+kubeconfig)
 	}
 	for _, source := range spec.EnvFrom {
-		var secret struct{ Data map[string][]byte }
-		p.check(p.cluster.Call(http.MethodGet, p.path("secrets", source.SecretRef.Name), nil, &secret))
-		for name, value := range secret.Data {
+		for name, value := range p.secret(source.SecretRef.Name) {
 			env = append(env, name+"="+string(value))
 		}
 	}
@@ -121,7 +122,17 @@ func (p *Pod) environment(resolve func(string) string) []string {
 		fields[fmt.Sprintf("metadata.labels['%s']", name)] = value
 	}
 	for _, variable := range spec.Env {
-		env = append(env, variable.Name+"="+cmp.Or(resolve(variable.Value), fields[variable.ValueFrom.FieldRef.FieldPath]))
+		value := cmp.Or(resolve(variable.Value), fields[variable.ValueFrom.FieldRef.FieldPath])
+		if ref := variable.ValueFrom.SecretKeyRef; ref.Name != "" {
+			value = string(p.secret(ref.Name)[ref.Key])
+		}
+		env = append(env, variable.Name+"="+value)
 	}
 	return env
+}
+
+func (p *Pod) secret(name string) map[string][]byte {
+	var secret struct{ Data map[string][]byte }
+	p.check(p.cluster.Call(http.MethodGet, p.path("secrets", name), nil, &secret))
+	return secret.Data
 }

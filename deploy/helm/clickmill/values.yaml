@@ -42,6 +42,11 @@ s3:
   # Only for a store other than AWS's.
   endpoint: ""
 
+anonymize:
+  # For `settings: {anonymize: true}`: a Secret that holds the key, which every pod gets as CLICKMILL_SECRET.
+  existingSecret: ""
+  key: CLICKMILL_SECRET
+
 serviceAccount:
   create: true
   # The default is the release's full name.

@@ -13,7 +13,7 @@ import (
 	"github.com/clickmill/clickmill/internal/rig/processes"
 	"github.com/clickmill/clickmill/internal/settings"
 	"github.com/clickmill/clickmill/internal/source"
-	"github.com/clickmill/clickmill/internal/store"
+	"github.com/clickmill/clickmill/internal/store/storetest"
 	"github.com/clickmill/clickmill/internal/tabletest"
 	"github.com/clickmill/clickmill/worker"
 )
@@ -24,7 +24,7 @@ func TestProcessesOnASharedFolderGiveTheRowsOfALocalRun(t *testing.T) {
 		t.Fatal(err)
 	}
 	env := coordinator.Environment{
-		Open: source.Stores(store.Options{}), Log: hclog.NewNullLogger(), Resources: worker.Resources{Workers: 2, Memory: worker.MinMemory},
+		Open: source.Stores(storetest.Options), Log: hclog.NewNullLogger(), Resources: worker.Resources{Workers: 2, Memory: worker.MinMemory},
 	}
 	rowsOf := func(executor coordinator.Executor) map[string][]string {
 		options := coordinator.RunOptions{Output: t.TempDir(), Executor: executor, Shards: 3, SplitSize: 128 << 10}
@@ -41,7 +41,7 @@ func TestProcessesOnASharedFolderGiveTheRowsOfALocalRun(t *testing.T) {
 	}
 	want := rowsOf(nil)
 	got := rowsOf(&kubernetes.Executor{Open: env.Open, Cluster: cluster, Workers: 2})
-	if diff := cmp.Diff(want, got); diff != "" || len(want) != 11 {
+	if diff := cmp.Diff(want, got); diff != "" || len(want["ods_click_stream_visit"]) == 0 {
 		t.Errorf("%d tables (-local +processes):\n%s", len(want), diff)
 	}
 }

@@ -81,6 +81,13 @@ spec:
         {{- with $values.s3.endpoint }}
         - {name: AWS_ENDPOINT_URL, value: {{ quote . }}}
         {{- end }}
+        {{- with $values.anonymize.existingSecret }}
+        - name: CLICKMILL_SECRET
+          valueFrom: {secretKeyRef: {name: {{ quote . }}, key: {{ quote $values.anonymize.key }}}}
+        {{- end }}
+        {{- range $values.env }}
+        {{- if and (eq .name "CLICKMILL_SECRET") .value }}{{ fail "env would show CLICKMILL_SECRET in every pod's spec: use anonymize.existingSecret" }}{{ end }}
+        {{- end }}
         {{- with $values.env }}{{ toYaml . | nindent 8 }}{{ end }}
       volumeMounts:
         - {name: scratch, mountPath: /scratch}
