@@ -30,8 +30,8 @@ func newHourly(t *testing.T) *hourly {
 func (h *hourly) load(hour int, page string) []string {
 	h.t.Helper()
 	var lines string
-	for _, minute := range []time.Duration{5, 25, 50} {
-		lines += pageAt(page, march5.Add(time.Duration(hour)*time.Hour+minute*time.Minute))
+	for _, minutes := range []time.Duration{5 * time.Minute, 25 * time.Minute, 50 * time.Minute} {
+		lines += pageAt(page, march5.Add(time.Duration(hour)*time.Hour+minutes))
 	}
 	write(h.t, h.logs, fmt.Sprint("hour-", hour, ".log"), []byte(lines))
 	run(h.t, environment(), h.RunOptions)

@@ -27,22 +27,32 @@ func logLine(page, at string) string {
 	return fmt.Sprintf("192.0.2.1 - - [%s +0000] \"GET %s HTTP/1.1\" 200 5120 \"-\" %q\n", at, page, browser)
 }
 
-// A secondRun is a warehouse, and logs with news for it: a visit goes on past midnight, and a line is rejected.
+// A secondRun is a warehouse, and logs with news for it: a line is appended to its day,
+// a visit goes on past midnight, and a line is rejected.
 type secondRun struct {
 	logs, warehouse string
+	tables          []string // --tables, if not the default
 	before, after   tabletest.Tables
 }
 
-func newSecondRun(t *testing.T) *secondRun {
-	r := &secondRun{logs: tempDir(t), warehouse: tempDir(t)}
+func (r *secondRun) options(output string) coordinator.RunOptions {
+	o := options(r.logs, output)
+	if r.tables != nil {
+		o.Settings.Tables = r.tables
+	}
+	return o
+}
+
+func newSecondRun(t *testing.T, tables ...string) *secondRun {
+	r := &secondRun{logs: tempDir(t), warehouse: tempDir(t), tables: tables}
 	first := logLine("/a", "05/Mar/2024:23:50:00") + logLine("/b", "05/Mar/2024:23:55:00")
 	write(t, r.logs, "access.log", []byte(first))
-	run(t, environment(), options(r.logs, r.warehouse))
+	run(t, environment(), r.options(r.warehouse))
 	r.before = tablesOf(t, r.warehouse)
 
-	write(t, r.logs, "access.log", []byte(first+"junk\n"+logLine("/c", "06/Mar/2024:00:05:00")))
+	write(t, r.logs, "access.log", []byte(first+"junk\n"+logLine("/a", "05/Mar/2024:23:58:00")+logLine("/c", "06/Mar/2024:00:05:00")))
 	backfill := tempDir(t)
-	run(t, environment(), options(r.logs, backfill))
+	run(t, environment(), r.options(backfill))
 	r.after = tablesOf(t, backfill)
 	return r
 }
@@ -55,7 +65,7 @@ func (r *secondRun) copyTo(t *testing.T, location string) store.Store {
 
 // failEach fails every step'th operation of the second run in turn, and then runs again.
 func failEach(t *testing.T, step int, location func() string) {
-	r := newSecondRun(t)
+	r := newSecondRun(t, strings.Split(*faultTables, ",")...)
 	for n, reached := 1, true; reached && !t.Failed(); n++ {
 		for kind, faults := range map[string]*storetest.Faults{
 			"a passing error":   {TakesEffect: n%2 == 1},
@@ -63,8 +73,9 @@ func failEach(t *testing.T, step int, location func() string) {
 			"a permanent error": {TakesEffect: n%3 == 0, Permanent: true},
 		} {
 			faults.N = n * step
-			o := options(r.logs, location())
-			o.Lock.Lease, o.Shards = 300*time.Millisecond, 2
+			o := r.options(location())
+			o.Lock.Lease = 300 * time.Millisecond
+			o.Shards = 2
 			s := r.copyTo(t, o.Output)
 			_, err := coordinator.Run(t.Context(), environment(faults.Wrap), o)
 			var op storetest.Op
@@ -88,6 +99,9 @@ func failEach(t *testing.T, step int, location func() string) {
 		}
 	}
 }
+
+// The time of the test grows with the square of the number of tables, so by default it has one of each kind.
+var faultTables = flag.String("faults.tables", "ods_weblog_detail,ods_click_stream_visit,dw_page", "the tables of the run whose operations fail")
 
 var s3Step = flag.Int("s3.step", 13, "fail every so many operations on S3, where each kill waits for the lease")
 
@@ -220,7 +234,8 @@ func TestARunResumesFinishedTasks(t *testing.T) {
 		t.Fatal("the commit did not fail")
 	}
 	status, err := coordinator.ReadStatus(t.Context(), environment(), o.Output, false)
-	if must(t, err); !status.Unfinished {
+	must(t, err)
+	if !status.Unfinished {
 		t.Error("status shows no unfinished run")
 	}
 	var recorder storetest.Recorder
@@ -237,7 +252,8 @@ func TestExpiredUploadsAreRedone(t *testing.T) {
 	run(t, environment(func(inner store.Store) store.Store {
 		return expiring{inner, &expired}
 	}), options(r.logs, location))
-	if tabletest.CheckDone(t, s, r.after); !expired {
+	tabletest.CheckDone(t, s, r.after)
+	if !expired {
 		t.Error("no upload expired")
 	}
 }
@@ -288,10 +304,12 @@ func TestAFullDiskLeavesTheWarehouseAsItWas(t *testing.T) {
 }
 
 func TestAnyDamagedByteOfTheStateIsReportedOrHarmless(t *testing.T) {
-	r, random := newSecondRun(t), rand.New(rand.NewPCG(1, 1))
+	r := newSecondRun(t)
+	random := rand.New(rand.NewPCG(1, 1))
 	for _, key := range storetest.Keys(t, storetest.Open(t, r.warehouse), "_clickmill/") {
 		data, err := os.ReadFile(r.warehouse + "/" + key)
-		if must(t, err); len(data) == 0 {
+		must(t, err)
+		if len(data) == 0 {
 			continue
 		}
 		damages := [][]byte{nil, data[:len(data)/2]}
@@ -303,7 +321,8 @@ func TestAnyDamagedByteOfTheStateIsReportedOrHarmless(t *testing.T) {
 		for _, damaged := range damages {
 			o := options(r.logs, tempDir(t))
 			r.copyTo(t, o.Output)
-			if write(t, o.Output, key, damaged); damaged == nil {
+			write(t, o.Output, key, damaged)
+			if damaged == nil {
 				must(t, os.Remove(o.Output+"/"+key))
 			}
 			want := r.after

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -155,4 +156,26 @@ func TestARepairFindsRenamedAndCompressedLogs(t *testing.T) {
 	d.wantHeld(t, want, "20240305")
 	d.Rebuild = true
 	d.wantHeld(t, want)
+}
+
+func TestVerifyingDuringARunFindsNoFault(t *testing.T) {
+	r := newSecondRun(t)
+	var once sync.Once
+	env := environment(around(func(op storetest.Op, do func() error) error {
+		if op.Name == "Stat" && strings.HasPrefix(op.Key, "_clickmill/shards/") {
+			once.Do(func() {
+				rebuild := options(r.logs, r.warehouse)
+				rebuild.Rebuild = true
+				if _, err := coordinator.Run(t.Context(), environment(), rebuild); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		return do()
+	}))
+	status, err := coordinator.ReadStatus(t.Context(), env, r.warehouse, true)
+	must(t, err)
+	if len(status.Faults) > 0 || len(status.Days) != 2 {
+		t.Errorf("it found %q in %d days", status.Faults, len(status.Days))
+	}
 }

@@ -38,8 +38,16 @@ func verifyAll(ctx context.Context, env Environment, s store.Store, v warehouse.
 	faults := slices.Concat(inTables, inManifest)
 	faults = slices.AppendSeq(faults, maps.Values(inSegments))
 	faults = slices.AppendSeq(faults, maps.Values(inRejects))
+	if len(faults) == 0 {
+		return nil, nil
+	}
+	// A run that committed meanwhile deleted files on purpose. The error has warehouse.Read start again.
+	header, err := warehouse.ReadHeader(ctx, s)
+	if err == nil && header.Generation != v.Generation {
+		err = fmt.Errorf("runs kept changing %s while it was being verified: try again", s.URL(""))
+	}
 	slices.Sort(faults)
-	return faults, nil
+	return faults, err
 }
 
 // faultsByKey says what is wrong with each damaged file.

@@ -37,7 +37,8 @@ func without(rows, others []string) (rest []string) {
 		count[row]++
 	}
 	for _, row := range rows {
-		if count[row]--; count[row] < 0 {
+		count[row]--
+		if count[row] < 0 {
 			rest = append(rest, row)
 		}
 	}

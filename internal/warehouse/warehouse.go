@@ -143,7 +143,8 @@ func (w *Warehouse) save(ctx context.Context, m *Manifest) error {
 	}
 	next := committed{Header: m.Header}
 	next.Generation++
-	if next.Parts, err = saveParts(ctx, w.store, m, old.Parts); err != nil {
+	next.Parts, err = saveParts(ctx, w.store, m, old.Parts)
+	if err != nil {
 		return err
 	}
 	if err := next.saveCopy(ctx, w.store, m.Keys()); err != nil {
