@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/clickmill/clickmill/internal/source/parquetjson"
 	"github.com/clickmill/clickmill/internal/source/unpack"
 )
 
@@ -19,10 +20,11 @@ type Unreadable = unpack.Unreadable
 // A content is the text that a file holds: decompressed, and in UTF-8. Offsets
 // and digests are those of this text, so they are the same however the file is stored.
 type content struct {
-	text   io.Reader
-	stream *unpack.Stream // what the text is made from
-	stored *storedFile
-	layers []string // the names of the steps from the stored file to the text
+	text    io.Reader
+	stream  *unpack.Stream // what the text is made from
+	stored  *storedFile
+	parquet *parquetjson.Reader // nil unless it is a Parquet file
+	layers  []string            // the names of the steps from the stored file to the text
 }
 
 // openContent opens a file at its start. The caller expects to stop reading at likelyEnd, unless that is zero.
@@ -35,7 +37,7 @@ func (r *Reader) openContent(ctx context.Context, split *Split, likelyEnd int64)
 	c.stream = unpack.Open(file, r.memory)
 	err := c.stream.Decompress()
 	if err == nil {
-		err = c.decode(r.options)
+		err = c.decode(r.options, r.memory)
 	}
 	if err != nil {
 		c.close()
@@ -45,7 +47,7 @@ func (r *Reader) openContent(ctx context.Context, split *Split, likelyEnd int64)
 }
 
 // decode chooses how the decompressed bytes become text.
-func (c *content) decode(options *Options) error {
+func (c *content) decode(options *Options, memory int) error {
 	c.text = c.stream
 	c.layers = c.stream.Layers
 	archive, err := c.stream.ArchiveFormat()
@@ -55,7 +57,7 @@ func (c *content) decode(options *Options) error {
 	if archive != "" {
 		return &Unreadable{Reason: fmt.Sprintf("it is a %s archive: unpack it", archive)}
 	}
-	start, err := c.stream.Peek(len(byteOrderMark))
+	start, err := c.stream.Peek(len(parquetjson.Magic) + 1)
 	if err != nil {
 		return err
 	}
@@ -63,12 +65,34 @@ func (c *content) decode(options *Options) error {
 	switch {
 	case err != nil:
 		return err
+	case isParquet(start):
+		return c.decodeParquet(memory)
 	case bytes.HasPrefix(start, []byte("\xFF\xFE")), bytes.HasPrefix(start, []byte("\xFE\xFF")):
 		utf16 := unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM)
 		c.addLayer("UTF-16", transform.NewReader(c.stream, utf16.NewDecoder()))
 	case charset != nil && !bytes.HasPrefix(start, byteOrderMark):
 		c.addLayer(options.Encoding, transform.NewReader(c.stream, charset.NewDecoder()))
 	}
+	return nil
+}
+
+// isParquet tells a Parquet file from a text that begins with the same letters: the magic is followed by Thrift's control bytes.
+func isParquet(start []byte) bool {
+	rest, hasMagic := bytes.CutPrefix(start, []byte(parquetjson.Magic))
+	return hasMagic && len(rest) > 0 && rest[0] < ' '
+}
+
+func (c *content) decodeParquet(memory int) error {
+	file, err := c.stream.RandomAccess()
+	if err != nil {
+		return err
+	}
+	c.stored.likelyEnd = 0 // the columns are read in turns, all over the file
+	c.parquet, err = parquetjson.NewReader(file, memory)
+	if err != nil {
+		return err
+	}
+	c.addLayer("Parquet", c.parquet)
 	return nil
 }
 
@@ -95,6 +119,9 @@ func (c *content) Read(p []byte) (int, error) {
 }
 
 func (c *content) close() {
+	if c.parquet != nil {
+		c.parquet.Close()
+	}
 	c.stream.Close()
 	c.stored.close()
 }

@@ -21,8 +21,9 @@ type storedFile struct {
 	// likelyEnd is where the reader expects to stop. A request ends there, and
 	// only a reader that goes on causes another, for the rest of the file.
 	likelyEnd int64
-	// jumpEnd stands in for likelyEnd after a jump, since a reader that jumps will probably jump again.
-	jumpEnd int64
+	// requestSize limits requests after a jump, since a reader that jumps will
+	// probably jump again. It doubles while the reader does not. Zero is no limit.
+	requestSize int64
 
 	body    io.ReadCloser // of the current request; nil if there is none
 	offset  int64         // of the next byte of body
@@ -36,7 +37,7 @@ func (s *storedFile) section() *io.SectionReader { return io.NewSectionReader(s,
 // ReadAt must stay within the file, as the reads of its section do.
 func (s *storedFile) ReadAt(p []byte, offset int64) (n int, err error) {
 	if s.err == nil && offset != s.offset {
-		s.err = s.seek(offset, len(p))
+		s.err = s.seek(offset)
 	}
 	for s.err == nil && n < len(p) {
 		var more int
@@ -49,8 +50,8 @@ func (s *storedFile) ReadAt(p []byte, offset int64) (n int, err error) {
 	return n, s.err
 }
 
-// seek prepares for a read of size bytes that does not follow the last one.
-func (s *storedFile) seek(offset int64, size int) error {
+// seek prepares for a read that does not follow the last one.
+func (s *storedFile) seek(offset int64) error {
 	gap := offset - s.offset
 	s.offset = offset
 	if s.body != nil && gap > 0 && gap <= cheapGap && offset < s.bodyEnd {
@@ -58,14 +59,14 @@ func (s *storedFile) seek(offset int64, size int) error {
 		return err
 	}
 	s.close()
-	s.jumpEnd = offset + int64(max(size, cheapGap))
+	s.requestSize = cheapGap
 	return nil
 }
 
 // readBody fills p, as far as one request reaches.
 func (s *storedFile) readBody(p []byte) (int, error) {
 	if s.body == nil {
-		if err := s.request(); err != nil {
+		if err := s.request(len(p)); err != nil {
 			return 0, err
 		}
 	}
@@ -77,7 +78,7 @@ func (s *storedFile) readBody(p []byte) (int, error) {
 	return n, err
 }
 
-func (s *storedFile) request() error {
+func (s *storedFile) request(needed int) error {
 	root, key := locate(s.file.URL)
 	tree, err := s.open(s.ctx, root)
 	if err != nil {
@@ -87,8 +88,9 @@ func (s *storedFile) request() error {
 	switch {
 	case s.offset < s.likelyEnd:
 		s.bodyEnd = min(s.bodyEnd, s.likelyEnd)
-	case s.offset < s.jumpEnd:
-		s.bodyEnd = min(s.bodyEnd, s.jumpEnd)
+	case s.requestSize > 0:
+		s.bodyEnd = min(s.bodyEnd, s.offset+max(s.requestSize, int64(needed)))
+		s.requestSize *= 2
 	}
 	body, err := tree.Read(s.ctx, key, s.file.Version, s.offset, s.bodyEnd-s.offset)
 	if err != nil {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"sync"
 )
@@ -126,18 +125,11 @@ func (s *Stream) RandomAccess() (*io.SectionReader, error) {
 	if s.Seekable() {
 		return s.seekable, nil
 	}
-	file, err := os.CreateTemp("", "clickmill-")
+	file, err := NewTempFile()
 	if err != nil {
 		return nil, err
 	}
-	// Where an open file can be removed, doing it now leaves nothing behind after a kill.
-	isRemoved := os.Remove(file.Name()) == nil
-	s.onClose(func() {
-		_ = file.Close()
-		if !isRemoved {
-			_ = os.Remove(file.Name())
-		}
-	})
+	s.onClose(file.Close)
 	size, err := io.Copy(file, s)
 	if err != nil {
 		return nil, err
