@@ -44,8 +44,10 @@ func (a *attempt) runPhases(ctx context.Context) error {
 		a.putDamageBack,
 		a.findSite,
 		a.stitch,
+		a.rememberGeo,
 		a.buildTables,
 		a.commit,
+		a.forgetPrunedKeys,
 	} {
 		if err := phase(ctx); err != nil {
 			return err

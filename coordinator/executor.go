@@ -18,6 +18,8 @@ const (
 	phaseStitch     = "stitch"
 	phaseSessionize = "sessionize"
 	phaseReduce     = "reduce"
+	phaseMerge      = "merge" // --tables classic needs neither of these two
+	phaseFinish     = "finish"
 )
 
 // requestsAtOnce is how many small requests overlap, where each would mostly wait.
@@ -40,6 +42,13 @@ func (a *attempt) execute(ctx context.Context, phase string, tasks []worker.Task
 	plan := &worker.Plan{Phase: phase, Warehouse: a.store.URL(""), Store: a.env.Store, Tasks: tasks, TaskConfig: worker.TaskConfig{
 		Version: worker.Version(), Generation: a.manifest.Generation, Settings: a.Settings, Reading: a.Reading, Pruned: a.manifest.Pruned,
 	}}
+	if phase == phaseSessionize {
+		geo, err := a.geoForWorkers(ctx)
+		if err != nil {
+			return err
+		}
+		plan.Geo = geo
+	}
 	progress := func(int) {}
 	if a.Progress != nil {
 		a.Progress.Phase(phase, len(tasks))

@@ -46,6 +46,8 @@ type history struct {
 	names   int
 	ran     bool
 	pruned  model.Day
+	past    past
+	facts   tabletest.Tables // of the last backfill
 }
 
 func newHistory(outer *testing.T, t *rapid.T) *history {
@@ -168,6 +170,7 @@ func (h *history) prune(t *rapid.T) {
 	_, err := coordinator.Prune(t.Context(), environment(), h.options.Output, before, h.options.Lock)
 	must(t, err)
 	h.pruned = max(h.pruned, before)
+	h.past = h.past.prune(h.facts, before.String())
 	h.check(t)
 }
 
@@ -254,6 +257,7 @@ func (h *history) runWith(t *rapid.T, o coordinator.RunOptions) {
 }
 
 // check compares the warehouse with one backfill of every line that a run has seen.
+// The tables that depend on earlier days come from the model, which knows what a prune keeps.
 func (h *history) check(t *rapid.T) {
 	logs, backfill := tempDir(t), h.options
 	for i, s := range h.all {
@@ -261,10 +265,8 @@ func (h *history) check(t *rapid.T) {
 	}
 	backfill.Inputs, backfill.Output, backfill.SplitSize = []string{logs}, tempDir(t), 0
 	run(t, environment(), backfill)
-	want := tablesOf(h.outer, backfill.Output)
-	for table, rows := range want {
-		want[table] = slices.DeleteFunc(rows, func(row string) bool { return row < h.pruned.String() })
-	}
+	h.facts = tablesOf(h.outer, backfill.Output)
+	want := h.past.complete(h.facts)
 	if diff := tabletest.Diff(want, tablesOf(h.outer, h.options.Output)); diff != "" {
 		t.Fatal(diff)
 	}

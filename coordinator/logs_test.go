@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	"pgregory.net/rapid"
@@ -23,16 +24,42 @@ type hit struct {
 	status                             int
 	referer                            referer
 	event, session                     string
+	host, revenue                      string // only in event logs
 	junk                               bool
 }
 
-type referer struct{ url, host, parts string }
+const (
+	iPhone       = "Mozilla/5.0 (iPhone; CPU iPhone OS 17_4 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/17.4 Mobile/15E148 Safari/604.1"
+	campaignPage = "/b?utm_source=Letter&utm_medium=email&utm_campaign=spring+sale"
+)
+
+// An agent is the columns of dim_agent.
+type agent struct{ browser, browserVersion, os, osVersion, device, bot string }
+
+func (a agent) row() string {
+	return strings.Join([]string{a.browser, a.browserVersion, a.os, a.osVersion, a.device, a.bot}, "|")
+}
+
+var agents = map[string]agent{
+	browser:    {"Firefox", "128.0", "Linux", null, "desktop", `\N|\N`},
+	iPhone:     {"Safari", "17.4", "iOS", "17.4", "phone", `\N|\N`},
+	"bot-.css": {null, null, null, null, "bot", "bot-.css|other"},
+}
+
+type referer struct {
+	url, host, parts        string
+	domain, kind            string
+	channel, source, medium string
+}
 
 var referers = []referer{
-	{"-", null, `\N|\N|\N`},
-	{"https://www.example.com/", "www.example.com", `/|\N|\N`},
-	{"http://news.example.org:8080/read?uid=9&id=7#c", "news.example.org", "/read|uid=9&id=7|7"},
+	{"-", null, `\N|\N|\N`, "", "", "Direct", "(direct)", "(none)"},
+	{"https://www.example.com/", "www.example.com", `/|\N|\N`, "example.com", "other", "Referral", "example.com", "referral"},
+	{"http://news.example.org:8080/read?uid=9&id=7#c", "news.example.org", "/read|uid=9&id=7|7", "example.org", "other", "Referral", "example.org", "referral"},
+	{"https://WWW.Google.de/", "www.google.de", `/|\N|\N`, "google.de", "search", "Organic Search", "google", "organic"},
 }
+
+func (r referer) isInternalTo(site string) bool { return r.domain == site }
 
 func (h hit) text() string {
 	switch {
@@ -42,10 +69,14 @@ func (h hit) text() string {
 		return fmt.Sprintf("%s - %s [%s] \"%s %s HTTP/1.1\" %d %d %q %q\n",
 			h.addr, h.user, h.at.Format("02/Jan/2006:15:04:05 -0700"), h.method, h.request, h.status, h.serial, h.referer.url, h.agent)
 	}
-	line, _ := json.Marshal(map[string]any{
+	fields := map[string]any{
 		"queue_time": h.serial, "time": h.at.Format("2006-01-02T15:04:05.000Z07:00"), "user_id": h.user, "ip": h.addr, "url": h.request,
 		"event": h.event, "referrer": h.referer.url, "user_agent": h.agent, "client": h.session,
-	})
+	}
+	if h.revenue != "" {
+		fields["revenue"] = json.Number(h.revenue)
+	}
+	line, _ := json.Marshal(fields)
 	return string(line) + "\n"
 }
 
@@ -63,6 +94,7 @@ type world struct {
 	Gap                            time.Duration
 	Timezone                       string
 	KeepDuplicates, LastPageStay   bool
+	Varied                         bool
 	Visitors, Bursts               int
 }
 
@@ -73,6 +105,7 @@ func drawWorld(t *rapid.T) world {
 		Gap:            rapid.SampledFrom([]time.Duration{30 * time.Minute, 6 * time.Hour, time.Minute}).Draw(t, "gap"),
 		Timezone:       rapid.SampledFrom([]string{"", "", "Europe/Berlin", "America/St_Johns"}).Draw(t, "zone"),
 		KeepDuplicates: rapid.Bool().Draw(t, "keep duplicates"), LastPageStay: rapid.Bool().Draw(t, "last page stay"),
+		Varied:   rapid.Bool().Draw(t, "varied"),
 		Visitors: rapid.IntRange(1, 12).Draw(t, "visitors"), Bursts: rapid.IntRange(1, 40).Draw(t, "bursts"),
 	}
 }
@@ -109,7 +142,7 @@ func (w world) hits() (hits []hit) {
 			h := hit{
 				at: at.In(time.FixedZone("", 3600)), serial: 5120 + len(hits), addr: fmt.Sprint("192.0.2.", visitor), user: "-",
 				request: pick(r, "/", "/", "/a", "/a?x=1", "/b", "/c#top", fmt.Sprint("/p", r.IntN(30))),
-				method:  "GET", status: pick(r, 200, 304), agent: browser, referer: pick(r, referers...),
+				method:  "GET", status: pick(r, 200, 304), agent: browser, referer: pick(r, referers[:3]...),
 			}
 			if w.MixedOffsets && r.IntN(2) == 0 {
 				h.at = at.In(time.FixedZone("", 7200))
@@ -126,14 +159,39 @@ func (w world) hits() (hits []hit) {
 			case odd < 5:
 				h.junk = odd == 0
 				*pick(r, &h.method, &h.request, &h.agent) = "bot-.css"
+				h.referer = referers[0] // or the referer of a stylesheet would be taken for the site
 			case odd == 5:
 				h.status = 404
 			}
 			hits, at = append(hits, h), at.Add(pick(r, pauses...))
 		}
 	}
+	if w.Varied {
+		w.vary(hits)
+	}
 	slices.SortStableFunc(hits, func(a, b hit) int { return a.at.Compare(b.at) })
 	return hits
+}
+
+// vary gives lines other devices, sources and sites.
+func (w world) vary(hits []hit) {
+	r := rand.New(rand.NewPCG(w.Seed, 3))
+	for i := range hits {
+		h := &hits[i]
+		if h.agent == browser {
+			h.agent = pick(r, browser, browser, iPhone)
+		}
+		if h.request == "/b" {
+			h.request = pick(r, "/b", "/blog/post", campaignPage)
+		}
+		if h.referer != referers[0] {
+			h.referer = pick(r, referers[1:]...)
+		}
+		if w.Events {
+			h.host = pick(r, "www.example.com", "example.com", "shop.example")
+			h.request = "https://" + h.host + h.request
+		}
+	}
 }
 
 // deal spreads lines over files, a little out of order. Each file begins with a line that parses.

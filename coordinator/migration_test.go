@@ -77,11 +77,16 @@ func (f format1) backfill(t *testing.T) (logs string, tables tabletest.Tables) {
 	if f.settings != nil {
 		f.settings(&o.Settings)
 	}
-	run(t, environment(), o)
 	if f.prunedBefore != 0 {
+		// Release 0.1 kept no first days of the days that it pruned, and neither do its tables alone.
+		classic := o
+		classic.Settings.Tables = []string{"classic"}
+		run(t, environment(), classic)
 		_, err := coordinator.Prune(t.Context(), environment(), o.Output, f.prunedBefore, o.Lock)
 		must(t, err)
+		o.Rebuild = true
 	}
+	run(t, environment(), o)
 	return logs, tablesOf(t, o.Output)
 }
 

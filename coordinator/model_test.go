@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"crypto/md5"
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -20,8 +22,9 @@ const null = `\N`
 // A line is a hit with all that the settings make of it.
 type line struct {
 	hit
-	uid, page, day, clock string
-	valid, view           bool
+	uid, page, day, clock    string
+	valid, view              bool
+	site, reason, properties string
 }
 
 // A visit is its lines, in order.
@@ -52,10 +55,23 @@ func (w world) lines(files [][]hit) (lines []line) {
 			h.session = ""
 		}
 		l := line{hit: h, uid: h.user, day: h.at.Format("20060102"), clock: h.at.Format(time.DateTime)}
-		if l.page = h.request[:strings.IndexAny(h.request+"?", "?#")]; h.user == "-" {
+		l.page = strings.TrimPrefix(h.request[:strings.IndexAny(h.request+"?", "?#")], "https://"+h.host)
+		if h.user == "-" {
 			l.uid = h.addr
 		}
-		l.valid = w.Events || h.method == "GET" && h.status != 404 && !strings.HasSuffix(l.page, ".css") && !strings.Contains(h.agent, "bot-")
+		l.site, l.reason, l.properties = cmp.Or(strings.TrimPrefix(h.host, "www."), null), null, null
+		switch {
+		case w.Events:
+		case h.method != "GET":
+			l.reason = "method"
+		case h.status == 404:
+			l.reason = "status"
+		case strings.HasSuffix(l.page, ".css"):
+			l.reason = "asset"
+		case strings.Contains(h.agent, "bot-"):
+			l.reason = "bot"
+		}
+		l.valid = l.reason == null
 		l.view = h.event != "cart" && h.event != "buy"
 		lines = append(lines, l)
 	}
@@ -89,6 +105,21 @@ func (w world) visits(lines []line) (visits []visit) {
 	return visits
 }
 
+// revenueOf sums the revenues of some lines, in cents.
+func revenueOf(lines ...line) string {
+	sum, cents := null, 0.0
+	for _, l := range lines {
+		if revenue, err := strconv.ParseFloat(l.revenue, 64); err == nil {
+			cents += math.Round(revenue * 100)
+			sum = fmt.Sprint(cents / 100)
+		}
+	}
+	return sum
+}
+
+// lastColumns, in the key of an aggregate, comes before the columns that stand after the counters.
+const lastColumns = "\x00"
+
 // sums are the rows of an aggregate by key, and each row's columns by number.
 type sums map[string]map[int]int64
 
@@ -101,8 +132,8 @@ func (s sums) add(key string, column int, n int64) {
 
 func (w world) tables(files [][]hit) tabletest.Tables {
 	tables, aggregates, counted := tabletest.Tables{}, map[string]sums{}, map[string]bool{}
-	row := func(table string, cells ...any) {
-		tables[table] = append(tables[table], strings.TrimSuffix(fmt.Sprintf(strings.Repeat("%v|", len(cells)), cells...), "|"))
+	row := func(table string, values ...any) {
+		tables[table] = append(tables[table], strings.TrimSuffix(fmt.Sprintf(strings.Repeat("%v|", len(values)), values...), "|"))
 	}
 	add := func(table, key string, column int, n int64) {
 		if aggregates[table] == nil {
@@ -123,21 +154,54 @@ func (w world) tables(files [][]hit) tabletest.Tables {
 		return l.method, l.status, l.serial, null
 	}
 
+	earners := map[string][]line{} // the lines whose revenues a row sums, by its key
 	lines := w.lines(files)
 	for _, l := range lines {
 		method, status, size, event := logged(l)
 		row("ods_weblog_origin", l.day, l.valid, l.addr, l.user, l.clock, l.request, status, size, l.referer.url, l.agent)
 		row("ods_weblog_detail", l.day, l.valid, l.addr, l.user, l.clock, l.at.Format("2006-01-02|15:04:05|01|02|15"), l.request, status, size,
-			l.referer.url, l.referer.host, l.referer.parts, l.agent, l.uid, l.page, method, null, event)
+			l.referer.url, l.referer.host, l.referer.parts, l.agent, l.uid, l.page, method, cmp.Or(l.host, null), event,
+			l.reason, l.at.UnixMilli(), l.site, null, null, l.properties)
+		if !w.Events && l.status >= 400 {
+			add("dw_error", fmt.Sprint(l.day, "|", l.site, "|", l.page, "|", l.status), 0, 1)
+		}
+		if a := agents[l.agent]; a.device == "bot" {
+			add("dw_bot", l.day+"|"+a.bot, 0, 1)
+			add("dw_bot", l.day+"|"+a.bot, 1, int64(l.serial))
+		}
 	}
 	for _, v := range w.visits(lines) {
 		first, views := v[0], v.views()
 		id := fmt.Sprintf("%x", md5.Sum(fmt.Appendf(nil, "%s|%d", strings.TrimSuffix(first.uid+"|"+first.session, "|"), first.at.Unix())))
 		in, out := hit{addr: null, request: null, referer: referer{url: null}}, hit{request: null}
+		entry, entryPage, exitPage := first, null, null
 		if len(views) > 0 {
 			in, out = views[0].hit, views[len(views)-1].hit
+			entry, entryPage, exitPage = views[0], views[0].page, views[len(views)-1].page
 		}
-		row("ods_click_stream_visit", first.day, id, in.addr, first.clock, v[len(v)-1].clock, in.request, out.request, in.referer.url, len(views), first.uid, v.seconds())
+		from, campaign, a := entry.referer, null, agents[entry.agent]
+		if strings.HasSuffix(entry.request, campaignPage) {
+			from, campaign = referer{channel: "Email", source: "letter", medium: "email"}, "spring sale"
+		} else if from.isInternalTo(entry.site) {
+			from = referers[0]
+		}
+		row("ods_click_stream_visit", first.day, id, in.addr, first.clock, v[len(v)-1].clock, in.request, out.request, in.referer.url, len(views), first.uid, v.seconds(),
+			first.at.UnixMilli(), entry.site, entryPage, exitPage, from.channel, from.source, from.medium, campaign, null, null,
+			a.browser, a.os, a.device, null, null, null, len(v)-len(views), revenueOf(v...))
+		for dimension, value := range map[string]string{
+			"site": entry.site, "channel": from.channel, "source": from.source, "campaign": campaign,
+			"browser": a.browser, "os": a.os, "device": a.device, "country": null,
+		} {
+			key := first.day + "|" + dimension + "|" + value
+			add("dw_breakdown", key, 0, 1)
+			addUser("dw_breakdown", key, 1, first.uid)
+			add("dw_breakdown", key, 2, int64(len(views)))
+			if len(v) == 1 && first.view {
+				add("dw_breakdown", key, 3, 1)
+			}
+			add("dw_breakdown", key, 4, v.seconds())
+			earners[key] = append(earners[key], v...)
+		}
 		for column, n := range []int64{1, int64(len(views)), v.seconds()} {
 			add("dws_user_duration", first.day+"|"+first.uid, column, n)
 		}
@@ -148,11 +212,15 @@ func (w world) tables(files [][]hit) tabletest.Tables {
 		}
 		for _, l := range v {
 			if !l.view {
-				row("ods_click_events", l.day, id, l.uid, l.clock, l.event, l.request, l.page)
+				row("ods_click_events", l.day, id, l.uid, l.clock, l.event, l.request, l.page, l.at.UnixMilli(), l.site, revenueOf(l), l.properties)
+				key := l.day + "|" + l.event
+				add("dw_event", key, 0, 1)
+				addUser("dw_event", key, 1, l.uid)
+				earners[key] = append(earners[key], l)
 			}
 		}
 		for i, l := range views {
-			page, host := l.day+"|"+l.page, l.day+"|"+l.referer.host
+			page, host := l.day+"|"+l.page+lastColumns+l.site, l.day+"|"+l.referer.host
 			for table, key := range map[string]string{"dw_traffic_daily": l.day, "dw_traffic_hourly": l.day + l.at.Format("|15"), "dw_page": page, "dw_referer": host} {
 				add(table, key, 0, 1)
 				addUser(table, key, 1, l.uid)
@@ -165,10 +233,11 @@ func (w world) tables(files [][]hit) tabletest.Tables {
 			if i+1 < len(views) {
 				seconds := views[i+1].at.Unix() - l.at.Unix()
 				add("dw_page", page, 2, seconds)
-				add("dws_user_page_duration", l.day+"|"+l.uid+"|"+l.page, 0, seconds)
+				add("dws_user_page_duration", l.day+"|"+l.uid+"|"+l.page+lastColumns+l.site, 0, seconds)
 				if stay = seconds; seconds > 0 {
-					addUser("dw_page_flow", page+"|"+views[i+1].page, 0, l.uid)
-					add("dw_page_flow", page+"|"+views[i+1].page, 1, 1)
+					step := l.day + "|" + l.page + "|" + views[i+1].page + lastColumns + l.site + "|" + views[i+1].site
+					addUser("dw_page_flow", step, 0, l.uid)
+					add("dw_page_flow", step, 1, 1)
 				}
 			} else {
 				add("dw_page", page, 4, 1)
@@ -177,12 +246,14 @@ func (w world) tables(files [][]hit) tabletest.Tables {
 				}
 			}
 			_, status, size, _ := logged(l)
-			row("ods_click_pageviews", l.day, id, l.addr, l.user, l.clock, l.request, i+1, stay, l.referer.url, l.agent, size, status, l.uid, l.page)
+			row("ods_click_pageviews", l.day, id, l.addr, l.user, l.clock, l.request, i+1, stay, l.referer.url, l.agent, size, status, l.uid, l.page,
+				l.at.UnixMilli(), l.site, l.properties)
 		}
 	}
 
 	widths := map[string]int{
 		"dws_user_duration": 3, "dws_user_page_duration": 1, "dw_traffic_hourly": 2, "dw_traffic_daily": 5, "dw_page": 6, "dw_page_flow": 2, "dw_referer": 3,
+		"dw_breakdown": 5, "dw_event": 2, "dw_error": 1, "dw_bot": 2,
 	}
 	for table, rows := range aggregates {
 		shareOf, hasShare := map[string]int{"dw_page": 5, "dw_page_flow": 0}[table]
@@ -191,19 +262,23 @@ func (w world) tables(files [][]hit) tabletest.Tables {
 			totals[key[:8]] += columns[shareOf]
 		}
 		for key, columns := range rows {
-			cells := []any{key}
+			start, end, hasEnd := strings.Cut(key, lastColumns)
+			values := []any{start}
 			for column := range widths[table] {
-				cells = append(cells, columns[column])
+				values = append(values, columns[column])
 			}
 			if hasShare {
 				hundredths := (columns[shareOf]*100000/max(totals[key[:8]], 1) + 5) / 10
-				cells = append(cells, fmt.Sprintf("%d.%02d", hundredths/100, hundredths%100))
+				values = append(values, fmt.Sprintf("%d.%02d", hundredths/100, hundredths%100))
 			}
-			row(table, cells...)
+			if table == "dw_breakdown" || table == "dw_event" {
+				values = append(values, revenueOf(earners[key]...))
+			}
+			if hasEnd {
+				values = append(values, end)
+			}
+			row(table, values...)
 		}
 	}
-	for _, rows := range tables {
-		slices.Sort(rows)
-	}
-	return tables
+	return past{}.complete(tables)
 }

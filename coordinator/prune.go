@@ -5,8 +5,10 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/clickmill/clickmill/coordinator/local"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/source"
+	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/warehouse"
 )
 
@@ -43,10 +45,23 @@ func Prune(ctx context.Context, env Environment, location string, before model.D
 			expire(s, m.Horizon())
 		}
 		forgetUnlistedFiles(m, previous-gracePeriod)
-		return w.Commit(ctx, m)
+		if err := w.Commit(ctx, m); err != nil {
+			return err
+		}
+		return newPruneAttempt(env, s, w, m).forgetPrunedKeys(ctx)
 	})
 	slices.Sort(days)
 	return slices.Compact(days), err
+}
+
+// newPruneAttempt returns what a prune needs to run tasks, in this process.
+func newPruneAttempt(env Environment, s store.Store, w *warehouse.Warehouse, m *warehouse.Manifest) *attempt {
+	r := &run{env: env, store: s}
+	r.Executor = local.Executor{Open: env.Open, Resources: env.Resources, Warehouse: s}
+	if m.Settings != nil {
+		r.Settings = *m.Settings
+	}
+	return &attempt{run: r, warehouse: w, manifest: m}
 }
 
 // expire forgets a source's lines before the horizon. Its digests stay, so that it isn't read again.

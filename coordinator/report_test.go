@@ -49,6 +49,7 @@ func reportOf(env coordinator.Environment, warehouse string, q report.Query) (f 
 // load runs a random world into a new warehouse.
 func load(t *rapid.T) (w world, files [][]hit, warehouse string) {
 	w, logs := drawWorld(t), tempDir(t)
+	w.Varied = false // its pages have no site
 	files = deal(rand.New(rand.NewPCG(w.Seed, 1)), w.hits(), 2)
 	for i, file := range files {
 		write(t, logs, fmt.Sprint(i), textOf(file))
@@ -82,10 +83,10 @@ func TestAOneDayReportEqualsTheDaysRows(t *testing.T) {
 				}
 			}
 			for _, p := range f.Pages {
-				row("dw_page", "%s|%d|%d|%d|%d|%d|%d|%.2f", p.Page, p.PV, p.UV, p.StaySeconds, p.Entries, p.Exits, p.ExitUsers, p.ExitRate)
+				row("dw_page", "%s|%d|%d|%d|%d|%d|%d|%.2f|\\N", p.Page, p.PV, p.UV, p.StaySeconds, p.Entries, p.Exits, p.ExitUsers, p.ExitRate)
 			}
 			for _, flow := range f.Flows {
-				row("dw_page_flow", "%s|%s|%d|%d|%.2f", flow.Source, flow.Target, flow.UserCount, flow.FlowCount, flow.Pct)
+				row("dw_page_flow", "%s|%s|%d|%d|%.2f|\\N|\\N", flow.Source, flow.Target, flow.UserCount, flow.FlowCount, flow.Pct)
 			}
 			for _, r := range f.Referrers {
 				if r.Host == nil {

@@ -24,6 +24,7 @@ type run struct {
 	env     Environment
 	store   store.Store
 	summary *Summary
+	geo     geoDatabase
 
 	changesSettings bool
 	damage          knownDamage
@@ -38,6 +39,10 @@ func Run(ctx context.Context, env Environment, o RunOptions) (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := r.openGeo(ctx); err != nil {
+		return nil, err
+	}
+	defer r.geo.Close()
 	if err := store.CreateRootLike(r.store, urlsOf(files)); err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/publish"
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/warehouse"
 )
@@ -114,6 +115,11 @@ func describe(m *warehouse.Manifest) *Status {
 	status.LinesParsed, status.LinesRejected, status.LinesSkipped = counts.Parsed, counts.Rejected, counts.Skipped
 	stats := m.StatsByDay()
 	firstOpen := m.FirstOpenDay(m.Settings.VisitGap)
+	for table, p := range m.Day(publish.NoDay).Partitions {
+		if !p.Dropped {
+			status.Rows[table] = p.Rows()
+		}
+	}
 	for _, d := range m.SortedDays() {
 		day := DayStatus{Day: d.Day, Published: d.Published(), Lines: stats[d.Day].Lines, Rows: map[string]int64{}}
 		day.Complete = day.Published && d.Day < firstOpen && !d.Outdated

@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/publish"
 	"github.com/clickmill/clickmill/internal/settings"
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/warehouse"
@@ -28,7 +29,7 @@ type Summary struct {
 	Rejects []worker.Reject `json:"first_rejects,omitempty"`
 
 	Days []model.Day      `json:"days"`
-	Rows map[string]int64 `json:"rows"` // in those days, by table
+	Rows map[string]int64 `json:"rows"` // in those days and in the dimensions, by table
 
 	// MigratedFrom is the format that the warehouse had, if this run migrated it.
 	MigratedFrom int `json:"migrated_from,omitempty"`
@@ -80,6 +81,9 @@ func (s *Summary) countFiles(arrivals []*arrival, files int, leftOut []warehouse
 
 func (s *Summary) countRows(published []model.Day, m *warehouse.Manifest) {
 	s.Days = append(s.Days, published...)
+	if len(published) > 0 { // the dimensions change with the days
+		published = append(published, publish.NoDay)
+	}
 	for _, day := range published {
 		for table, p := range m.Day(day).Partitions {
 			if !p.Dropped {

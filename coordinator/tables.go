@@ -7,6 +7,7 @@ import (
 
 	"github.com/clickmill/clickmill/coordinator/plan"
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/publish"
 	"github.com/clickmill/clickmill/internal/warehouse"
 	"github.com/clickmill/clickmill/jobs/tables"
 	"github.com/clickmill/clickmill/worker"
@@ -22,41 +23,86 @@ func (a *attempt) buildTables(ctx context.Context) error {
 		a.summary.SchemaChanged = true
 	}
 	stale := plan.StaleDays(a.manifest, chosen, a.change(), a.Settings.VisitGap)
-	days := a.holdBack(stale.Days())
-	if len(days) == 0 {
-		return nil
-	}
+	a.holdBack(stale.Days())
 	maps.DeleteFunc(stale, func(day model.Day, _ tables.Set) bool { return a.manifest.Day(day).Outdated })
-	daysByTable := map[string][]model.Day{}
-	for _, day := range days {
-		for _, t := range stale[day] {
-			daysByTable[t.Name] = append(daysByTable[t.Name], day)
-		}
-	}
-	if err := a.warehouse.CheckForeign(ctx, a.manifest, daysByTable); err != nil {
+	if err := a.checkForeign(ctx, stale); err != nil {
 		return err
 	}
-	view := plan.NewView(a.manifest, a.rules, days[0], days[len(days)-1])
-	var appends map[model.Day]plan.Append
-	if !a.recomputeAll {
-		appends = a.openDays.TakeAppends(stale, a.manifest, view, a.rules)
+	if err := a.tidySightings(ctx, chosen); err != nil {
+		return err
 	}
-	staged, err := a.stageTables(ctx, view, stale, appends)
+	work, err := a.stageDays(ctx, stale)
 	if err != nil {
 		return err
 	}
-	for _, day := range days {
-		d := a.manifest.Day(day)
-		for _, t := range stale[day] {
-			d.Replace(t.Name, t.Version, staged[partition{t.Name, day}])
-		}
-		for _, t := range appends[day].Tables {
-			d.Append(t.Name, staged[partition{t.Name, day}])
-		}
-		dropAllBut(d, plan.TablesOf(view.Stats(day), chosen))
+	firstChanged := a.recordSightings(stale, chosen, work)
+	merge := plan.NewMerge(a.manifest, chosen, firstChanged)
+	if err := a.mergeSightings(ctx, merge, work.lines.tasks(a.sizeOptions()), work.staged); err != nil {
+		return err
 	}
-	a.needsCommit = true
+	a.recordPartitions(stale, chosen, work)
 	return nil
+}
+
+func (a *attempt) sizeOptions() plan.SizeOptions {
+	return plan.SizeOptions{Slots: a.Executor.Slots(), Shards: a.Shards, Compressed: a.Settings.Compression != "none"}
+}
+
+// checkForeign refuses to write partitions that hold another tool's files.
+func (a *attempt) checkForeign(ctx context.Context, toWrite plan.Stale) error {
+	daysByTable := map[string][]model.Day{}
+	for _, day := range toWrite.Days() {
+		for _, t := range toWrite[day] {
+			partitionDay := day
+			if t.Unpartitioned {
+				partitionDay = publish.NoDay
+			}
+			daysByTable[t.Name] = slices.Compact(append(daysByTable[t.Name], partitionDay))
+		}
+	}
+	return a.warehouse.CheckForeign(ctx, a.manifest, daysByTable)
+}
+
+// recordSightings puts the days' new sightings in the manifest. It returns the first day whose sightings have changed.
+func (a *attempt) recordSightings(stale plan.Stale, chosen tables.Set, work *dayWork) model.Day {
+	firstChanged := plan.NoChange
+	for day, written := range stale {
+		d := a.manifest.Day(day)
+		needed := plan.TablesOf(work.view.Stats(day), chosen)
+		for _, input := range plan.SightedInputs {
+			version := needed.SightingsVersion(input)
+			switch {
+			case written.SightingsVersion(input) != "":
+				d.SetSightings(string(input), &warehouse.Sightings{Version: version, Segments: work.sightings[sightedInput{day, input}]})
+			case version == "" && d.Sightings[string(input)] != nil:
+				d.SetSightings(string(input), nil)
+			default:
+				continue
+			}
+			firstChanged = min(firstChanged, day)
+		}
+	}
+	return firstChanged
+}
+
+// recordPartitions puts the stale days' new files in the manifest, and drops the partitions that should not exist.
+func (a *attempt) recordPartitions(stale plan.Stale, chosen tables.Set, work *dayWork) {
+	for day, written := range stale {
+		d := a.manifest.Day(day)
+		for _, t := range written {
+			if t.Input != tables.FromSightings { // the merge has recorded those
+				d.Replace(t.Name, t.Version, work.staged[partition{t.Name, day}])
+			}
+		}
+		for _, t := range work.appends[day].Tables {
+			d.Append(t.Name, work.staged[partition{t.Name, day}])
+		}
+		dropAllBut(d, plan.TablesOf(work.view.Stats(day), chosen))
+		a.needsCommit = true
+	}
+	if a.recomputeAll {
+		dropAllBut(a.manifest.Day(publish.NoDay), chosen)
+	}
 }
 
 func dropAllBut(d *warehouse.Day, kept tables.Set) {
@@ -76,46 +122,77 @@ type partition struct {
 // stagedFiles are the files that tasks have written for each partition.
 type stagedFiles map[partition][]warehouse.File
 
-func (s stagedFiles) add(result *worker.Result) {
+func (s stagedFiles) add(_ int, result *worker.Result) {
 	for _, file := range result.Files {
 		key := partition{file.Table, file.Day}
 		s[key] = append(s[key], file.File)
 	}
 }
 
-// stageTables runs the sessionize and reduce phases.
-func (a *attempt) stageTables(ctx context.Context, view *plan.View, stale plan.Stale, appends map[model.Day]plan.Append) (stagedFiles, error) {
-	sizer := plan.NewSizer(view, stale, plan.SizeOptions{Slots: a.Executor.Slots(), Shards: a.Shards, Compressed: a.Settings.Compression != "none"})
+// dayWork is what the tasks over the stale days have written.
+type dayWork struct {
+	view      *plan.View
+	appends   map[model.Day]plan.Append
+	staged    stagedFiles
+	sightings map[sightedInput][]model.Segment
+	// What the tasks over visits and over lines leave to later phases.
+	visits, lines remainingWork
+}
+
+type sightedInput struct {
+	day   model.Day
+	input tables.Input
+}
+
+func (w *dayWork) add(task *worker.Task, result *worker.Result) {
+	w.staged.add(0, result)
+	var source sightedInput
+	switch {
+	case task.Sessionize != nil:
+		source = sightedInput{task.Sessionize.Day, tables.FromVisits}
+		w.visits.add(source.day, result)
+	case task.Lines != nil:
+		source = sightedInput{task.Lines.Day, tables.FromLines}
+		w.lines.add(source.day, result)
+	default:
+		return
+	}
+	w.sightings[source] = append(w.sightings[source], result.Sightings...)
+}
+
+// stageDays runs the sessionize and reduce phases. It takes out of stale the tables that it only appends to.
+func (a *attempt) stageDays(ctx context.Context, stale plan.Stale) (*dayWork, error) {
+	work := &dayWork{staged: stagedFiles{}, sightings: map[sightedInput][]model.Segment{}, visits: remainingWork{}, lines: remainingWork{}}
+	days := stale.Days()
+	if len(days) == 0 {
+		return work, nil
+	}
+	work.view = plan.NewView(a.manifest, a.rules, days[0], days[len(days)-1])
+	if !a.recomputeAll {
+		work.appends = a.openDays.TakeAppends(stale, a.manifest, work.view, a.rules)
+	}
+	sizer := plan.NewSizer(work.view, stale, a.sizeOptions())
 	var sessionize, lines []worker.Task
-	for _, day := range stale.Days() {
-		sessionize = append(sessionize, sizer.SessionizeTasks(day, stale[day].From(tables.FromVisits))...)
-		lines = append(lines, sizer.LinesTasks(day, stale[day].From(tables.FromLines))...)
-		lines = append(lines, sizer.AppendTasks(day, appends[day])...)
+	for _, day := range days {
+		sessionize = append(sessionize, sizer.SessionizeTasks(day, stale[day].FedBy(tables.FromVisits))...)
+		lines = append(lines, sizer.LinesTasks(day, stale[day].FedBy(tables.FromLines))...)
+		lines = append(lines, sizer.AppendTasks(day, work.appends[day])...)
 		if _, hasNewLines := a.changedLines[day]; hasNewLines {
 			sessionize = append(sessionize, a.compact(day)...)
 		}
 	}
 	sessionize, reduce := sizer.Balance(sessionize, lines)
 
-	staged := stagedFiles{}
-	remaining := remainingWork{}
 	err := a.execute(ctx, phaseSessionize, sessionize, func(i int, result *worker.Result) {
-		staged.add(result)
+		work.add(&sessionize[i], result)
 		addSegments(a.manifest, result.Segments) // of a compaction
-		if task := sessionize[i].Sessionize; task != nil {
-			remaining.add(task.Day, result)
-		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	for _, day := range stale.Days() {
-		if remaining[day] != nil {
-			reduce = append(reduce, sizer.ReduceTasks(remaining[day])...)
-		}
-	}
-	err = a.execute(ctx, phaseReduce, reduce, func(_ int, result *worker.Result) { staged.add(result) })
-	return staged, err
+	reduce = append(reduce, work.visits.tasks(a.sizeOptions())...)
+	err = a.execute(ctx, phaseReduce, reduce, func(i int, result *worker.Result) { work.add(&reduce[i], result) })
+	return work, err
 }
 
 // compact takes a day's small segments out of the manifest, and returns the tasks that
@@ -127,7 +204,7 @@ func (a *attempt) compact(day model.Day) []worker.Task {
 	return tasks
 }
 
-// remainingWork is what the shards of each day leave to the reduce phase.
+// remainingWork is the fragments and partial aggregates that tasks have left of each day.
 type remainingWork map[model.Day]*worker.ReduceTask
 
 func (r remainingWork) add(day model.Day, shard *worker.Result) {
@@ -135,4 +212,12 @@ func (r remainingWork) add(day model.Day, shard *worker.Result) {
 		r[day] = &worker.ReduceTask{Day: day}
 	}
 	r[day].Add(shard)
+}
+
+func (r remainingWork) tasks(o plan.SizeOptions) []worker.Task {
+	var tasks []worker.Task
+	for _, day := range slices.Sorted(maps.Keys(r)) {
+		tasks = append(tasks, plan.ReduceTasks(r[day], o)...)
+	}
+	return tasks
 }

@@ -6,20 +6,24 @@ import (
 
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/table"
+	"github.com/clickmill/clickmill/jobs/sightings"
 	"github.com/clickmill/clickmill/jobs/tables"
 	"github.com/clickmill/clickmill/jobs/visits"
 	"github.com/clickmill/clickmill/shuffle"
 )
 
-// scratchShare is the part of a job's memory that each table's scratch counters may take.
-const scratchShare = 32
+// The parts of a job's memory that the sightings take, and each table's scratch counters.
+const (
+	sightingsShare = 6
+	scratchShare   = 32
+)
 
 // A fillJob says which tables a task fills.
 type fillJob struct {
 	day        model.Day
 	tables     tables.Set
 	fragmented tables.Set // those that are written as fragments, for a later task to pack
-	memory     int        // for all the tables together
+	memory     int        // for all the tables and the sightings together
 }
 
 // A filling is a fillJob under way. It implements tables.Outputs.
@@ -27,18 +31,24 @@ type filling struct {
 	fillJob
 	*attempt
 	files       *outputs
+	tableMemory int
+	sightings   *sightingWriter
 	partials    []partial
 	aggregators []*shuffle.HashAggregator // all that have to be closed
 }
 
 // fill calls feed, which passes the task's input to the tables. It then adds
-// the tables' files, fragments and partial aggregates to the result.
-func (a *attempt) fill(job fillJob, feed func(context.Context, tables.Outputs) error) error {
-	f := &filling{fillJob: job, attempt: a}
+// the tables' files, fragments, sightings and partial aggregates to the result.
+func (a *attempt) fill(job fillJob, feed func(context.Context, *filling) error) error {
+	sightingsMemory := job.memory / sightingsShare
+	f := &filling{fillJob: job, attempt: a, tableMemory: job.memory - sightingsMemory, sightings: a.newSightingWriter(sightingsMemory)}
 	err := a.writeFiles(job.day, func(ctx context.Context, files *outputs) error {
 		f.files = files
 		return feed(ctx, f)
 	})
+	if err == nil {
+		a.result.Sightings, err = f.sightings.segments.Close()
+	}
 	if err == nil {
 		// The memory of the task's input is free by now.
 		err = a.writePartials(job.day, f.partials, a.memory-job.memory)
@@ -54,7 +64,7 @@ func (f *filling) Rows(t *tables.Table) table.Rows {
 	together := append(tables.Set{t}, subsets...)
 	memory := 0
 	for _, member := range together {
-		memory += member.MemoryOf(f.fillJob.memory)
+		memory += member.MemoryOf(f.tableMemory)
 	}
 	out := f.files.open(memory, together.Schemas()...)
 	if f.fragmented.Has(t) {
@@ -64,14 +74,16 @@ func (f *filling) Rows(t *tables.Table) table.Rows {
 }
 
 func (f *filling) Partial(t *tables.Table) visits.Aggregator {
-	groups := f.newAggregator(t.Counters(), t.MemoryOf(f.fillJob.memory))
+	groups := f.newAggregator(t.Counters(), t.MemoryOf(f.tableMemory))
 	f.partials = append(f.partials, partial{t, groups})
 	return groups
 }
 
 func (f *filling) Scratch(counters int) visits.Aggregator {
-	return f.newAggregator(counters, f.fillJob.memory/scratchShare)
+	return f.newAggregator(counters, f.tableMemory/scratchShare)
 }
+
+func (f *filling) AddSighting(s *sightings.Sighting) { f.sightings.add(f.day, s) }
 
 func (f *filling) newAggregator(counters, memory int) *shuffle.HashAggregator {
 	aggregator := shuffle.NewHashAggregator(f.ctx, counters, memory)

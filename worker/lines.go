@@ -18,7 +18,7 @@ type LinesTask struct {
 func (a *attempt) lines(task *LinesTask) error {
 	readerMemory := a.memory / 4
 	job := fillJob{day: task.Day, tables: tables.Named(task.Tables...), memory: a.memory - readerMemory}
-	return a.fill(job, func(ctx context.Context, out tables.Outputs) error {
+	return a.fill(job, func(ctx context.Context, out *filling) error {
 		sink := tables.NewLineSink(job.tables, task.Day, a.rules, out)
 		query := segment.Everything
 		query.Payloads = sink.NeedsPayloads()

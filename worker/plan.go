@@ -35,6 +35,7 @@ type TaskConfig struct {
 	Settings   settings.Settings `json:"settings"`
 	Reading    source.Options    `json:"reading"`
 	Pruned     model.Day         `json:"pruned,omitzero"`
+	Geo        GeoFile           `json:"geo,omitzero"` // set only for the phase that needs it
 }
 
 // A Task has one of its pointers set.
@@ -50,6 +51,7 @@ type Task struct {
 	Sessionize *SessionizeTask `json:"sessionize,omitempty"`
 	Lines      *LinesTask      `json:"lines,omitempty"`
 	Reduce     *ReduceTask     `json:"reduce,omitempty"`
+	Merge      *MergeTask      `json:"merge,omitempty"`
 }
 
 // A Result is what a task has written.
@@ -70,6 +72,8 @@ type Result struct {
 	Fragments []Fragment      `json:"fragments,omitempty"`
 	Partials  []model.Segment `json:"partials,omitempty"` // of the aggregates, each in the bucket of its number
 	Totals    Totals          `json:"totals,omitempty"`
+	Checksums Checksums       `json:"checksums,omitempty"`
+	Sightings []model.Segment `json:"sightings,omitempty"`
 }
 
 // A File is a staged file of a table.

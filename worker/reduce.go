@@ -42,7 +42,7 @@ func (a *attempt) reduce(task *ReduceTask) error {
 			var err error
 			if totals, isListed := task.Totals[t.Name]; isListed {
 				out = files.open(a.memory/4, t.Schema)
-				err = a.addUp(ctx, reader, task, t, t.GroupWriter(totals, out))
+				err = a.addUp(ctx, reader, task, t, t.GroupWriter(task.Day, totals, out))
 			} else {
 				out = files.open(a.memory/2, t.Schema)
 				err = a.pack(ctx, task.Fragments, t.Schema, out)

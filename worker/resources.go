@@ -18,8 +18,8 @@ const (
 	// A task gets by with minTaskMemory, and gains little from more than maxTaskMemory.
 	minTaskMemory = 48 << 20
 	maxTaskMemory = 1 << 30
-	// maxOpenFiles is how many objects a task writes at once.
-	maxOpenFiles = 7
+	// maxOpenFiles is how many objects a task writes at once: the seven line-level tables, and its sightings.
+	maxOpenFiles = 8
 )
 
 // HeapLimit is the limit to give Go's collector, so that the process stays within Memory.

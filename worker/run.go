@@ -34,12 +34,17 @@ func Run(ctx context.Context, plan *Plan, open source.Opener, resources Resource
 }
 
 func (c *TaskConfig) runEach(ctx context.Context, s store.Store, open source.Opener, resources Resources, done func(), tasks iter.Seq[*Task]) error {
+	geo, err := OpenGeo(ctx, open, c.Geo.Location)
+	if err != nil {
+		return err
+	}
+	defer geo.Close()
 	atOnce, memory := resources.Share(s)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(atOnce)
 	for task := range tasks {
 		group.Go(func() error {
-			a := attempt{TaskConfig: c, ctx: ctx, store: s, open: open, memory: memory}
+			a := attempt{TaskConfig: c, ctx: ctx, store: s, open: open, memory: memory, geo: geo}
 			err := a.runOnce(task)
 			if err == nil {
 				done()
@@ -58,6 +63,7 @@ type attempt struct {
 	open   source.Opener
 	memory int
 	rules  *rules.Rules
+	geo    *Geo
 	result Result
 }
 
@@ -119,6 +125,8 @@ func (a *attempt) run(task *Task) (err error) {
 		return a.lines(task.Lines)
 	case task.Reduce != nil:
 		return a.reduce(task.Reduce)
+	case task.Merge != nil:
+		return a.merge(task.Merge)
 	default:
 		return model.Refusef("the plan has a task of no known kind")
 	}

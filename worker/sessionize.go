@@ -24,8 +24,8 @@ func (a *attempt) sessionize(task *SessionizeTask) error {
 		fragmented: tables.Named(task.Fragmented...),
 		memory:     a.memory - walkMemory,
 	}
-	return a.fill(job, func(ctx context.Context, out tables.Outputs) error {
-		sink := tables.NewVisitSink(job.tables, task.Day, a.rules, out)
+	return a.fill(job, func(ctx context.Context, out *filling) error {
+		sink := tables.NewVisitSink(job.tables, task.Day, a.rules, a.geo.Locator(), out)
 		return task.Walk(ctx, a.store, a.rules, walkMemory, sink)
 	})
 }

@@ -103,7 +103,10 @@ func must(t testing.TB, err error) {
 // project returns some columns of a table's rows, in order.
 func project(published tabletest.Tables, name, columns string) (rows []string) {
 	schema := tables.Named(name)[0].Schema
-	names := []string{"datestr"}
+	var names []string
+	if !schema.Unpartitioned {
+		names = append(names, "datestr")
+	}
 	for _, column := range schema.Columns {
 		names = append(names, column.Name)
 	}

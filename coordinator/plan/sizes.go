@@ -41,6 +41,14 @@ type SizeOptions struct {
 	Compressed bool
 }
 
+// fileLines returns how many lines a file should have, at least and at most.
+func (o SizeOptions) fileLines() (least, most int64) {
+	if o.Compressed {
+		return minFileLines * compressedMinFactor, maxFileLines * compressedMaxFactor
+	}
+	return minFileLines, maxFileLines
+}
+
 // A Sizer cuts the work of the stale days into tasks: few enough for large files, and enough for every slot.
 type Sizer struct {
 	SizeOptions
@@ -51,17 +59,14 @@ type Sizer struct {
 
 // NewSizer returns a Sizer for days that view covers.
 func NewSizer(view *View, stale Stale, o SizeOptions) *Sizer {
-	s := &Sizer{SizeOptions: o, view: view, minFileLines: minFileLines, maxFileLines: maxFileLines}
-	if o.Compressed {
-		s.minFileLines *= compressedMinFactor
-		s.maxFileLines *= compressedMaxFactor
-	}
+	s := &Sizer{SizeOptions: o, view: view}
+	s.minFileLines, s.maxFileLines = o.fileLines()
 	var cost int64
 	for day, toWrite := range stale {
-		if len(toWrite.From(tables.FromVisits)) > 0 {
+		if len(toWrite.FedBy(tables.FromVisits)) > 0 {
 			cost += view.VisitLines(day) * sessionizeCost
 		}
-		if len(toWrite.From(tables.FromLines)) > 0 {
+		if len(toWrite.FedBy(tables.FromLines)) > 0 {
 			cost += s.weightedLines(day) * linesCost
 		}
 	}
@@ -87,7 +92,7 @@ func (s *Sizer) SessionizeTasks(day model.Day, toWrite tables.Set) (tasks []work
 	shards := s.view.Shards(day, day, cmp.Or(s.Shards, int(n)))
 	fragmented := toWrite.Where(func(t *tables.Table) bool {
 		fillsFile := t == tables.PageViews && lines >= int64(len(shards))*s.minFileLines
-		return len(shards) > 1 && !fillsFile && !t.IsAggregate()
+		return len(shards) > 1 && !fillsFile && t.Input == tables.FromVisits && !t.IsAggregate()
 	})
 	for _, shard := range shards {
 		task := &worker.SessionizeTask{Day: day, Tables: toWrite.Names(), Shard: shard, Fragmented: fragmented.Names()}
@@ -144,8 +149,12 @@ func splitInputs(inputs []segment.Input, n int64) [][]segment.Input {
 	return slices.DeleteFunc(parts, func(part []segment.Input) bool { return len(part) == 0 })
 }
 
-// ReduceTasks cuts up what a day's shards have left to do. That is one task, unless the fragments have many rows.
-func (s *Sizer) ReduceTasks(all *worker.ReduceTask) []worker.Task {
+// ReduceTasks cuts up what a day's other tasks have left to do, if anything. That is one task, unless the fragments have many rows.
+func ReduceTasks(all *worker.ReduceTask, o SizeOptions) []worker.Task {
+	if len(all.Fragments)+len(all.Partials) == 0 {
+		return nil
+	}
+	_, maxRows := o.fileLines()
 	aggregates := *all
 	aggregates.Fragments = nil
 	tasks := []worker.Task{{Reduce: &aggregates}}
@@ -160,7 +169,7 @@ func (s *Sizer) ReduceTasks(all *worker.ReduceTask) []worker.Task {
 	var rows int64 // of the last task
 	for i, fragment := range fragments {
 		startsTable := i == 0 || fragment.Table != fragments[i-1].Table
-		if totalRows > minFileLines && (startsTable || rows > 2*s.maxFileLines) {
+		if totalRows > minFileLines && (startsTable || rows > 2*maxRows) {
 			tasks = append(tasks, worker.Task{Reduce: &worker.ReduceTask{Day: all.Day}})
 			rows = 0
 		}

@@ -14,7 +14,8 @@ import (
 )
 
 // Stale has the days that are out of date, each with the tables to write again.
-// A day may have none to write, if it only has partitions to drop.
+// A table that is made from sightings stands for the day's sightings of its keys.
+// A day may have no table, if it only has partitions to drop.
 type Stale map[model.Day]tables.Set
 
 // Days returns the stale days in order.
@@ -45,7 +46,14 @@ func StaleDays(m *warehouse.Manifest, chosen tables.Set, change Change, visitGap
 		isWhollyStale := hasNewLines || change.Everything
 		toWrite := TablesOf(stats[day], chosen).Where(func(t *tables.Table) bool {
 			p := d.Partitions[t.Name]
-			return isWhollyStale || t.Input == tables.FromVisits && reached[day] || !IsCurrent(p, t) || needsMerging(p, day, firstOpen)
+			switch {
+			case isWhollyStale, t.DayInput() == tables.FromVisits && reached[day]:
+				return true
+			case t.Input == tables.FromSightings:
+				return !hasSightings(d, chosen, t.DayInput())
+			default:
+				return !IsCurrent(p, t) || needsMerging(p, day, firstOpen)
+			}
 		})
 		if day >= m.Pruned && (isWhollyStale || len(toWrite) > 0) {
 			stale[day] = toWrite
@@ -54,7 +62,7 @@ func StaleDays(m *warehouse.Manifest, chosen tables.Set, change Change, visitGap
 	return stale
 }
 
-// TablesOf returns those of the chosen tables that have a partition for a day with these lines.
+// TablesOf returns those of the chosen tables to which a day with these lines contributes.
 func TablesOf(day source.DayStats, chosen tables.Set) tables.Set {
 	if day.Lines == 0 {
 		return nil
@@ -117,13 +125,14 @@ func DaysThatRead(m *warehouse.Manifest, days map[model.Day]bool, visitGap time.
 }
 
 // LostDays returns the days with a staged file that expired before it was published.
+// For an unpartitioned table, that is publish.NoDay.
 func LostDays(m *warehouse.Manifest) (days []model.Day) {
-	for day, d := range m.Days {
-		if d.Has(func(p *warehouse.Partition) bool { return p.Lost }) {
-			days = append(days, day)
+	for name, p := range m.Partitions() {
+		if p.Lost {
+			days = append(days, name.Day)
 		}
 	}
-	return days
+	return slices.Compact(days)
 }
 
 // A timeline says between which days a visit could lead, from the times of their first and last lines.

@@ -114,6 +114,11 @@ func (v *View) Shards(first, last model.Day, n int) []worker.Shard {
 	if v.reachesDayAfterNext(last) {
 		whole.After.Inputs = append(whole.After.Inputs, v.visitInputs(last+2)...)
 	}
+	return splitShard(whole, n)
+}
+
+// splitShard returns n copies of a shard, which share out the buckets.
+func splitShard(whole worker.Shard, n int) []worker.Shard {
 	shards := make([]worker.Shard, min(max(n, 1), segment.Buckets))
 	for i := range shards {
 		shards[i] = whole

@@ -50,7 +50,7 @@ func partitions(tables Tables) map[string][]string {
 	grouped := map[string][]string{}
 	for table, rows := range tables {
 		for _, row := range rows {
-			folder := table + "/datestr=" + row[:len("20060102")]
+			folder := folderOf(table, row)
 			grouped[folder] = append(grouped[folder], row)
 		}
 	}

@@ -2,6 +2,7 @@ package tabletest
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/clickmill/clickmill/internal/store"
@@ -41,7 +42,7 @@ func recordedPartitions(t testing.TB, s store.Store) map[string]recordedPartitio
 		}
 		for _, day := range days {
 			for table, partition := range day.Partitions {
-				byFolder[table+"/datestr="+day.Day] = partition
+				byFolder[folderOf(table, day.Day)] = partition
 			}
 		}
 	}
@@ -58,4 +59,12 @@ func canBeFinished(t testing.TB, s store.Store, folder string) bool {
 		}
 	}
 	return partition.Pending
+}
+
+// folderOf returns the folder of a table's partition, given a text that begins with its datestr. The dimensions have no partitions.
+func folderOf(table, text string) string {
+	if strings.HasPrefix(table, "dim_") {
+		return table
+	}
+	return table + "/datestr=" + text[:len("20060102")]
 }

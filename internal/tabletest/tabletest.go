@@ -19,10 +19,10 @@ import (
 	"github.com/clickmill/clickmill/internal/store"
 )
 
-var tableFile = regexp.MustCompile(`^([^_./][^/]*)/datestr=(\d{8})/part-[^/]*\.(txt|txt\.gz|parquet)$`)
+var tableFile = regexp.MustCompile(`^([^_./][^/]*)/(?:datestr=(\d{8})/)?part-[^/]*\.(txt|txt\.gz|parquet)$`)
 
 // Read returns the sorted rows of every table in a warehouse that has any,
-// each as "datestr|" and then as ReadFile returns it.
+// each as ReadFile returns it. In a partitioned table, "datestr|" comes before that.
 func Read(t testing.TB, s store.Store) map[string][]string {
 	t.Helper()
 	var files [][]string
@@ -43,7 +43,10 @@ func Read(t testing.TB, s store.Store) map[string][]string {
 			t.Fatal(err)
 		}
 		for _, row := range rows {
-			tables[table] = append(tables[table], day+"|"+row)
+			if day != "" {
+				row = day + "|" + row
+			}
+			tables[table] = append(tables[table], row)
 		}
 	}
 	for _, rows := range tables {

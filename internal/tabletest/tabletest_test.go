@@ -12,11 +12,11 @@ import (
 	"github.com/clickmill/clickmill/internal/store"
 )
 
-func TestReadSpellsEveryFormatAlike(t *testing.T) {
+func TestReadShowsEveryFormatAlike(t *testing.T) {
 	type row struct {
 		Page  *string
 		Count int64
-		Share float64
+		Share float64 `parquet:"pct"`
 	}
 	text := []byte("é\x01-7\x0112.50\n\\N\x010\x010.00\n\x011\x01100.00\n")
 	var zipped, columns bytes.Buffer

@@ -17,9 +17,10 @@ const (
 	RejectedPrefix = StatePrefix + "rejected/"
 	WorkPrefix     = StatePrefix + "work/" // plans, results, and what one phase hands to the next
 
-	rootKey        = StatePrefix + "manifest.json"
-	partsPrefix    = StatePrefix + "manifest/"
-	segmentsPrefix = StatePrefix + "shards/"
+	rootKey         = StatePrefix + "manifest.json"
+	partsPrefix     = StatePrefix + "manifest/"
+	segmentsPrefix  = StatePrefix + "shards/"
+	sightingsPrefix = StatePrefix + "sightings/"
 )
 
 // The endings of keys that say what an object is.
@@ -40,6 +41,11 @@ func (k Keys) uniqueName() string { return k.name(strings.ToLower(rand.Text()[:1
 // Segment returns a new key for a segment of stored lines.
 func (k Keys) Segment(day model.Day) string {
 	return segmentsPrefix + day.String() + "/" + k.uniqueName()
+}
+
+// Sightings returns a new key for a segment of sightings.
+func (k Keys) Sightings(day model.Day) string {
+	return sightingsPrefix + day.String() + "/" + k.uniqueName()
 }
 
 // Rejects returns a new key for rejected lines.

@@ -16,6 +16,9 @@ type Day struct {
 	Segments   []model.Segment       `json:"spills,omitempty"`
 	Stitched   Stitched              `json:"stitched,omitzero"`
 	Partitions map[string]*Partition `json:"partitions,omitempty"` // by table
+	// Sightings are the keys that the day has, by the input that they were found in.
+	// The record of publish.NoDay has PrunedSightings and CheckpointSightings instead.
+	Sightings map[string]*Sightings `json:"sightings,omitempty"`
 
 	// Damaged are the keys of the Segments that a run could not read.
 	Damaged []string `json:"damaged,omitempty"`
@@ -32,11 +35,41 @@ type Stitched struct {
 	Sum uint64 `json:"sum"`
 }
 
+// Sightings are stored sightings of keys, which the dimension tables are made from.
+type Sightings struct {
+	Version string `json:"version,omitempty"` // says which kinds of key they are, and what is stored of each
+	// Through is set if they are merged, and stand for all the days up to this one.
+	Through  model.Day       `json:"through,omitzero"`
+	Segments []model.Segment `json:"segments,omitempty"`
+}
+
+// The merged sightings of a warehouse.
+const (
+	// PrunedSightings are what later days need of the pruned ones. They can't be worked out again.
+	PrunedSightings = "pruned"
+	// CheckpointSightings spare a run the reading of every earlier day.
+	CheckpointSightings = "checkpoint"
+)
+
+// SetSightings replaces the sightings of a name. Nil removes them.
+func (d *Day) SetSightings(name string, s *Sightings) {
+	if s == nil {
+		delete(d.Sightings, name)
+		return
+	}
+	if d.Sightings == nil {
+		d.Sightings = map[string]*Sightings{}
+	}
+	d.Sightings[name] = s
+}
+
 // A Partition is one day of one table, or the whole of an unpartitioned table.
 type Partition struct {
 	Files []File `json:"files,omitempty"`
 	// Version is that of the table's declaration when the files were written. Release 0.1 recorded none.
 	Version string `json:"version,omitempty"`
+	// Checksum sums up the rows of a table that is made from sightings, so that a run can tell that they are unchanged.
+	Checksum uint64 `json:"checksum,omitempty"`
 	// Appends counts the runs that have added files since the partition was last written whole.
 	Appends int `json:"appends,omitempty"`
 	// Dropped says that the partition has been deleted. A metastore may still have it.
@@ -75,7 +108,7 @@ func (m *Manifest) SortedDays() []*Day {
 
 // allDays returns SortedDays, and last the record of the unpartitioned tables if it has anything.
 func (m *Manifest) allDays() []*Day {
-	if len(m.unpartitioned.Partitions)+len(m.unpartitioned.Segments) == 0 {
+	if len(m.unpartitioned.Partitions)+len(m.unpartitioned.Sightings) == 0 {
 		return m.SortedDays()
 	}
 	return append(m.SortedDays(), &m.unpartitioned)

@@ -3,6 +3,7 @@ package warehouse
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -24,6 +25,9 @@ func (m *Manifest) StateSegments() []model.Segment {
 	for _, d := range m.allDays() {
 		segments = append(segments, d.Segments...)
 		segments = append(segments, d.Stitched.Segments...)
+		for _, name := range slices.Sorted(maps.Keys(d.Sightings)) {
+			segments = append(segments, d.Sightings[name].Segments...)
+		}
 	}
 	return segments
 }

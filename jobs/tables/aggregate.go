@@ -15,6 +15,7 @@ type aggregate struct {
 
 // A group is one row of an aggregate, after its parts have been added up.
 type group struct {
+	day    model.Day
 	key    []byte
 	counts model.Counts
 	totals []int64 // of each counter, over all the day's groups
@@ -54,17 +55,26 @@ func percent(id int, name, comment string, counter int) column[group] {
 	return c
 }
 
+// revenue is a column that shows a visits.Amount.
+func revenue(id int, name, comment string, firstCounter int) column[group] {
+	c := double(id, name, comment, func(g *group) int64 { return fromAmount(visits.AmountAt(g.counts, firstCounter)) })
+	c.counters = firstCounter + visits.AmountCounters
+	return c
+}
+
 // Counters returns how many counters an aggregate has for each key.
 func (t *Table) Counters() int { return t.aggregate.counters }
 
 // GroupWriter returns a function that writes an aggregate's row for one key.
 // The totals are those of each counter, over all the keys of the day.
-func (t *Table) GroupWriter(totals []int64, to table.Rows) func(key []byte, counts model.Counts) {
+func (t *Table) GroupWriter(day model.Day, totals []int64, to table.Rows) func(key []byte, counts model.Counts) {
 	rows := newRowWriter(t.aggregate.columns, to)
-	g := &group{totals: totals}
+	g := &group{day: day, totals: totals}
 	return func(key []byte, counts model.Counts) {
 		g.key = key
 		g.counts = counts
-		rows.write(g)
+		if t.hasNoRow == nil || !t.hasNoRow(g) {
+			rows.write(g)
+		}
 	}
 }

@@ -1,11 +1,7 @@
 package tables
 
 import (
-	"math"
-	"strconv"
-
 	"github.com/clickmill/clickmill/internal/model"
-	"github.com/clickmill/clickmill/internal/table"
 )
 
 // An appLine is a line of an app log, with its payload decoded.
@@ -55,7 +51,7 @@ func appText(id int, name, comment string, field model.AppField) column[appLine]
 }
 
 func appNumber(id int, name, comment string, field model.AppField) column[appLine] {
-	return bigint(id, name, comment, func(l *appLine) int64 { return appBigInt(l.Fields[field]) })
+	return bigint(id, name, comment, func(l *appLine) int64 { return castToBigInt(l.Fields[field]) })
 }
 
 // rowForEachLineWith starts a table that has a row for each line with a certain part.
@@ -78,18 +74,4 @@ func (l *appLine) writeElements(rows *rowWriter[appLine], list model.AppList, fi
 		rows.writeRepeating(l, repeated)
 		repeated = lineColumns
 	}
-}
-
-// appBigInt casts as Hive does: a fraction is dropped, and what is no number is NULL.
-func appBigInt(text []byte) int64 {
-	if len(text) == 0 {
-		return table.Null
-	}
-	if n, err := strconv.Atoi(string(text)); err == nil {
-		return int64(n)
-	}
-	if f, err := strconv.ParseFloat(string(text), 64); err == nil && math.Abs(f) < math.MaxInt64 {
-		return int64(f)
-	}
-	return table.Null
 }

@@ -38,3 +38,22 @@ func putTwoDigits(text []byte, n uint32) {
 	text[0] = byte('0' + n/10)
 	text[1] = byte('0' + n%10)
 }
+
+// A datestrText formats days as the partition column does: 20130918.
+type datestrText struct {
+	day  model.Day
+	text [len("20060102") + bytesutil.Slack]byte
+}
+
+// of returns a text that is valid until the next call.
+func (d *datestrText) of(day model.Day) []byte {
+	if day != d.day || d.text[0] == 0 {
+		d.day = day
+		year, month, dayOfMonth := day.Time().Date()
+		putTwoDigits(d.text[0:], uint32(year/100))
+		putTwoDigits(d.text[2:], uint32(year%100))
+		putTwoDigits(d.text[4:], uint32(month))
+		putTwoDigits(d.text[6:], uint32(dayOfMonth))
+	}
+	return d.text[:8]
+}

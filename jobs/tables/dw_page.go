@@ -1,10 +1,13 @@
 package tables
 
-import "github.com/clickmill/clickmill/jobs/visits"
+import (
+	"github.com/clickmill/clickmill/jobs/rules"
+	"github.com/clickmill/clickmill/jobs/visits"
+)
 
 var _ = registerAggregate(Table{
 	Name:    "dw_page",
-	Comment: "page",
+	Comment: "page of a site",
 	Input:   FromVisits,
 	Memory:  3,
 }, []column[group]{
@@ -16,8 +19,11 @@ var _ = registerAggregate(Table{
 	count(6, "exits", "Visits that ended here", visits.PageExits),
 	count(7, "exit_users", "Distinct visitors with a visit that ended here", visits.PageExitUsers),
 	percent(8, "exit_rate", "exit_users, in percent of their sum over the day", visits.PageExitUsers),
+	keyPart(9, "site", aboutSite, 1),
 }, func(in *feed, groups visits.Aggregator) {
+	var key []byte
 	in.pageViews.subscribe(func(p *pageView) {
-		visits.CountPage(groups.At(visits.TextKey(p.Page)), p.visit, p.PageView)
+		key = visits.JoinKey(key[:0], p.Page, rules.Site(p.Host))
+		visits.CountPage(groups.At(key), p.visit, p.PageView)
 	})
 })

@@ -1,6 +1,9 @@
 package tables
 
-import "github.com/clickmill/clickmill/jobs/visits"
+import (
+	"github.com/clickmill/clickmill/jobs/rules"
+	"github.com/clickmill/clickmill/jobs/visits"
+)
 
 var _ = registerAggregate(Table{
 	Name:    "dw_page_flow",
@@ -13,11 +16,13 @@ var _ = registerAggregate(Table{
 	count(3, "user_count", "Distinct visitors who took the step", visits.FlowUsers),
 	count(4, "flow_count", "How often the step was taken", visits.FlowCount),
 	percent(5, "pct", "user_count, in percent of its sum over the day", visits.FlowUsers),
+	keyPart(6, "site", "The site of source", 2),
+	keyPart(7, "target_site", "The site of target", 3),
 }, func(in *feed, groups visits.Aggregator) {
 	var key []byte
 	in.pageViews.subscribe(func(p *pageView) {
 		if p.IsStep() {
-			key = visits.JoinKey(key[:0], p.Page, p.Next)
+			key = visits.JoinKey(key[:0], p.Page, p.Next, rules.Site(p.Host), rules.Site(p.NextHost))
 			visits.CountStep(groups.At(key), p.visit)
 		}
 	})

@@ -1,7 +1,6 @@
 package tables
 
 import (
-	"github.com/clickmill/clickmill/internal/urls"
 	"github.com/clickmill/clickmill/jobs/visits"
 )
 
@@ -17,7 +16,7 @@ var _ = registerAggregate(Table{
 	count(4, "visits", "Visits entered from the host", visits.RefererVisits),
 }, func(in *feed, groups visits.Aggregator) {
 	in.pageViews.subscribe(func(p *pageView) {
-		host, _ := urls.CutHost(p.Referer)
+		host, _ := in.rules.RefererHost(p.Referer)
 		visits.CountReferer(groups.At(visits.TextKey(host)), p.visit, p.PageView)
 	})
 })

@@ -2,6 +2,7 @@ package tables
 
 import (
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/jobs/rules"
 	"github.com/clickmill/clickmill/jobs/visits"
 )
 
@@ -12,14 +13,17 @@ var _ = registerRows(Table{
 	Memory:  1,
 }, []column[userPage]{
 	text(1, "uid", aboutUID, func(u *userPage) []byte { return u.uid }),
-	text(2, "page", aboutPage, func(u *userPage) []byte { return visits.KeyText(u.key) }),
+	text(2, "page", aboutPage, func(u *userPage) []byte { return visits.KeyPart(u.key, 0) }),
 	bigint(3, "seconds", "The summed stays on the page", func(u *userPage) int64 { return u.seconds }),
+	text(4, "site", aboutSite, func(u *userPage) []byte { return visits.KeyPart(u.key, 1) }),
 }, func(in *feed, rows *rowWriter[userPage]) {
 	const seconds = 0 // the only counter
 	stays := in.out.Scratch(1)
+	var key []byte
 	in.pageViews.subscribe(func(p *pageView) {
 		if !p.Last {
-			stays.At(visits.TextKey(p.Page)).Add(seconds, p.Stay)
+			key = visits.JoinKey(key[:0], p.Page, rules.Site(p.Host))
+			stays.At(key).Add(seconds, p.Stay)
 		}
 	})
 	var row userPage

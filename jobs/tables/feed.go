@@ -4,6 +4,7 @@ import (
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/table"
 	"github.com/clickmill/clickmill/jobs/rules"
+	"github.com/clickmill/clickmill/jobs/sightings"
 	"github.com/clickmill/clickmill/jobs/visits"
 )
 
@@ -15,6 +16,8 @@ type Outputs interface {
 	Partial(t *Table) visits.Aggregator
 	// Scratch returns counters for a table's own use. They have little memory, and spill beyond it.
 	Scratch(counters int) visits.Aggregator
+	// AddSighting stores a sighting with those of the task's day.
+	AddSighting(s *sightings.Sighting)
 }
 
 // A feed tells the tables of one task about its input. A table subscribes to
@@ -25,25 +28,40 @@ type feed struct {
 	out   Outputs
 
 	// For FromLines.
-	lines    topic[model.Record]
-	appLines topic[appLine]
+	lines      topic[model.Record]
+	appLines   topic[appLine]
+	agentLines topic[agentLine]
 
 	// For FromVisits, one visitor after another. They hold only what belongs to the day.
 	events    topic[event]
 	pageViews topic[pageView]
 	visits    topic[visit]
 	users     topic[user] // after each visitor's last visit
+	// continuedVisits began on an earlier day, and have lines on this one.
+	continuedVisits topic[visit]
+	needsAttributes bool
+
+	// For FromSightings.
+	period    Period
+	histories topic[sightings.History]
+	end       topic[Period] // after the last history
+
+	sighting sightings.Sighting // reused for each that is added
 }
 
-// newFeed starts the chosen tables. A table that is not chosen subscribes to nothing, and so costs nothing.
-func newFeed(chosen Set, day model.Day, rules *rules.Rules, out Outputs) *feed {
-	in := &feed{day: day, rules: rules, out: out}
-	for _, t := range chosen {
+// describeVisits asks for visit.Attributes, which are worked out only if some table needs them.
+func (in *feed) describeVisits() { in.needsAttributes = true }
+
+// start lets the chosen tables subscribe to an input. A table that is not chosen subscribes to nothing, and so costs nothing.
+func (in *feed) start(chosen Set, input Input) {
+	for _, t := range chosen.From(input) {
 		if !chosen.Has(t.SubsetOf) {
 			t.start(in)
 		}
 	}
-	return in
+	for _, source := range chosen.keySources(input) {
+		source.start(in)
+	}
 }
 
 // A topic is the functions that want to be told of each T.

@@ -1,6 +1,10 @@
 package tables
 
-import "github.com/clickmill/clickmill/internal/model"
+import (
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/jobs/rules"
+	"github.com/clickmill/clickmill/jobs/visits"
+)
 
 var _ = registerRows(Table{
 	Name:    "ods_click_events",
@@ -15,6 +19,10 @@ var _ = registerRows(Table{
 	text(4, "event", aboutEvent, func(e *event) []byte { return e.Event }),
 	text(5, "request", aboutRequest, func(e *event) []byte { return e.Request }),
 	text(6, "page", aboutPage, func(e *event) []byte { return e.page }),
+	bigint(7, "ts", aboutTS, func(e *event) int64 { return millis(e.Record) }),
+	text(8, "site", aboutSite, func(e *event) []byte { return rules.Site(e.Host) }),
+	double(9, "revenue", "The revenue, in the currency that it was logged in", func(e *event) int64 { return fromAmount(visits.RevenueOf(e.Record)) }),
+	text(10, "properties", aboutProperties, func(e *event) []byte { return e.Attributes.Get(model.Properties) }),
 }, func(in *feed, rows *rowWriter[event]) {
 	in.events.subscribe(rows.write)
 })

@@ -3,7 +3,9 @@ package tables
 import (
 	"time"
 
+	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/table"
+	"github.com/clickmill/clickmill/jobs/rules"
 )
 
 // PageViews is the page views, each with its place in its visit.
@@ -26,6 +28,9 @@ var PageViews = registerRows(Table{
 	integer(11, "status", aboutStatus, func(p *pageViewRow) int64 { return nullIfNegative(p.Status) }),
 	text(12, "uid", aboutUID, func(p *pageViewRow) []byte { return p.visit.UID }),
 	text(13, "page", aboutPage, func(p *pageViewRow) []byte { return p.Page }),
+	bigint(14, "ts", aboutTS, func(p *pageViewRow) int64 { return millis(&p.Record) }),
+	text(15, "site", aboutSite, func(p *pageViewRow) []byte { return rules.Site(p.Host) }),
+	text(16, "properties", aboutProperties, func(p *pageViewRow) []byte { return p.Attributes.Get(model.Properties) }),
 }, func(in *feed, rows *rowWriter[pageViewRow]) {
 	row := &pageViewRow{lastPageStay: in.rules.Settings().LastPageStay}
 	in.pageViews.subscribe(func(p *pageView) {

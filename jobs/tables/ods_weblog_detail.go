@@ -1,9 +1,6 @@
 package tables
 
 import (
-	"slices"
-
-	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/urls"
 	"github.com/clickmill/clickmill/jobs/rules"
@@ -39,8 +36,14 @@ var detailColumns = []column[line]{
 	text(19, "uid", aboutUID, func(l *line) []byte { return l.UID }),
 	text(20, "page", aboutPage, func(l *line) []byte { return l.rules.Page(l.Record) }),
 	text(21, "method", "The HTTP method", func(l *line) []byte { return l.Method }),
-	text(22, "host", "The site, in lower case", func(l *line) []byte { return l.Host }),
+	text(22, "host", "The host, in lower case", func(l *line) []byte { return l.Host }),
 	text(23, "event", aboutEvent, func(l *line) []byte { return l.Event }),
+	text(24, "reason", "The first test of a page view that the line fails; NULL if it is valid", func(l *line) []byte { return rules.ReasonText(l.Record) }),
+	bigint(25, "ts", aboutTS, func(l *line) int64 { return millis(l.Record) }),
+	text(26, "site", aboutSite, func(l *line) []byte { return rules.Site(l.Host) }),
+	text(27, "device_id", "The id of the browser or the app's installation", func(l *line) []byte { return rules.Device(l.Record) }),
+	double(28, "request_ms", "How long the request took, in milliseconds", func(l *line) int64 { return castToDouble(l.Attributes.Get(model.RequestMillis)) }),
+	text(29, "properties", aboutProperties, func(l *line) []byte { return l.Attributes.Get(model.Properties) }),
 }
 
 // A line is a parsed line, with what several columns need worked out once.
@@ -56,7 +59,7 @@ func startDetail(in *feed, rows *rowWriter[line]) {
 	in.lines.subscribe(func(r *model.Record) {
 		l.Record = r
 		l.clock.set(r.Clock())
-		host, rest := urls.CutHost(r.Referer)
+		host, rest := in.rules.RefererHost(r.Referer)
 		l.refHost = host
 		l.refPath = urls.Path(rest)
 		l.refQuery = urls.Query(rest[len(l.refPath):])
@@ -64,11 +67,7 @@ func startDetail(in *feed, rows *rowWriter[line]) {
 	})
 }
 
-// These have spare capacity, which lets bytesutil.Append copy them in one step.
-var (
-	trueText  = slices.Grow([]byte("true"), bytesutil.Slack)
-	falseText = slices.Grow([]byte("false"), bytesutil.Slack)
-)
+var trueText, falseText = constant("true"), constant("false")
 
 func boolText(b bool) []byte {
 	if b {

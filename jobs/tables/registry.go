@@ -18,14 +18,16 @@ import (
 
 // An Input is what a table's rows are made from. It decides which task fills
 // the table, and which new lines make a partition stale.
-type Input uint8
+type Input string
 
-// The inputs of tables.
+// The inputs of tables. Their names are stored.
 const (
 	// FromLines is a day's own lines, in any order.
-	FromLines Input = iota
+	FromLines Input = "lines"
 	// FromVisits is the visits that touch a day. Lines of the days around it can change them.
-	FromVisits
+	FromVisits Input = "visits"
+	// FromSightings is when each key was seen, over all days. A change to one day can change the rows of every later one.
+	FromSightings Input = "sightings"
 )
 
 // A Table is the declaration of one table.
@@ -45,6 +47,11 @@ type Table struct {
 	// SubsetOf is a table with the same rows, and all of this one's columns.
 	// When a task fills both, those columns are encoded only once.
 	SubsetOf *Table
+
+	// keys finds, day by day, the keys of a table that is made FromSightings.
+	keys *keySource
+	// hasNoRow, in an aggregate, leaves out some of the groups.
+	hasNoRow func(*group) bool
 
 	// Registering fills in the rest.
 

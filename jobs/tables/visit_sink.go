@@ -25,7 +25,9 @@ type pageView struct {
 // A visit is a visit that has ended.
 type visit struct {
 	*visits.Visit
-	inClock, outClock clockText
+	*visits.Attributes // nil unless a table has called describeVisits
+	startMillis        int64
+	inClock, outClock  clockText
 	// These are nil if the visit has no page view.
 	addr, inRequest, outRequest, referer []byte
 }
@@ -36,23 +38,42 @@ type user struct{ uid []byte }
 // A VisitSink fills tables from the visits that touch one day. An event or a
 // page view belongs to its own day, and a visit to the day on which it began.
 type VisitSink struct {
-	feed *feed
+	feed      *feed
+	describer *visits.Describer // nil if no table needs it
 
-	event    event
-	pageView pageView
-	visit    visit
-	user     user
-	texts    bytesutil.Arena // of the visit
+	event           event
+	pageView        pageView
+	visit           visit
+	user            user
+	texts           bytesutil.Arena // of the visit
+	visitTouchesDay bool
 }
 
-// NewVisitSink returns a VisitSink for some of the tables that are made FromVisits.
-func NewVisitSink(chosen Set, day model.Day, rules *rules.Rules, out Outputs) *VisitSink {
-	return &VisitSink{feed: newFeed(chosen, day, rules, out)}
+// NewVisitSink returns a VisitSink for some of the tables that are FedBy FromVisits.
+func NewVisitSink(chosen Set, day model.Day, rules *rules.Rules, locate visits.Locator, out Outputs) *VisitSink {
+	s := &VisitSink{feed: &feed{day: day, rules: rules, out: out}}
+	s.feed.start(chosen, FromVisits)
+	if s.feed.needsAttributes {
+		s.describer = visits.NewDescriber(rules, locate)
+		s.visit.Attributes = &s.describer.Attributes
+	}
+	return s
 }
 
 // Line implements visits.VisitSink.
 func (s *VisitSink) Line(v *visits.Visit, r *model.Record, page []byte) {
-	if r.PageView || r.Day() != s.feed.day {
+	if v.PageViews+v.Events == 1 {
+		s.visit.startMillis = millis(r)
+		s.visitTouchesDay = false
+	}
+	isOnDay := r.Day() == s.feed.day
+	if isOnDay {
+		s.visitTouchesDay = true
+	}
+	if s.describer != nil {
+		s.describer.Line(v, r, page)
+	}
+	if r.PageView || !isOnDay {
 		return
 	}
 	s.event.Record = r
@@ -84,11 +105,14 @@ func (s *VisitSink) Leave(v *visits.Visit, p *visits.PageView) {
 
 // EndVisit implements visits.VisitSink.
 func (s *VisitSink) EndVisit(v *visits.Visit) {
-	if v.Day == s.feed.day {
-		s.visit.Visit = v
-		s.visit.inClock.set(v.InClock)
-		s.visit.outClock.set(v.OutClock)
+	s.visit.Visit = v
+	s.visit.inClock.set(v.InClock)
+	s.visit.outClock.set(v.OutClock)
+	switch {
+	case v.Day == s.feed.day:
 		s.feed.visits.send(&s.visit)
+	case v.Day < s.feed.day && s.visitTouchesDay:
+		s.feed.continuedVisits.send(&s.visit)
 	}
 	s.visit.addr, s.visit.inRequest, s.visit.outRequest, s.visit.referer = nil, nil, nil, nil
 }

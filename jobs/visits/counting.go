@@ -3,7 +3,6 @@ package visits
 import (
 	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/model"
-	"github.com/clickmill/clickmill/internal/urls"
 )
 
 // An Aggregator keeps counters by key, however many keys there are.
@@ -67,26 +66,6 @@ func (p *PageView) IsStep() bool { return p.Stay > 0 }
 func CountStep(counts model.Counts, v *Visit) {
 	counts.AddUser(FlowUsers, v.User)
 	counts.Add(FlowCount, 1)
-}
-
-// A PageCounter counts page views by page, by step and by referer.
-type PageCounter struct {
-	Pages, Flows, Referers Aggregator
-	key                    []byte
-}
-
-// Count returns the counters of the page, and the key of its step to the next if that counts.
-func (c *PageCounter) Count(v *Visit, p *PageView) (page model.Counts, flowKey []byte) {
-	host, _ := urls.CutHost(p.Referer)
-	CountReferer(c.Referers.At(TextKey(host)), v, p)
-	page = c.Pages.At(TextKey(p.Page))
-	CountPage(page, v, p)
-	if !p.IsStep() {
-		return page, nil
-	}
-	c.key = JoinKey(c.key[:0], p.Page, p.Next)
-	CountStep(c.Flows.At(c.key), v)
-	return page, c.key
 }
 
 // Hundredths returns n as hundredths of a percent of total, rounded half up; of nothing, 0.

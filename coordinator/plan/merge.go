@@ -1,0 +1,263 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/publish"
+	"github.com/clickmill/clickmill/internal/warehouse"
+	"github.com/clickmill/clickmill/jobs/sightings"
+	"github.com/clickmill/clickmill/jobs/tables"
+	"github.com/clickmill/clickmill/shuffle/segment"
+	"github.com/clickmill/clickmill/worker"
+)
+
+const (
+	// checkpointLag is how many days a new checkpoint stays behind the last, so that late lines
+	// seldom spoil it. It is moved on once it can take in as many days again.
+	checkpointLag = 7
+
+	mergeCost = 400 // nanoseconds for each sighting
+	// A merge task takes from minMergeEntries to maxMergeEntries sightings.
+	minMergeEntries = 100_000
+	maxMergeEntries = 50_000_000
+
+	// NoChange is later than every day.
+	NoChange = model.Day(math.MaxInt32)
+)
+
+// SightedInputs are those from which days store sightings.
+var SightedInputs = []tables.Input{tables.FromLines, tables.FromVisits}
+
+// A Merge is the plan to merge a warehouse's sightings, and to write the tables that are made from them.
+type Merge struct {
+	Tables tables.Set
+	Inputs []segment.Input
+	Period tables.Period
+	// Days are those whose partitioned tables are counted.
+	Days []model.Day
+	// Checkpoint is the last day of the checkpoint to write, or zero.
+	Checkpoint        model.Day
+	CheckpointVersion string
+	// KeepsCheckpoint says that the stored checkpoint stays valid.
+	KeepsCheckpoint bool
+	// Forget says that the merge replaces the pruned days' sightings by what later days need of them.
+	Forget bool
+}
+
+// checkpointVersion describes the sightings in a checkpoint for the chosen tables.
+func checkpointVersion(chosen tables.Set) string {
+	return chosen.SightingsVersion(tables.FromLines) + "+" + chosen.SightingsVersion(tables.FromVisits)
+}
+
+// NewMerge plans a run's merge, given the earliest day whose sightings have changed. It returns nil if all is up to date.
+func NewMerge(m *warehouse.Manifest, chosen tables.Set, changed model.Day) *Merge {
+	chosen = chosen.From(tables.FromSightings)
+	days := daysWithLines(m)
+	// A day that damage holds back keeps its partitions as they are.
+	countable := slices.DeleteFunc(slices.Clone(days), func(day model.Day) bool { return m.Day(day).Outdated })
+	from := changed
+	for _, day := range countable {
+		if !areCurrent(m.Day(day), partitioned(chosen)) {
+			from = min(from, day)
+		}
+	}
+	dimensionsAreCurrent := len(days) == 0 || areCurrent(m.Day(publish.NoDay), unpartitioned(chosen))
+	if len(chosen) == 0 || from == NoChange && dimensionsAreCurrent {
+		return nil
+	}
+
+	merge := newMerge(m, chosen, days)
+	merge.Days = slices.DeleteFunc(countable, func(day model.Day) bool { return day < from })
+	if len(merge.Days) > 0 {
+		merge.Period.From = merge.Days[0]
+		merge.Period.To = merge.Period.LastDate
+	}
+	start := m.Day(publish.NoDay).Sightings[warehouse.PrunedSightings]
+	if checkpoint := validCheckpoint(m, chosen); checkpoint != nil && checkpoint.Through < from {
+		start = checkpoint
+		merge.KeepsCheckpoint = true
+	}
+	merge.Inputs = sightingsFrom(m, start)
+
+	next := merge.Period.LastDate - checkpointLag
+	takenIn := 0
+	for _, day := range days {
+		if day <= next && (start == nil || day > start.Through) {
+			takenIn++
+		}
+	}
+	if takenIn >= checkpointLag {
+		merge.Checkpoint = next
+	}
+	return merge
+}
+
+// NewForgetting plans the merge that follows a prune. It returns nil if there is nothing to
+// forget, or if a run must first sight the days that stay, because they decide what is kept.
+func NewForgetting(m *warehouse.Manifest, chosen tables.Set) *Merge {
+	chosen = chosen.From(tables.FromSightings)
+	base := m.Day(publish.NoDay).Sightings[warehouse.PrunedSightings]
+	isDue := base != nil && base.Through < m.Pruned-1
+	var inputs []segment.Input
+	if base != nil {
+		inputs = segment.Inputs(base.Segments)
+	}
+	for _, d := range m.SortedDays() {
+		if d.Day < m.Pruned && len(d.Sightings) > 0 {
+			isDue = true
+			inputs = append(inputs, sightingsOf(d)...)
+		}
+	}
+	if !isDue || len(chosen) == 0 || !isSighted(m, chosen) {
+		return nil
+	}
+
+	merge := newMerge(m, chosen, daysWithLines(m))
+	merge.Forget = true
+	// A checkpoint shows which keys stay as well as its days would, and is rewritten without the others.
+	start := &warehouse.Sightings{Through: m.Pruned - 1}
+	if checkpoint := validCheckpoint(m, chosen); checkpoint != nil && checkpoint.Through >= m.Pruned {
+		start = checkpoint
+		merge.Checkpoint = checkpoint.Through
+	}
+	merge.Inputs = append(inputs, sightingsFrom(m, start)...)
+	return merge
+}
+
+// FirstDays returns the sightings that give each visitor's first day. It reports false if the warehouse keeps none.
+func FirstDays(m *warehouse.Manifest) (_ []segment.Input, isKept bool) {
+	chosen, err := tables.Choose(m.Settings.Tables)
+	if err != nil || !chosen.Sights(sightings.User) || !isSighted(m, chosen) {
+		return nil, false
+	}
+	base := m.Day(publish.NoDay).Sightings[warehouse.PrunedSightings]
+	return sightingsFrom(m, cmp.Or(validCheckpoint(m, chosen), base)), true
+}
+
+func newMerge(m *warehouse.Manifest, chosen tables.Set, days []model.Day) *Merge {
+	merge := &Merge{Tables: chosen, CheckpointVersion: checkpointVersion(chosen), Period: tables.Period{Pruned: m.Pruned}}
+	if len(days) > 0 {
+		merge.Period.FirstDate = days[0]
+		merge.Period.LastDate = days[len(days)-1]
+	}
+	return merge
+}
+
+// Dimensions returns the unpartitioned tables that the merge writes.
+func (m *Merge) Dimensions() tables.Set { return unpartitioned(m.Tables) }
+
+// Daily returns the partitioned tables that the merge counts.
+func (m *Merge) Daily() tables.Set { return partitioned(m.Tables) }
+
+// Tasks cuts the merge into ranges of buckets.
+func (m *Merge) Tasks(o SizeOptions) []worker.Task {
+	var entries int64
+	for _, in := range m.Inputs {
+		entries += in.Entries
+	}
+	n := cmp.Or(o.Shards, int(taskCount(int64(o.Slots), entries, minMergeEntries, maxMergeEntries)))
+	shards := splitShard(worker.Shard{Own: m.Inputs}, n)
+	entriesPerShard := entries / int64(len(shards))
+	whole := worker.MergeTask{Tables: m.Tables.Names(), Period: m.Period, Forget: m.Forget}
+	if len(m.Days) == 0 {
+		whole.Tables = m.Dimensions().Names()
+	}
+	whole.Fragmented = m.Dimensions().Where(func(t *tables.Table) bool {
+		fillsFile := t == tables.Users && entriesPerShard >= minFileLines
+		return len(shards) > 1 && !fillsFile
+	}).Names()
+	if m.Forget {
+		whole.Checkpoints = append(whole.Checkpoints, m.Period.Pruned-1)
+	}
+	if m.Checkpoint != 0 {
+		whole.Checkpoints = append(whole.Checkpoints, m.Checkpoint)
+	}
+	var tasks []worker.Task
+	for i, shard := range shards {
+		task := whole
+		task.Shard = shard
+		if i > 0 {
+			task.Period.FirstDate, task.Period.LastDate = 0, 0
+		}
+		tasks = append(tasks, worker.Task{Cost: entriesPerShard * mergeCost, Merge: &task})
+	}
+	return tasks
+}
+
+// hasSightings reports whether a day stores the sightings that the chosen tables need from an input.
+func hasSightings(d *warehouse.Day, chosen tables.Set, input tables.Input) bool {
+	var version string
+	if stored := d.Sightings[string(input)]; stored != nil {
+		version = stored.Version
+	}
+	return version == chosen.SightingsVersion(input)
+}
+
+func isSighted(m *warehouse.Manifest, chosen tables.Set) bool {
+	for _, day := range daysWithLines(m) {
+		for _, input := range SightedInputs {
+			if !hasSightings(m.Day(day), chosen, input) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func validCheckpoint(m *warehouse.Manifest, chosen tables.Set) *warehouse.Sightings {
+	checkpoint := m.Day(publish.NoDay).Sightings[warehouse.CheckpointSightings]
+	if checkpoint == nil || checkpoint.Version != checkpointVersion(chosen) {
+		return nil
+	}
+	return checkpoint
+}
+
+// sightingsFrom returns a checkpoint, which may be nil, and the sightings of the days after it.
+func sightingsFrom(m *warehouse.Manifest, checkpoint *warehouse.Sightings) []segment.Input {
+	if checkpoint == nil {
+		checkpoint = &warehouse.Sightings{}
+	}
+	inputs := segment.Inputs(checkpoint.Segments)
+	for _, d := range m.SortedDays() {
+		if d.Day > checkpoint.Through {
+			inputs = append(inputs, sightingsOf(d)...)
+		}
+	}
+	return inputs
+}
+
+func sightingsOf(d *warehouse.Day) []segment.Input {
+	var inputs []segment.Input
+	for _, name := range slices.Sorted(maps.Keys(d.Sightings)) {
+		inputs = append(inputs, segment.Inputs(d.Sightings[name].Segments)...)
+	}
+	return inputs
+}
+
+// daysWithLines returns the days that have partitions, in order.
+func daysWithLines(m *warehouse.Manifest) []model.Day {
+	var days []model.Day
+	for day, stats := range m.StatsByDay() {
+		if stats.Lines > 0 && day >= m.Pruned && m.Days[day] != nil {
+			days = append(days, day)
+		}
+	}
+	slices.Sort(days)
+	return days
+}
+
+func areCurrent(d *warehouse.Day, set tables.Set) bool {
+	return !slices.ContainsFunc(set, func(t *tables.Table) bool { return !IsCurrent(d.Partitions[t.Name], t) })
+}
+
+func unpartitioned(set tables.Set) tables.Set {
+	return set.Where(func(t *tables.Table) bool { return t.Unpartitioned })
+}
+
+func partitioned(set tables.Set) tables.Set {
+	return set.Where(func(t *tables.Table) bool { return !t.Unpartitioned })
+}
