@@ -14,7 +14,7 @@ import (
 // Trino is a real Trino server on loopback. Its catalog "hive" reads local files, and keeps its metastore in a folder.
 type Trino struct{ url string }
 
-// StartTrino starts a server, and waits until it can run queries.
+// StartTrino starts a server.
 func StartTrino(t testing.TB) *Trino {
 	t.Helper()
 	Debian(t, "java", "default-jre-headless")
@@ -45,6 +45,20 @@ func StartTrino(t testing.TB) *Trino {
 // Query runs one statement in a schema of the catalog "hive", and returns its rows.
 func (tr *Trino) Query(t testing.TB, schema, statement string) (rows [][]any) {
 	t.Helper()
+	var failure string
+	// For a few seconds after its start, the server has not yet found itself as a node that serves the catalog.
+	Await(t, "Trino's node", func() bool {
+		rows, failure = tr.attempt(t, schema, statement)
+		return !strings.Contains(failure, "No nodes available")
+	})
+	if failure != "" {
+		t.Fatalf("Trino says: %s\n%s", failure, statement)
+	}
+	return rows
+}
+
+func (tr *Trino) attempt(t testing.TB, schema, statement string) (rows [][]any, failure string) {
+	t.Helper()
 	request, err := http.NewRequest(http.MethodPost, tr.url+"/v1/statement", strings.NewReader(statement))
 	must(t, err)
 	for {
@@ -62,11 +76,11 @@ func (tr *Trino) Query(t testing.TB, schema, statement string) (rows [][]any) {
 		_ = response.Body.Close()
 		must(t, err)
 		if page.Error != nil {
-			t.Fatalf("Trino says: %s\n%s", page.Error.Message, statement)
+			return nil, page.Error.Message
 		}
 		rows = append(rows, page.Data...)
 		if page.NextURI == "" {
-			return rows
+			return rows, ""
 		}
 		request, err = http.NewRequest(http.MethodGet, page.NextURI, nil)
 		must(t, err)
