@@ -10,6 +10,7 @@ import (
 	"github.com/clickmill/clickmill/coordinator/plan"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/report"
+	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/warehouse"
 	"github.com/clickmill/clickmill/jobs/rules"
@@ -26,7 +27,7 @@ func Report(ctx context.Context, env Environment, location string, query report.
 	if err != nil {
 		return err
 	}
-	r := reporter{store: s}
+	r := reporter{store: s, open: env.Open}
 	r.tasks, r.memory = env.Resources.ShareReading()
 	r.flows = shuffle.NewSorter(r.memory / 4)
 	defer r.flows.Close()
@@ -48,6 +49,7 @@ func Report(ctx context.Context, env Environment, location string, query report.
 // A reporter holds what every attempt at a report works with.
 type reporter struct {
 	store         store.Store
+	open          source.Opener
 	tasks, memory int // how many tasks run at once, and the memory of each
 	flows         *shuffle.Sorter
 }
@@ -58,12 +60,47 @@ func (r *reporter) figures(ctx context.Context, snapshot warehouse.Snapshot, ask
 	if err != nil {
 		return nil, err
 	}
-	lineRules, err := rules.New(snapshot.Settings)
+	var notes []string
+	if (asked.From != 0 && asked.From < query.From) || asked.To > query.To {
+		notes = append(notes, fmt.Sprintf("The range is narrowed to the days that the warehouse has, from %s to %s.", days[0], days[len(days)-1]))
+	}
+	if snapshot.NeedsMigration() {
+		notes = append(notes, "Page views and visitors are counted by the rules of release 0.1, which wrote this warehouse, until a run migrates it.")
+	}
+
+	// A report is often made on another machine than the runs, which may not have their database.
+	geo, err := worker.OpenGeo(ctx, r.open, snapshot.GeoDB)
+	if model.IsRefusal(err) && !query.FiltersByPlace() {
+		notes = append(notes, fmt.Sprintf("Only the countries that the logs name are shown: %v.", err))
+	} else if err != nil {
+		return nil, err
+	}
+	defer geo.Close()
+
+	job, err := r.planJob(snapshot.Manifest, &query, days[0])
 	if err != nil {
 		return nil, err
 	}
-	job := worker.ReportJob{Store: r.store, Settings: snapshot.Settings, Query: &query, AtOnce: r.tasks, Memory: r.memory}
-	view := plan.NewView(snapshot.Manifest, lineRules, query.From, query.To)
+	job.Locate = geo.Locator()
+	figures, err := job.Run(ctx, r.flows)
+	if err != nil {
+		return nil, err
+	}
+	figures.Settings = *snapshot.Settings
+	figures.Timezone = cmp.Or(snapshot.Settings.Timezone, "as logged")
+	figures.Notes = append(figures.Notes, notes...)
+	return figures, nil
+}
+
+// planJob chooses what a report reads from a warehouse that begins with firstDay.
+func (r *reporter) planJob(m *warehouse.Manifest, query *report.Query, firstDay model.Day) (*worker.ReportJob, error) {
+	lineRules, err := rules.New(m.Settings)
+	if err != nil {
+		return nil, err
+	}
+	job := &worker.ReportJob{Store: r.store, Settings: m.Settings, Query: query, AtOnce: r.tasks, Memory: r.memory}
+	job.Sightings, _ = plan.FirstDays(m)
+	view := plan.NewView(m, lineRules, query.From, query.To)
 	job.Shards = view.ReportShards(query.From, query.To, r.tasks)
 	for day := query.From; day <= query.To; day++ {
 		if view.Lines(day) > 0 {
@@ -71,21 +108,11 @@ func (r *reporter) figures(ctx context.Context, snapshot warehouse.Snapshot, ask
 		}
 	}
 	// A period that the warehouse has only part of would make any traffic look like growth.
-	if previous := query.Previous(); previous.From >= days[0] {
-		view := plan.NewView(snapshot.Manifest, lineRules, previous.From, previous.To)
-		job.PreviousShards = view.ReportShards(previous.From, previous.To, r.tasks)
+	if previous := query.Previous(); previous.From >= firstDay {
+		previousView := plan.NewView(m, lineRules, previous.From, previous.To)
+		job.PreviousShards = previousView.ReportShards(previous.From, previous.To, r.tasks)
 	}
-	figures, err := job.Run(ctx, r.flows)
-	if err != nil {
-		return nil, err
-	}
-	figures.Settings = *snapshot.Settings
-	figures.Timezone = cmp.Or(snapshot.Settings.Timezone, "as logged")
-	if (asked.From != 0 && asked.From < query.From) || asked.To > query.To {
-		note := fmt.Sprintf("The range is narrowed to the days that the warehouse has, from %s to %s.", days[0], days[len(days)-1])
-		figures.Notes = append(figures.Notes, note)
-	}
-	return figures, nil
+	return job, nil
 }
 
 // reportableDays returns, in order, the days that have lines and have not been pruned.

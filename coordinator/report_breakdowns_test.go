@@ -139,3 +139,36 @@ func TestThePageSaysWhatChangedAndNamesFlagsLast(t *testing.T) {
 		t.Errorf("want flags in the last section only:\n%s", text)
 	}
 }
+
+func TestAReportOnFormat1SaysWhatItLacks(t *testing.T) {
+	f, err := reportOf(environment(), unpack(t, "text"), query())
+	must(t, err)
+	lines := map[string]int64{}
+	for _, count := range f.Lines {
+		lines[count.Reason] = count.Lines
+	}
+	if lines[report.UnknownReason] == 0 || len(lines) != 2 || len(f.Breakdowns["channel"]) == 0 || f.Retention != nil {
+		t.Errorf("the lines are %v, the channels %v, and the retention %v", lines, f.Breakdowns["channel"], f.Retention)
+	}
+	if !strings.Contains(strings.Join(f.Notes, " "), "release 0.1") {
+		t.Errorf("the notes are %q", f.Notes)
+	}
+}
+
+func TestALongRangeHasRetentionByWeek(t *testing.T) {
+	var text string
+	for client, days := range map[int][]string{1: {"01", "09", "20"}, 2: {"04", "05", "10", "11"}, 3: {"08", "20"}, 4: {"15"}} {
+		for _, day := range days {
+			text += request(client, day+":10:00", "/", 200, "-", browser)
+		}
+	}
+	q := query()
+	must(t, q.From.UnmarshalText([]byte("20240303")))
+	f, err := reportOf(environment(), loadText(t, text), q)
+	must(t, err)
+	// The weeks end with the range: 3 to 6, 7 to 13, and 14 to 20 March. The first client is not new.
+	const want = "{7 [{20240303 [1 1 0]} {20240307 [1 1]} {20240314 [1]}] 2} {3 1}"
+	if got := fmt.Sprint(*f.Retention, *f.Traffic.Visitors); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

@@ -28,6 +28,7 @@ type ReportJob struct {
 	Shards         []Shard           // the visitors of the range
 	PreviousShards []Shard           // those of the period before it, if the report compares with that
 	Days           [][]segment.Input // all lines of the range, by day
+	Sightings      []segment.Input   // that give the visitors' first days; empty if the warehouse keeps none
 
 	AtOnce int // how many parts are counted at the same time
 	Memory int // for each of those
@@ -78,7 +79,7 @@ func (j *ReportJob) parts() []reportPart {
 	var parts []reportPart
 	for i := range j.Shards {
 		parts = append(parts, func(ctx context.Context, counts *reportCounts) error {
-			return counts.CountVisits(j.walk(ctx, &j.Shards[i], counts.rules), nil)
+			return counts.CountVisits(j.walk(ctx, &j.Shards[i], counts.rules), j.firstDays(ctx, &j.Shards[i]))
 		})
 	}
 	for i := range j.PreviousShards {
@@ -109,6 +110,17 @@ func (j *ReportJob) readingMemory() int { return j.Memory / 3 }
 func (j *ReportJob) walk(ctx context.Context, shard *Shard, lineRules *rules.Rules) report.Walk {
 	return func(sink visits.VisitSink) error {
 		return shard.Walk(ctx, j.Store, lineRules, j.readingMemory(), sink)
+	}
+}
+
+// firstDays returns the first days of a shard's visitors, or nil if the warehouse keeps none.
+func (j *ReportJob) firstDays(ctx context.Context, visitors *Shard) report.FirstDays {
+	if len(j.Sightings) == 0 {
+		return nil
+	}
+	shard := Shard{First: visitors.First, End: visitors.End, Own: j.Sightings}
+	return func(visit func(uid []byte, first model.Day)) error {
+		return ScanFirstDays(ctx, j.Store, shard, j.readingMemory(), visit)
 	}
 }
 

@@ -109,4 +109,6 @@ type LineCount struct {
 const (
 	PageViewReason = "page_view"
 	EventReason    = "event"
+	// UnknownReason is for lines that release 0.1 left out, since it did not store why.
+	UnknownReason = "unknown"
 )

@@ -24,7 +24,7 @@ type requestCounter struct {
 	errors    visits.Aggregator // by status and page
 	downloads visits.Aggregator // by page
 	bots      visits.Aggregator // by name and kind
-	verdicts  [rules.Verdicts]int64
+	verdicts  [unknownVerdict + 1]int64
 	checks    rules.Checks
 	agents    *visits.Agents
 	key       []byte
@@ -66,12 +66,17 @@ func (c *requestCounter) add(r *model.Record, lineRules *rules.Rules) {
 	}
 }
 
+// unknownVerdict is that of an invalid line with no stored reason.
+const unknownVerdict = rules.Verdicts
+
 func verdictOf(r *model.Record) rules.Verdict {
 	switch {
 	case r.PageView:
 		return rules.PageViewLine
 	case r.Valid:
 		return rules.EventLine
+	case r.Reason == 0:
+		return unknownVerdict
 	}
 	return rules.Verdict(r.Reason)
 }
@@ -98,17 +103,22 @@ func (c *requestCounter) figures(top int) Requests {
 		name, kind, _ := bytes.Cut(key, []byte{visits.KeySeparator})
 		return Bot{Name: string(name), Kind: string(kind), Requests: counts.Value(requestCount), Bytes: counts.Value(requestBytes)}
 	})
-	for verdict := range rules.Verdicts {
-		count := LineCount{Reason: verdict.Reason(), Lines: c.verdicts[verdict]}
-		switch verdict {
-		case rules.PageViewLine:
-			count.Reason = PageViewReason
-		case rules.EventLine:
-			count.Reason = EventReason
-		}
-		if count.Lines > 0 {
-			r.Lines = append(r.Lines, count)
+	for verdict, lines := range c.verdicts {
+		if lines > 0 {
+			r.Lines = append(r.Lines, LineCount{Reason: reasonOf(rules.Verdict(verdict)), Lines: lines})
 		}
 	}
 	return r
+}
+
+func reasonOf(verdict rules.Verdict) string {
+	switch verdict {
+	case rules.PageViewLine:
+		return PageViewReason
+	case rules.EventLine:
+		return EventReason
+	case unknownVerdict:
+		return UnknownReason
+	}
+	return verdict.Reason()
 }

@@ -118,3 +118,8 @@ func (a *Aggregator) refuseUnseenValue() error {
 	return model.Refusef("--where: no visit from %s to %s has the %s %q. The nearest values that occur: %s",
 		a.query.From, a.query.To, clause[unseen].name, cmp.Or(string(clause[unseen].values[0]), "NULL"), nearest[unseen])
 }
+
+// FiltersByPlace reports whether the query has a condition on a column that a geo database fills.
+func (q *Query) FiltersByPlace() bool {
+	return slices.ContainsFunc(q.Where, func(c Condition) bool { return c.Column == "country" || c.Column == "region" || c.Column == "city" })
+}

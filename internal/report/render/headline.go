@@ -125,7 +125,7 @@ func (p page) Headline() []metric {
 	return metrics
 }
 
-// Summary says in a sentence or two how traffic changed, and where it came from.
+// Summary says in a few sentences how traffic changed, where it came from, and how much of it is new.
 func (p page) Summary() string {
 	sentences := []string{p.trend()}
 	channels := p.Breakdowns["channel"]
@@ -135,7 +135,23 @@ func (p page) Summary() string {
 		}
 		sentences = append(sentences, fmt.Sprintf("The largest channels are %s and %s.", describe(channels[0]), describe(channels[1])))
 	}
+	sentences = append(sentences, p.newAndReturning())
 	return strings.TrimSpace(strings.Join(sentences, " "))
+}
+
+func (p page) newAndReturning() string {
+	visitors := p.Traffic.Visitors
+	if visitors == nil {
+		return ""
+	}
+	sentence := "All visitors are new"
+	if visitors.ReturningUsers > 0 {
+		sentence = fmt.Sprintf("There are %s new and %s returning visitors", humanize.Comma(visitors.NewUsers), humanize.Comma(visitors.ReturningUsers))
+	}
+	if p.Retention.CameBack > 0 {
+		sentence += fmt.Sprintf("; %s of the new came back on a later day", humanize.Comma(p.Retention.CameBack))
+	}
+	return sentence + "."
 }
 
 // minTrendDays is the fewest days that are compared within a range. Over fewer, one partial day would decide.

@@ -47,6 +47,7 @@ type reasonRow struct {
 var reasonTexts = map[string]struct{ meaning, flags string }{
 	report.PageViewReason: {"page views, before duplicates are dropped", ""},
 	report.EventReason:    {"other events", "--pageview-event"},
+	report.UnknownReason:  {"left out by release 0.1, which did not store why", ""},
 	"method":              {"a method that does not fetch a page", "--page-methods"},
 	"status":              {"a redirect, an error or another status", "--page-statuses"},
 	"asset":               {"styles, scripts, images and feeds", "--page-request"},

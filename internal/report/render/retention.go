@@ -8,7 +8,7 @@ import (
 
 // A grid shows, for each cohort, the share that came back in each later period.
 type grid struct {
-	Period  string // "day", "week" or "28 days"
+	Period  string // such as "day", "week" or "28-day period"
 	Columns []int  // periods since the first
 	Rows    []gridRow
 }
@@ -29,7 +29,7 @@ func (p page) Grid() *grid {
 		return nil
 	}
 	cohorts := p.Retention.Cohorts
-	g := &grid{Period: Counted(int64(p.Retention.PeriodDays), "day")}
+	g := &grid{Period: fmt.Sprintf("%d-day period", p.Retention.PeriodDays)}
 	switch p.Retention.PeriodDays {
 	case 1:
 		g.Period = "day"
