@@ -1,6 +1,9 @@
 -- The access-log tables under default settings, as DuckDB views over `fields`. The rules are those of docs/counting.md,
--- as far as generated logs exercise them: these have no odd percent-encoding, and only bots that are plain to see.
+-- as far as generated logs exercise them: these have no odd percent-encoding, no host, only bots that are plain to see,
+-- common browsers, and referers whose domain is their last two labels.
 CREATE MACRO url_host(u) AS nullif(regexp_extract(lower(u), '^[A-Za-z][A-Za-z0-9+.-]*://(?:[^/?#]*@)?(\[[^\]/?#]*\]|[^:/?#]*)', 1), '');
+CREATE MACRO domain_of(host) AS array_to_string(string_split(host, '.')[-2:], '.');
+CREATE MACRO parameter(url, name) AS nullif(url_decode(regexp_extract(url, '[?&]' || name || '=([^&#]*)', 1)), '');
 CREATE MACRO percent(n, total) AS ((n * 20000 + total) // (2 * total)) / 100;
 
 CREATE MACRO content_query(query) AS list_sort(list_filter(string_split(query, '&'), lambda p: split_part(p, '=', 1) IN (
@@ -84,19 +87,51 @@ WITH kept AS (
 SELECT md5(uid || '|' || visit_start) AS session, wall::DATE AS date, url_host(http_referer) AS ref_host, *
 FROM steps JOIN numbered USING (seq);
 
+CREATE TABLE own_domain AS
+SELECT mode(domain_of(host)) AS domain FROM (
+    SELECT url_host(http_referer) AS host FROM hit WHERE reason = 'asset' AND (ends_with(page, '.css') OR ends_with(page, '.js')))
+WHERE host IS NOT NULL AND split_part(domain_of(host), '.', 1) NOT IN ('google', 'baidu', 'bing', 'facebook');
+
 CREATE TABLE visit AS
-SELECT a.session, a.remote_addr, a.wall AS intime, z.wall AS outtime, a.request AS inpage, z.request AS outpage,
-       a.http_referer AS referal, z.visit_step AS pagevisits, a.uid, z.ts - a.ts AS visit_seconds, a.date
-FROM pageview a JOIN pageview z USING (session) WHERE a.visit_step = 1 AND z.closes;
+WITH ends AS (
+    SELECT a.session, a.remote_addr, a.wall AS intime, z.wall AS outtime, a.request AS inpage, z.request AS outpage,
+           a.http_referer AS referal, z.visit_step AS pagevisits, a.uid, z.ts - a.ts AS visit_seconds, a.ts * 1000 AS ts,
+           NULL::VARCHAR AS site, a.page AS entry_page, z.page AS exit_page, a.date, a.http_user_agent AS agent,
+           CASE WHEN a.ref_host IS NOT NULL THEN nullif(domain_of(a.ref_host), own_domain.domain) END AS referrer,
+           split_part(referrer, '.', 1) AS referrer_name,
+           CASE WHEN contains(a.request, 'utm_') THEN a.request END AS tags
+    FROM pageview a JOIN pageview z USING (session), own_domain WHERE a.visit_step = 1 AND z.closes
+), sources AS (
+    SELECT *, referrer_name IN ('google', 'baidu', 'bing') AS searched, referrer_name = 'facebook' AS shared,
+           coalesce(lower(parameter(tags, 'utm_source')), if(searched OR shared, referrer_name, referrer), '(direct)') AS source,
+           coalesce(lower(parameter(tags, 'utm_medium')), CASE WHEN searched THEN 'organic' WHEN shared THEN 'social'
+               WHEN referrer IS NOT NULL THEN 'referral' ELSE '(none)' END) AS medium
+    FROM ends
+)
+SELECT session, remote_addr, intime, outtime, inpage, outpage, referal, pagevisits, uid, visit_seconds, ts, site, entry_page, exit_page,
+       CASE medium WHEN '(none)' THEN 'Direct' WHEN 'organic' THEN 'Organic Search' WHEN 'social' THEN 'Organic Social'
+           WHEN 'cpc' THEN if(source = 'facebook', 'Paid Social', 'Paid Search') WHEN 'email' THEN 'Email'
+           WHEN 'referral' THEN 'Referral' ELSE 'Unassigned' END AS channel,
+       source, medium, parameter(tags, 'utm_campaign') AS campaign, parameter(tags, 'utm_term') AS term,
+       parameter(tags, 'utm_content') AS content,
+       CASE WHEN contains(agent, 'Edg/') THEN 'Edge' WHEN contains(agent, 'Firefox/') THEN 'Firefox'
+           WHEN contains(agent, 'Chrome/') THEN 'Chrome' WHEN contains(agent, 'Safari/') THEN 'Safari' END AS browser,
+       CASE WHEN contains(agent, 'Windows') THEN 'Windows' WHEN contains(agent, 'Android') THEN 'Android'
+           WHEN contains(agent, 'like Mac OS') THEN 'iOS' WHEN contains(agent, 'Mac OS') THEN 'macOS'
+           WHEN contains(agent, 'Linux') THEN 'Linux' END AS os,
+       CASE WHEN contains(agent, 'iPad') THEN 'tablet' WHEN contains(agent, 'iPhone') OR contains(agent, 'Mobi') THEN 'phone'
+           WHEN os = 'Android' THEN 'tablet' ELSE 'desktop' END AS device,
+       NULL::VARCHAR AS country, NULL::VARCHAR AS region, NULL::VARCHAR AS city, 0 AS events, NULL::DOUBLE AS revenue, date
+FROM sources;
 
 CREATE MACRO datestr(t) AS year(t) * 10000 + month(t) * 100 + day(t);
 
 CREATE VIEW line AS
 SELECT valid::VARCHAR AS valid, remote_addr, remote_user, wall::VARCHAR AS time_local, request, status,
-       body_bytes_sent, http_referer, http_user_agent, datestr(wall) AS datestr, uid, page, method
+       body_bytes_sent, http_referer, http_user_agent, datestr(wall) AS datestr, uid, page, method, reason, ts
 FROM hit;
 
-CREATE VIEW ods_weblog_origin AS SELECT * EXCLUDE (uid, page, method) FROM line;
+CREATE VIEW ods_weblog_origin AS SELECT * EXCLUDE (uid, page, method, reason, ts) FROM line;
 
 CREATE VIEW ods_weblog_detail AS
 WITH urls AS (
@@ -112,12 +147,14 @@ SELECT valid, remote_addr, remote_user, time_local, time_local[:10] AS daystr, t
        ref_query,
        CASE WHEN contains('&' || ref_query, '&id=') THEN split_part(split_part('&' || ref_query, '&id=', 2), '&', 1) END
            AS ref_query_id,
-       http_user_agent, uid, page, method, NULL::VARCHAR AS host, NULL::VARCHAR AS event, datestr
+       http_user_agent, uid, page, method, NULL::VARCHAR AS host, NULL::VARCHAR AS event, reason, ts * 1000 AS ts,
+       NULL::VARCHAR AS site, NULL::VARCHAR AS device_id, NULL::DOUBLE AS request_ms, NULL::VARCHAR AS properties, datestr
 FROM urls;
 
 CREATE VIEW ods_click_pageviews AS
 SELECT session, remote_addr, remote_user, wall::VARCHAR AS time_local, request, visit_step, page_staylong,
-       http_referer, http_user_agent, body_bytes_sent, status, uid, page, datestr(date) AS datestr
+       http_referer, http_user_agent, body_bytes_sent, status, uid, page, ts * 1000 AS ts, NULL::VARCHAR AS site,
+       NULL::VARCHAR AS properties, datestr(date) AS datestr
 FROM pageview;
 
 CREATE VIEW ods_click_stream_visit AS
@@ -130,7 +167,7 @@ SELECT uid, count(*) AS visits, sum(pagevisits)::BIGINT AS pageviews, sum(visit_
 FROM visit GROUP BY date, uid;
 
 CREATE VIEW dws_user_page_duration AS
-SELECT uid, page, sum(page_staylong)::BIGINT AS seconds, datestr(date) AS datestr
+SELECT uid, page, sum(page_staylong)::BIGINT AS seconds, NULL::VARCHAR AS site, datestr(date) AS datestr
 FROM pageview WHERE NOT closes GROUP BY date, uid, page;
 
 CREATE VIEW dw_traffic_hourly AS
@@ -146,7 +183,8 @@ LEFT JOIN (SELECT date, count(*) AS visits, count(*) FILTER (pagevisits = 1) AS 
 
 CREATE VIEW dw_page AS
 SELECT page, pv, uv, stay_seconds, entries, exits, exit_users,
-       coalesce(percent(exit_users, sum(exit_users) OVER (PARTITION BY date)), 0) AS exit_rate, datestr(date) AS datestr
+       coalesce(percent(exit_users, sum(exit_users) OVER (PARTITION BY date)), 0) AS exit_rate,
+       NULL::VARCHAR AS site, datestr(date) AS datestr
 FROM (SELECT date, page, count(*) AS pv, count(DISTINCT uid) AS uv,
              coalesce(sum(page_staylong), 0)::BIGINT AS stay_seconds, count(*) FILTER (visit_step = 1) AS entries,
              count(*) FILTER (closes) AS exits, count(DISTINCT uid) FILTER (closes) AS exit_users
@@ -154,7 +192,8 @@ FROM (SELECT date, page, count(*) AS pv, count(DISTINCT uid) AS uv,
 
 CREATE VIEW dw_page_flow AS
 SELECT source, target, user_count, flow_count,
-       percent(user_count, sum(user_count) OVER (PARTITION BY date)) AS pct, datestr(date) AS datestr
+       percent(user_count, sum(user_count) OVER (PARTITION BY date)) AS pct,
+       NULL::VARCHAR AS site, NULL::VARCHAR AS target_site, datestr(date) AS datestr
 FROM (SELECT a.date, a.page AS source, b.page AS target, count(DISTINCT a.uid) AS user_count, count(*) AS flow_count
       FROM pageview a JOIN pageview b ON a.session = b.session AND a.visit_step + 1 = b.visit_step
       WHERE a.page_staylong > 0 GROUP BY ALL);
