@@ -5,6 +5,7 @@ package integration
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -33,6 +34,8 @@ const layoutFaults = `(() => {
         if (a.left < b.right - 1 && b.left < a.right - 1 && a.top < b.bottom - 1 && b.top < a.bottom - 1) faults.push(text + " overlaps " + other);
     });
   }
+  for (const cell of document.querySelectorAll("td, th, dd"))
+    if (cell.scrollWidth > cell.clientWidth + 1) faults.push("overflows: " + cell.textContent);
   document.querySelectorAll("script, img, iframe, a, [onerror], [onmouseover]").forEach(e => faults.push("markup: " + e.outerHTML));
   return faults;
 })()`
@@ -48,6 +51,7 @@ func TestReportInChromium(t *testing.T) {
 		for step := range 4 {
 			name := hostileNames[(user+step*step)%len(hostileNames)]
 			hostile += fmt.Sprintf(`{"time":"2026-06-20T10:0%d:00Z","user":"u%d","url":%q,"referrer":%q}`+"\n", step, user, name, "http://<img src=x onerror=alert(1)>/")
+			hostile += fmt.Sprintf(`{"time":"2026-06-20T11:00:00Z","user":"c%d","url":%q,"event":%q}`+"\n", user, "/?utm_source=x&utm_campaign="+url.QueryEscape(name), name)
 		}
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(rig.Debian(t, "chromium", "chromium")),
@@ -58,14 +62,15 @@ func TestReportInChromium(t *testing.T) {
 	for name, c := range map[string]struct {
 		logs         func(*testing.T) string
 		funnel, text string
+		flags        []string
 	}{
-		"example": {func(t *testing.T) string { return example(t, "logs") }, "/,/cart,/checkout,/pay/done", "biggest drop-off"},
-		"blog":    {func(t *testing.T) string { return rig.RealLogs(t, "course/access.log.gz") }, "/,/hadoop-family-roadmap/", "biggest drop-off"},
-		"hostile": {func(t *testing.T) string { return write(t, t.TempDir()+"/log", hostile) }, strings.Join(hostileNames[:2], ","), hostileNames[0]},
+		"example": {func(t *testing.T) string { return example(t, "logs") }, "/,/cart,/checkout,/pay/done", "Visits are up", []string{"--from", "2026-06-16", "--goal", "event:purchase"}},
+		"blog":    {func(t *testing.T) string { return rig.RealLogs(t, "course/access.log.gz") }, "/,/hadoop-family-roadmap/", "biggest drop-off", nil},
+		"hostile": {func(t *testing.T) string { return write(t, t.TempDir()+"/log", hostile) }, strings.Join(hostileNames[:2], ","), hostileNames[0], []string{"--goal", hostileNames[0]}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			file := filepath.Join(t.TempDir(), "report.html")
-			clickmill(t, "report", load(t, c.logs(t)), "--html", file, "--funnel", c.funnel)
+			clickmill(t, append([]string{"report", load(t, c.logs(t)), "--html", file, "--funnel", c.funnel}, c.flags...)...)
 			browser, stop := chromedp.NewContext(allocator)
 			defer stop()
 			var mu sync.Mutex

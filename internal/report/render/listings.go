@@ -102,7 +102,7 @@ func (p page) Content() []listing {
 		return pageRow(page, page.PV, humanize.Comma(page.PV), humanize.Comma(page.UV), stay)
 	})
 	entered := withRows(listing{
-		ID: "entries", Title: "Entry pages", Columns: []string{"Entries", "Bounce rate"}, Length: p.Lengths.Entries,
+		ID: "entries", Title: "Entry pages", Columns: []string{"Entries", "Bounce"}, Length: p.Lengths.Entries,
 		About: "Where visits begin, and how many end there at once.",
 	}, p.Entries, func(page report.Page) row {
 		return pageRow(page, page.Entries, humanize.Comma(page.Entries), percent(share(page.Bounces, page.Entries)))
