@@ -3,7 +3,7 @@ package tables
 import (
 	"bytes"
 
-	"github.com/clickmill/clickmill/internal/urls"
+	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/jobs/sightings"
 )
 
@@ -34,26 +34,35 @@ var pageKeys = &keySource{kind: sightings.Page, input: FromVisits, start: func(i
 	in.events.subscribe(func(e *event) { sight(e.page) })
 }}
 
-// pathOf returns the path of a page, or the route of a single-page app. It leaves
-// out the host that --page-with-host adds. A page with no slash, like an app's screen, has none.
+// pathOf returns a page without its query, and without the host that --page-with-host adds.
+// It is nil for a page with no slash, such as the screen of an app.
 func pathOf(page []byte) []byte {
-	if route := bytes.IndexByte(page, '#'); route >= 0 {
-		page = page[route+1:]
-	}
-	page = urls.Path(page)
+	page = bytesutil.Before(page, '?')
 	if start := bytes.IndexByte(page, '/'); start >= 0 {
 		return page[start:]
 	}
 	return nil
 }
 
+// isName reports whether a part of a path is a folder or a file, rather than the mark before a single-page app's route.
+func isName(part []byte) bool {
+	return len(part) > 0 && string(part) != "#" && string(part) != "#!"
+}
+
 func sectionOf(page []byte) []byte {
 	path := pathOf(page)
-	if path == nil {
-		return nil
+	for start := 0; start < len(path); {
+		part := bytesutil.Before(path[start+1:], '/')
+		end := start + 1 + len(part)
+		if end == len(path) { // no slash follows, so it is no folder
+			return path[:1]
+		}
+		if isName(part) {
+			return path[start:end]
+		}
+		start = end
 	}
-	folderLength := bytes.IndexByte(path[1:], '/')
-	return path[:1+max(folderLength, 0)]
+	return nil
 }
 
 func depthOf(page []byte) (depth int64) {
@@ -61,8 +70,8 @@ func depthOf(page []byte) (depth int64) {
 	if path == nil {
 		return 1
 	}
-	for name := range bytes.SplitSeq(path, []byte("/")) {
-		if len(name) > 0 {
+	for part := range bytes.SplitSeq(path, []byte("/")) {
+		if isName(part) {
 			depth++
 		}
 	}
