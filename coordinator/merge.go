@@ -139,6 +139,7 @@ func (a *attempt) forgetPrunedKeys(ctx context.Context) error {
 
 // tidySightings drops the sightings that nothing else will replace: all of them if no
 // chosen table needs any, and in a rebuild the damaged ones of pruned days, which have no lines to restore them from.
+// It also anonymizes those that stay.
 func (a *attempt) tidySightings(ctx context.Context, chosen tables.Set) error {
 	m := a.manifest
 	if !a.recomputeAll {
@@ -165,5 +166,5 @@ func (a *attempt) tidySightings(ctx context.Context, chosen tables.Set) error {
 			stored.Segments = slices.DeleteFunc(slices.Clone(stored.Segments), func(s model.Segment) bool { return damaged[s.Key] != "" })
 		}
 	}
-	return nil
+	return a.anonymizePrunedSightings(ctx)
 }

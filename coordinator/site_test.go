@@ -21,6 +21,9 @@ func TestTheSiteIsFoundByWhicheverRunCanTell(t *testing.T) {
 	backfill.Inputs = append(backfill.Inputs, assets)
 	run(t, environment(), backfill)
 	want := tablesOf(t, backfill.Output)
+	if visits := want["ods_click_stream_visit"]; len(visits) != 1 || !strings.Contains(visits[0], "|Direct|") {
+		t.Errorf("the internal referer is a source: %q", visits)
+	}
 
 	for _, order := range [][]string{{pages, assets}, {assets, pages}} {
 		location := tempDir(t)

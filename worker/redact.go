@@ -9,11 +9,16 @@ import (
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/store"
+	"github.com/clickmill/clickmill/jobs/sightings"
+	"github.com/clickmill/clickmill/shuffle/segment"
 )
 
-// A RedactTask copies files of rejected lines, without their secrets.
+// A RedactTask copies state that a reshard does not reach, without what the settings hide.
 type RedactTask struct {
-	Keys []string `json:"keys"`
+	Keys []string `json:"keys,omitempty"` // of files of rejected lines
+	// Sightings are segments of one Day whose visitors get pseudonyms.
+	Sightings []segment.Input `json:"sightings,omitempty"`
+	Day       model.Day       `json:"day,omitzero"`
 }
 
 // A RejectsCopy is what a RedactTask has made of one file. It is zero if someone has deleted the file.
@@ -23,6 +28,9 @@ type RejectsCopy struct {
 }
 
 func (a *attempt) redact(task *RedactTask) error {
+	if len(task.Sightings) > 0 {
+		return a.anonymizeSightings(task)
+	}
 	a.result.Redacted = map[string]RejectsCopy{}
 	for _, key := range task.Keys {
 		chunk := source.Chunk{Rejects: a.Keys().Rejects()}
@@ -35,6 +43,25 @@ func (a *attempt) redact(task *RedactTask) error {
 		a.result.Redacted[key] = RejectsCopy{Key: chunk.Rejects, CRC32C: chunk.RejectsCRC32C}
 	}
 	return nil
+}
+
+func (a *attempt) anonymizeSightings(task *RedactTask) error {
+	settings := a.Settings
+	if err := settings.CheckSecret(); err != nil {
+		return err
+	}
+	writer := segment.NewWriter(a.ctx, a.store, a.memory/4*3, a.Keys().Sightings)
+	err := segment.NewReader(a.store, a.memory/4).Scan(a.ctx, task.Sightings, segment.Everything, func(e *segment.Entry) {
+		if sightings.Kind(e.Subkey[0]) == sightings.User {
+			e.Key = a.rules.Pseudonym(e.Key)
+		}
+		writer.Add(task.Day, segment.Bucket(e.Key), e)
+	})
+	if err != nil {
+		return err
+	}
+	a.result.Sightings, err = writer.Close()
+	return err
 }
 
 // redactFile copies the file at key to the one that chunk names.

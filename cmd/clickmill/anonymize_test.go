@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -121,5 +122,26 @@ func TestAnonymizingHashesTheFieldsOfUID(t *testing.T) {
 	tabletest.CheckDone(t, storetest.Open(t, warehouse), want)
 	if found := rig.FilesWith(t, warehouse, personalTexts...); len(found) > 0 || len(want["dws_user_duration"]) != 3 {
 		t.Errorf("ids are in %q, and the visitors are %q", found, want["dws_user_duration"])
+	}
+}
+
+func TestAnonymizingAPrunedWarehouseKeepsFirstDays(t *testing.T) {
+	t.Setenv(settings.SecretVariable, "the key")
+	warehouse := t.TempDir()
+	returning := strings.ReplaceAll(at("/a@10:00", "/a@10:00+9"), "192.0.2.1", "192.0.2.171")
+	runTo(t, 0, warehouse, "--input", saved(t, returning+from("192.0.2.172")))
+	if code := execute(t.Context(), list{"prune", warehouse, "--before", "2024-03-10"}, io.Discard, io.Discard); code != 0 {
+		t.Fatalf("prune exits with %d", code)
+	}
+	before := tabletest.Read(t, storetest.Open(t, warehouse))
+	runTo(t, 0, warehouse, "--rebuild", "--anonymize")
+	after := tabletest.Read(t, storetest.Open(t, warehouse))
+	for _, name := range (list{"dw_active_users", "dw_retention"}) {
+		if len(before[name]) == 0 || !slices.Equal(before[name], after[name]) {
+			t.Errorf("%s was %q, and is %q", name, before[name], after[name])
+		}
+	}
+	if found := rig.FilesWith(t, warehouse, personalTexts...); len(found) > 0 {
+		t.Errorf("addresses are in %q", found)
 	}
 }

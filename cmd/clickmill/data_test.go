@@ -22,6 +22,12 @@ func TestABlogsLogWithDefaultFlags(t *testing.T) {
 			t.Errorf("%s is a page view", request)
 		}
 	}
+	o.expect(t, `says: "site_found": "fens.me"`)
+	for _, source := range project(o.tables, "ods_click_stream_visit", "source") {
+		if strings.Contains(source, "fens.me") {
+			t.Errorf("%s is a source of its own traffic", source)
+		}
+	}
 	pageViews := project(o.tables, "ods_click_stream_visit", "pagevisits")
 	visits := len(pageViews)
 	bounces := len(slices.DeleteFunc(pageViews, func(n string) bool { return n != "1" }))
