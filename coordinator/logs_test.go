@@ -173,7 +173,7 @@ func (w world) hits() (hits []hit) {
 	return hits
 }
 
-// vary gives lines other devices, sources and sites.
+// vary gives lines other devices, sources, sites and kinds of request.
 func (w world) vary(hits []hit) {
 	r := rand.New(rand.NewPCG(w.Seed, 3))
 	for i := range hits {
@@ -183,6 +183,9 @@ func (w world) vary(hits []hit) {
 		}
 		if h.request == "/b" {
 			h.request = pick(r, "/b", "/blog/post", campaignPage)
+		}
+		if h.request == "/a" && !w.Events {
+			h.request = pick(r, "/a", "/%61", "/a;jsessionid=REDACTED", "/index.php?x=1&p=7", "/guide.pdf", "/api/cart")
 		}
 		if h.referer != referers[0] {
 			h.referer = pick(r, referers[1:]...)

@@ -56,6 +56,7 @@ func (w world) lines(files [][]hit) (lines []line) {
 		}
 		l := line{hit: h, uid: h.user, day: h.at.Format("20060102"), clock: h.at.Format(time.DateTime)}
 		l.page = strings.TrimPrefix(h.request[:strings.IndexAny(h.request+"?", "?#")], "https://"+h.host)
+		l.page = cmp.Or(map[string]string{"/%61": "/a", "/a;jsessionid=REDACTED": "/a", "/index.php?x=1&p=7": "/index.php?p=7"}[h.request], l.page)
 		if h.user == "-" {
 			l.uid = h.addr
 		}
@@ -68,6 +69,10 @@ func (w world) lines(files [][]hit) (lines []line) {
 			l.reason = "status"
 		case strings.HasSuffix(l.page, ".css"):
 			l.reason = "asset"
+		case strings.HasSuffix(l.page, ".pdf"):
+			l.reason = "download"
+		case strings.HasPrefix(l.page, "/api/"):
+			l.reason = "background"
 		case strings.Contains(h.agent, "bot-"):
 			l.reason = "bot"
 		}
