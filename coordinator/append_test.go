@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/clickmill/clickmill/coordinator"
+	"github.com/clickmill/clickmill/coordinator/reconcile"
 	"github.com/clickmill/clickmill/internal/store/storetest"
 	"github.com/clickmill/clickmill/internal/tabletest"
 )
@@ -69,7 +70,7 @@ func TestHourlyRunsAppendUntilTheDayIsCompleteAndThenMerge(t *testing.T) {
 
 func TestARunThatTakesLinesOutWritesTheDayAgain(t *testing.T) {
 	h := newHourly(t)
-	h.ChangedFiles = coordinator.ReplaceChanged
+	h.ChangedFiles = reconcile.ReplaceChanged
 	h.load(1, "/a")
 	h.load(2, "/wrong")
 	if files := h.load(2, "/corrected"); len(files) != 1 {

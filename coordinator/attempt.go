@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/clickmill/clickmill/coordinator/plan"
+	"github.com/clickmill/clickmill/coordinator/reconcile"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/warehouse"
@@ -21,13 +22,14 @@ type attempt struct {
 	isLast    bool          // no attempt will follow, so a file that keeps changing is left out
 
 	// What the phases hand on to later ones.
-	summary        Summary           // the run's, once this attempt has committed
-	recomputeAll   bool              // for a rebuild, a migration or a site that was found
-	siteVotes      rules.SiteVotes   // of the stored lines, if they were resharded
-	changedLines   source.StatsByDay // the lines that have come or gone
-	openDays       plan.OpenDays     // as they were before the attempt
-	toRepair       map[int64]bool    // the ids of the sources to read again, because their stored lines are damaged
-	setAside       []model.Segment   // damaged, and so out of the manifest while the logs are read
+	summary        Summary            // the run's, once this attempt has committed
+	recomputeAll   bool               // for a rebuild, a migration or a site that was found
+	siteVotes      rules.SiteVotes    // of the stored lines, if they were resharded
+	changedLines   source.StatsByDay  // the lines that have come or gone
+	openDays       plan.OpenDays      // as they were before the attempt
+	baseline       reconcile.Baseline // the sources, as they were before the attempt
+	toRepair       map[int64]bool     // the ids of the sources to read again, because their stored lines are damaged
+	setAside       []model.Segment    // damaged, and so out of the manifest while the logs are read
 	restitchedDays []model.Day
 	needsCommit    bool
 	needsAnother   bool // attempt, even if this one succeeds
@@ -36,12 +38,15 @@ type attempt struct {
 // runPhases runs the phases in order. One that has nothing to do returns at once.
 func (a *attempt) runPhases(ctx context.Context) error {
 	a.openDays = plan.NewOpenDays(a.manifest, a.rules)
+	a.baseline = reconcile.BaselineOf(a.manifest)
 	for _, phase := range []func(context.Context) error{
 		a.setDamageAside,
 		a.reshard,
 		a.redactRejects,
 		a.loadLogs,
+		a.forget,
 		a.putDamageBack,
+		a.findOverlaps,
 		a.findSite,
 		a.stitch,
 		a.rememberGeo,
@@ -53,23 +58,6 @@ func (a *attempt) runPhases(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
-}
-
-// loadLogs stores what is new in the listed files, and decides which lines count from now on.
-func (a *attempt) loadLogs(ctx context.Context) error {
-	arrivals, err := a.recognize(ctx, a.files)
-	if err != nil {
-		return err
-	}
-	if err := a.shard(ctx, arrivals); err != nil {
-		return err
-	}
-	if err := a.settle(ctx, arrivals, a.files); err != nil {
-		return err
-	}
-	a.summary.countFiles(arrivals, len(a.files), a.manifest.LeftOut)
-	a.warnOfFlags(a.files, &a.summary.Stats)
 	return nil
 }
 

@@ -259,6 +259,11 @@ func (l *ledger) pretend(task *worker.Task, u *usage) (r worker.Result) {
 	switch {
 	case task.Shard != nil:
 		return l.pretendToShard(task.Shard, u)
+	case task.Overlap != nil: // the files share seconds, and no lines
+		for _, in := range task.Overlap.Counted {
+			u.read(in.Key, 2, in.Bucketed*shardBytes)
+		}
+		u.cpu = float64(task.Cost) / 1e9
 	case task.Sessionize != nil:
 		s, lines := task.Sessionize, int64(0)
 		_, memory := worker.Resources{Workers: podCores, Memory: podMemory}.Share(l)
@@ -318,7 +323,7 @@ func (l *ledger) pretendToShard(task *worker.ShardTask, u *usage) (r worker.Resu
 		u.cpu += lines * shardSeconds
 		number, _ := strconv.ParseInt(split.URL[len(split.URL)-7:], 10, 64)
 		second, label := march5.Unix()+number*seconds/objects, int64(i+1)
-		span := source.DayStats{Day: model.DayOf(second), Lines: lines, Kinds: 1 << model.AccessLog, Earliest: second, Latest: second + seconds/objects, Sum: rand.Uint64()}
+		span := source.DayStats{Day: model.DayOf(second), Lines: lines, Kinds: 1 << model.AccessLog, Earliest: second, Latest: second + seconds/objects, Sum: rand.Uint64(), TextSum: rand.Uint64()}
 		r.Splits = append(r.Splits, worker.SplitResult{
 			Head:   source.Extent{To: 4096, Digest: rand.Uint64()},
 			First:  &source.First{Stamp: model.Stamp{Nanos: second * 1e9, Zoning: model.WithOffset}, Digest: rand.Uint64()},

@@ -3,6 +3,7 @@ package coordinator
 import (
 	"context"
 
+	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/warehouse"
 )
 
@@ -25,18 +26,18 @@ func PlanRun(ctx context.Context, env Environment, o RunOptions) (*DryRun, error
 	if err != nil {
 		return nil, err
 	}
-	var arrivals []*arrival
+	var unread []source.Split
 	err = warehouse.Read(ctx, r.store, func(v warehouse.Snapshot) (err error) {
-		if _, err = r.resolveSettings(&v.Header); err == nil {
-			arrivals, err = (&attempt{run: r, manifest: v.Manifest, isLast: true}).recognize(ctx, files)
+		if _, err := r.resolveSettings(&v.Header); err != nil {
+			return err
 		}
+		a := &attempt{run: r, manifest: v.Manifest, files: files}
+		unread, err = a.newReconciler().Recognize(ctx, a.forEachFile)
 		return err
 	})
 	dry := &DryRun{Files: []PlannedRead{}}
-	for _, a := range arrivals {
-		if a.source == nil {
-			dry.Files = append(dry.Files, PlannedRead{a.URL, a.Size, a.rest().From})
-		}
+	for _, split := range unread {
+		dry.Files = append(dry.Files, PlannedRead{split.URL, split.Size, split.From})
 	}
 	dry.Unchanged = len(files) - len(dry.Files)
 	return dry, err

@@ -36,6 +36,10 @@ type Executor interface {
 
 // execute runs one phase, and calls take with each task's result, in their order.
 func (a *attempt) execute(ctx context.Context, phase string, tasks []worker.Task, take func(task int, result *worker.Result)) error {
+	return a.executeOn(ctx, a.Executor, phase, tasks, take)
+}
+
+func (a *attempt) executeOn(ctx context.Context, executor Executor, phase string, tasks []worker.Task, take func(task int, result *worker.Result)) error {
 	if len(tasks) == 0 {
 		return nil
 	}
@@ -54,7 +58,7 @@ func (a *attempt) execute(ctx context.Context, phase string, tasks []worker.Task
 		a.Progress.Phase(phase, len(tasks))
 		progress = a.Progress.Done
 	}
-	if err := a.Executor.Execute(ctx, plan, progress); err != nil {
+	if err := executor.Execute(ctx, plan, progress); err != nil {
 		return err
 	}
 	for first := 0; first < len(tasks); first += requestsAtOnce {

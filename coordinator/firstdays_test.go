@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/clickmill/clickmill/coordinator"
+	"github.com/clickmill/clickmill/coordinator/reconcile"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/store/storetest"
@@ -36,7 +37,7 @@ type season struct {
 
 func newSeason(outer *testing.T, t failer, seed uint64) *season {
 	s := &season{outer: outer, options: options(tempDir(t), tempDir(t)), random: rand.New(rand.NewPCG(seed, 4)), loaded: map[int][]hit{}}
-	s.options.ChangedFiles = coordinator.ReplaceChanged
+	s.options.ChangedFiles = reconcile.ReplaceChanged
 	return s
 }
 

@@ -39,20 +39,16 @@ type Logs struct {
 	Settings settings.Settings
 }
 
-// What to do when a name holds other content for the same stretch of time. By default it is left out.
-const (
-	ReplaceChanged = "replace"
-	AddChanged     = "add"
-)
-
 // RunOptions are the flags of a run.
 type RunOptions struct {
 	Logs
 	Output       string
 	MaxRejected  float64 // a share of a file's lines
-	ChangedFiles string
+	ChangedFiles string  // reconcile.ReplaceChanged or reconcile.AddChanged; any other value leaves an edited file out
 	Rebuild      bool
 	Lock         warehouse.LockOptions
+	// GeoDB is --geo-db. If it is nil, the run uses the database that the warehouse remembers.
+	GeoDB *string
 	// Inherited names the settings to take from the warehouse, if it exists.
 	Inherited []string
 
@@ -61,6 +57,8 @@ type RunOptions struct {
 	Shards    int
 	SplitSize int64
 	Progress  Progress
+
+	forgetFiles []string // see ForgetFiles
 }
 
 // Progress is told how a run is getting on.

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/clickmill/clickmill/coordinator/local"
+	"github.com/clickmill/clickmill/coordinator/reconcile"
 	"github.com/clickmill/clickmill/internal/model"
-	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/warehouse"
 )
@@ -38,13 +38,16 @@ func Prune(ctx context.Context, env Environment, location string, before model.D
 			}
 			if d.Day < m.Horizon() {
 				d.Segments = nil
+				d.Repeats = warehouse.Repeats{}
 				d.Stitched = warehouse.Stitched{}
 			}
 		}
-		for _, s := range m.Sources {
-			expire(s, m.Horizon())
+		for id, s := range m.Sources {
+			m.Sources[id] = s.From(m.Horizon())
 		}
-		forgetUnlistedFiles(m, previous-gracePeriod)
+		if _, err := m.Apply(reconcile.ForgetUnlisted(m, previous-gracePeriod)); err != nil {
+			return err
+		}
 		if err := w.Commit(ctx, m); err != nil {
 			return err
 		}
@@ -64,44 +67,9 @@ func newPruneAttempt(env Environment, s store.Store, w *warehouse.Warehouse, m *
 	return &attempt{run: r, warehouse: w, manifest: m}
 }
 
-// expire forgets a source's lines before the horizon. Its digests stay, so that it isn't read again.
-func expire(s *source.Source, horizon model.Day) {
-	left := false
-	for i := range s.Chunks {
-		chunk := &s.Chunks[i]
-		if len(chunk.Days) > 0 && chunk.Days[0].Day < horizon {
-			chunk.Days = slices.DeleteFunc(slices.Clone(chunk.Days), func(span source.DayStats) bool { return span.Day < horizon })
-		}
-		if left = left || len(chunk.Days) > 0; len(chunk.Days) == 0 && chunk.Parsed > 0 {
-			chunk.Rejects = ""
-		}
-	}
-	if !left && s.First != nil {
-		s.Live, s.First = false, nil
-	}
-}
-
 // forgetDroppedDays removes the days before limit whose partitions are all deleted.
 // Until then they are kept so that ddl can drop them from a metastore.
 func forgetDroppedDays(m *warehouse.Manifest, limit model.Day) {
 	inUse := func(p *warehouse.Partition) bool { return !p.Dropped || p.Pending }
 	maps.DeleteFunc(m.Days, func(day model.Day, d *warehouse.Day) bool { return day < limit && !d.Has(inUse) })
-}
-
-// forgetUnlistedFiles removes the files that have no lines left and that no run has
-// listed since limit. A file that runs still list is kept, or they would read it again.
-func forgetUnlistedFiles(m *warehouse.Manifest, limit model.Day) {
-	named := map[int64]bool{}
-	for url, name := range m.Names {
-		if name.ListedAt == 0 && m.Sources[name.Source].First == nil {
-			name.ListedAt = m.Pruned
-			m.Names[url] = name
-		}
-		if name.ListedAt != 0 && name.ListedAt < limit {
-			delete(m.Names, url)
-			continue
-		}
-		named[name.Source] = true
-	}
-	maps.DeleteFunc(m.Sources, func(id int64, s *source.Source) bool { return s.First == nil && !named[id] })
 }

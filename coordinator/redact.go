@@ -22,7 +22,7 @@ func (a *attempt) redactRejects(ctx context.Context) error {
 		return nil
 	}
 	chunksByKey := map[string][]*source.Chunk{}
-	for _, chunk := range liveChunks(a.manifest) {
+	for _, chunk := range a.manifest.LiveChunks() {
 		if chunk.Rejects != "" {
 			chunksByKey[chunk.Rejects] = append(chunksByKey[chunk.Rejects], chunk)
 		}

@@ -50,8 +50,9 @@ func (a *attempt) learnFrom(ctx context.Context, failure error) bool {
 	// The error of a worker in another process arrives as text.
 	isNamed := func(s model.Segment) bool { return strings.Contains(failure.Error(), a.store.URL(s.Key)) }
 	for _, d := range m.SortedDays() {
-		if i := slices.IndexFunc(d.Segments, isNamed); i >= 0 {
-			return a.learnOfSegment(ctx, m, d, d.Segments[i].Key)
+		segments := d.StoredLines()
+		if i := slices.IndexFunc(segments, isNamed); i >= 0 {
+			return a.learnOfSegment(ctx, m, d, segments[i].Key)
 		}
 	}
 	if a.damage.inDerivedState || !slices.ContainsFunc(m.StateSegments(), isNamed) {
@@ -68,7 +69,7 @@ func (a *attempt) learnOfSegment(ctx context.Context, m *warehouse.Manifest, d *
 		a.damage.neededDays[d.Day] = true
 		return isNews
 	}
-	suspects := d.Segments
+	suspects := d.StoredLines()
 	if len(a.damage.segments) > 0 { // the damage is widespread, so find all of it at once
 		suspects = m.StateSegments()
 	}
@@ -111,13 +112,11 @@ func (a *attempt) setDamageAside(ctx context.Context) error {
 }
 
 func (a *attempt) takeDamagedSegments() (damaged []model.Segment) {
+	isDamaged := func(s model.Segment) bool { return a.damage.segments[s.Key] != "" }
 	for _, d := range a.manifest.SortedDays() {
-		var intact []model.Segment
 		var keys []string
-		for _, s := range d.Segments {
-			if a.damage.segments[s.Key] == "" {
-				intact = append(intact, s)
-			} else {
+		for _, s := range d.StoredLines() {
+			if isDamaged(s) {
 				damaged = append(damaged, s)
 				keys = append(keys, s.Key)
 			}
@@ -125,7 +124,8 @@ func (a *attempt) takeDamagedSegments() (damaged []model.Segment) {
 		if !slices.Equal(keys, d.Damaged) {
 			a.needsCommit = true
 		}
-		d.Segments = intact
+		d.Segments = slices.DeleteFunc(d.Segments, isDamaged)
+		d.Repeats.Segments = slices.DeleteFunc(d.Repeats.Segments, isDamaged)
 		d.Damaged = nil
 	}
 	return damaged
@@ -141,8 +141,9 @@ func (a *attempt) putDamageBack(context.Context) error {
 	}
 	unrepaired := model.MapChunkIDs(a.setAside, func(id int64) int64 { return live[id] })
 	if len(unrepaired) > 0 && (a.changesSettings || a.manifest.NeedsMigration()) {
-		return model.Refusef("%s, so the new rules or settings can't be applied to its lines: restore it, "+
-			"or run with --rebuild and give these logs with --input:%s", a.damage.segments[unrepaired[0].Key], firstFew(logsIn(a.manifest, unrepaired)))
+		fault := a.damage.segments[unrepaired[0].Key]
+		return model.RefuseList(fault+", so the new rules or settings can't be applied to its lines: restore it, "+
+			"or run with --rebuild and give these logs with --input", logsIn(a.manifest, unrepaired))
 	}
 	for _, s := range unrepaired {
 		d := a.manifest.Day(s.Day)
@@ -155,20 +156,15 @@ func (a *attempt) putDamageBack(context.Context) error {
 
 // resumeOutdatedDays has the days that were held back computed again, once the damage near them is gone.
 func (a *attempt) resumeOutdatedDays() {
-	var stats source.StatsByDay
+	var resumed []model.Day
 	for day, d := range a.manifest.Days {
-		if !d.Outdated || a.isNearDamage(day) {
-			continue
+		if d.Outdated && !a.isNearDamage(day) {
+			resumed = append(resumed, day)
+			d.Outdated = false
+			a.needsCommit = true
 		}
-		if stats == nil {
-			stats = a.manifest.StatsByDay()
-		}
-		lines := stats[day]
-		lines.Day = day // even if it has none left
-		a.changedLines.Add(lines)
-		d.Outdated = false
-		a.needsCommit = true
 	}
+	a.markChanged(resumed)
 }
 
 // isNearDamage reports whether a day, or one that its visits can reach, is damaged.

@@ -18,10 +18,11 @@ func (a *attempt) reshard(ctx context.Context) error {
 	}
 	var tasks []worker.Task
 	for _, d := range a.manifest.SortedDays() {
-		tasks = append(tasks, plan.ReshardTasks(d.Segments)...)
+		tasks = append(tasks, plan.ReshardTasks(d.StoredLines())...)
 		d.Segments = nil
+		d.Repeats = warehouse.Repeats{} // findOverlaps finds them again
 	}
-	chunks := liveChunks(a.manifest)
+	chunks := a.manifest.LiveChunks()
 	// The tasks count each chunk's lines again. A chunk that they can't read whole keeps its counts.
 	unreadable := chunkIDsIn(a.setAside)
 	for id, chunk := range chunks {

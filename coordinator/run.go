@@ -20,7 +20,6 @@ const maxAttempts = 4
 // A run is one call of Run.
 type run struct {
 	RunOptions
-	flags   string // the digest of Reading
 	env     Environment
 	store   store.Store
 	summary *Summary
@@ -61,7 +60,7 @@ func startRun(ctx context.Context, env Environment, o RunOptions) (*run, []sourc
 	if err != nil {
 		return nil, nil, err
 	}
-	r := &run{RunOptions: o, env: env, flags: o.Reading.Digest(), store: s, summary: newSummary(s.URL(""))}
+	r := &run{RunOptions: o, env: env, store: s, summary: newSummary(s.URL(""))}
 	r.Warehouse = s.URL("")
 	if err := r.restoreRoot(ctx); err != nil {
 		return nil, nil, err
@@ -77,9 +76,9 @@ func startRun(ctx context.Context, env Environment, o RunOptions) (*run, []sourc
 }
 
 // checkWorkWithoutLogs refuses a run that has found no logs, unless it has other
-// work: a rebuild, a migration, or finishing what an earlier run began.
+// work: a rebuild, a migration, forgetting, or finishing what an earlier run began.
 func (r *run) checkWorkWithoutLogs(ctx context.Context) error {
-	if r.Rebuild {
+	if r.Rebuild || len(r.forgetFiles) > 0 {
 		return mustExist(ctx, r.store)
 	}
 	return warehouse.Read(ctx, r.store, func(v warehouse.Snapshot) error {

@@ -6,15 +6,18 @@ import (
 	"fmt"
 	"math/bits"
 	"path"
-	"slices"
 	"sync"
 
 	"github.com/clickmill/clickmill/coordinator/plan"
+	"github.com/clickmill/clickmill/coordinator/reconcile"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/worker"
 )
+
+// phaseRegroup follows the shard phase, only for logs with lines scattered over many days.
+const phaseRegroup = "regroup"
 
 // The text that one task of the shard phase reads.
 const (
@@ -34,56 +37,64 @@ func textOf(split source.Split) int64 {
 	return max(size-split.From, 0) + fileOverhead
 }
 
-// shard reads what is new in the arrivals into the shards, and gives each its source.
-func (p *attempt) shard(ctx context.Context, arrivals []*arrival) error {
-	unread := slices.DeleteFunc(slices.Clone(arrivals), func(a *arrival) bool { return a.source != nil })
-	tasks, err := p.planShard(ctx, unread)
+// shard has tasks read the parts of files that are new, and gives the reconciler their results.
+func (a *attempt) shard(ctx context.Context, r *reconcile.Reconciler, unread []source.Split) error {
+	tasks, err := a.planShard(ctx, unread)
 	if err != nil {
 		return err
 	}
 	var rotated error
 	var scattered []model.Segment
-	err = p.execute(ctx, phaseShard, tasks, func(task int, result *worker.Result) {
-		ids := map[int64]int64{}
+	err = a.execute(ctx, phaseShard, tasks, func(task int, result *worker.Result) {
 		for i, split := range tasks[task].Shard.Splits {
-			for unread[0].URL != split.URL {
-				unread = unread[1:]
-			}
-			if result.Splits[i].Changed && !p.isLast {
+			if result.Splits[i].Changed && !a.isLast {
 				rotated = fmt.Errorf("%s: %w", split.URL, store.ErrChanged)
 			}
-			p.addSplit(unread[0], split, &result.Splits[i], ids)
 		}
-		warehouseID := func(id int64) int64 { return ids[id] }
-		addSegments(p.manifest, model.MapChunkIDs(result.Segments, warehouseID))
-		scattered = append(scattered, model.MapChunkIDs(result.Scattered, warehouseID)...)
+		scattered = append(scattered, r.AddResult(tasks[task].Shard, result)...)
 	})
-	if err == nil && rotated == nil {
-		return p.regroup(ctx, scattered)
+	if err != nil {
+		return err
 	}
-	if err == nil && rotated != nil {
-		p.env.Log.Info("listing the logs again", "because", rotated)
+	if rotated != nil {
+		a.env.Log.Info("listing the logs again", "because", rotated)
+		return rotated
 	}
-	return cmp.Or(err, rotated)
+	return a.execute(ctx, phaseRegroup, plan.RegroupTasks(scattered), func(_ int, result *worker.Result) {
+		r.AddSegments(result.Segments)
+	})
+}
+
+// taskText returns how much text each task should read.
+func (a *attempt) taskText(unread []source.Split) int64 {
+	if a.SplitSize != 0 {
+		return a.SplitSize
+	}
+	var total int64
+	for _, split := range unread {
+		total += textOf(split)
+	}
+	even := total / int64(a.Executor.Slots()*plan.TasksPerSlot)
+	size := min(max(even, minTaskText), maxTaskText)
+	// A power of two, so that a run which finds a little more still makes the same tasks, and can resume.
+	return 1 << (bits.Len64(uint64(size)) - 1)
 }
 
 // planShard cuts large files into splits, and groups small ones.
-func (p *attempt) planShard(ctx context.Context, unread []*arrival) (tasks []worker.Task, err error) {
-	size := p.SplitSize
-	if size == 0 {
-		var total int64
-		for _, a := range unread {
-			total += textOf(a.rest())
+func (a *attempt) planShard(ctx context.Context, unread []source.Split) (tasks []worker.Task, err error) {
+	size := a.taskText(unread)
+	isLarge := func(split source.Split) bool { return split.Size-split.From >= size*3/2 }
+	var large []source.File
+	for _, split := range unread {
+		if isLarge(split) {
+			large = append(large, split.File)
 		}
-		// A power of two, so that a run which finds a little more still makes the same tasks, and can resume.
-		size = 1 << (bits.Len64(uint64(min(max(total/int64(p.Executor.Slots()*plan.TasksPerSlot), minTaskText), maxTaskText))) - 1)
 	}
-	var splittable sync.Map
-	large := slices.DeleteFunc(slices.Clone(unread), func(a *arrival) bool { return a.Size-a.rest().From < size*3/2 })
-	err = p.eachFile(ctx, large, func(ctx context.Context, reader *source.Reader, a *arrival) error {
-		can, err := reader.Splittable(ctx, a.File)
-		if can {
-			splittable.Store(a, true)
+	var splittable sync.Map // of URLs
+	err = a.forEachFile(ctx, large, func(ctx context.Context, reader *source.Reader, i int) error {
+		isSplittable, err := reader.Splittable(ctx, large[i])
+		if isSplittable {
+			splittable.Store(large[i].URL, true)
 		}
 		return err
 	})
@@ -94,55 +105,19 @@ func (p *attempt) planShard(ctx context.Context, unread []*arrival) (tasks []wor
 			tasks = append(tasks, worker.Task{Shard: &worker.ShardTask{}})
 		}
 		task := &tasks[len(tasks)-1]
-		task.Cost, task.Shard.Splits = task.Cost+cost, append(task.Shard.Splits, split)
+		task.Cost += cost
+		task.Shard.Splits = append(task.Shard.Splits, split)
 	}
-	for _, a := range unread {
-		rest := a.rest()
-		for _, can := splittable.Load(a); can && rest.Size-rest.From >= size*3/2; {
+	for _, rest := range unread {
+		_, isSplittable := splittable.Load(rest.URL)
+		for isSplittable && isLarge(rest) {
 			first := rest
 			first.To = rest.From + size
 			add(first)
-			rest.From, rest.Lines = first.To, source.UnknownLines
+			rest.From = first.To
+			rest.Lines = source.UnknownLines
 		}
 		add(rest)
 	}
 	return tasks, err
-}
-
-// addSplit adds what a split held to the source of its file, and notes in ids what its labels stand for.
-func (p *attempt) addSplit(a *arrival, split source.Split, result *worker.SplitResult, ids map[int64]int64) {
-	if a.source == nil {
-		a.source, a.notes = &source.Source{ID: p.manifest.NewID(), Name: a.URL, Extra: p.Reading.Extra, Flags: p.flags}, &worker.IngestStats{}
-		if a.base != nil {
-			if a.source.Head = a.base.Head; p.wasReadOtherwise(a.base) {
-				a.source.Flags = source.MixedFlags
-			}
-			if a.source.Chunks = slices.Clone(a.base.Ended()); source.CountsOf(a.source.Chunks).Parsed > 0 {
-				a.source.First = a.base.First
-			}
-		}
-	}
-	s := a.source
-	if result.Changed {
-		result.Unreadable = "it kept changing while it was being read"
-	}
-	if a.leftOut = cmp.Or(a.leftOut, result.Unreadable); a.leftOut != "" {
-		return
-	}
-	for i := range result.Stats.Rejects {
-		if split.Lines == source.UnknownLines {
-			result.Stats.Rejects[i].Line += source.CountsOf(s.Chunks).Lines()
-		}
-	}
-	a.notes.Add(&result.Stats)
-	if body := result.Chunks[0]; len(result.Chunks) == 1 && body.From == body.To && len(s.Chunks) > 0 {
-		return // no line begins in the split
-	}
-	for _, chunk := range result.Chunks {
-		ids[chunk.ID] = p.manifest.NewID()
-		chunk.ID = ids[chunk.ID]
-		s.Chunks = append(s.Chunks, chunk)
-	}
-	s.Head, s.First = result.Head, cmp.Or(s.First, result.First)
-	a.fresh = s.Chunks[len(s.Chunks)-len(a.fresh)-len(result.Chunks):]
 }

@@ -101,7 +101,10 @@ func Zone(ctx context.Context, env Environment, location string) (*time.Location
 func describe(m *warehouse.Manifest) *Status {
 	status := &Status{
 		Format: m.Format, Settings: map[string]string{}, PrunedBefore: m.Pruned, Days: []DayStatus{},
-		Rows: map[string]int64{}, FilesLeftOut: append([]warehouse.LeftOut{}, m.LeftOut...), DamagedDays: damagedDays(m),
+		Rows: map[string]int64{}, FilesLeftOut: []warehouse.LeftOut{}, DamagedDays: damagedDays(m),
+	}
+	for _, record := range m.LeftOut {
+		status.FilesLeftOut = append(status.FilesLeftOut, record.LeftOut)
 	}
 	if m.Settings == nil {
 		return status
@@ -121,7 +124,9 @@ func describe(m *warehouse.Manifest) *Status {
 		}
 	}
 	for _, d := range m.SortedDays() {
-		day := DayStatus{Day: d.Day, Published: d.Published(), Lines: stats[d.Day].Lines, Rows: map[string]int64{}}
+		status.LinesParsed -= d.Repeats.Lines
+		status.LinesSkipped += d.Repeats.Lines
+		day := DayStatus{Day: d.Day, Published: d.Published(), Lines: stats[d.Day].Lines - d.Repeats.Lines, Rows: map[string]int64{}}
 		day.Complete = day.Published && d.Day < firstOpen && !d.Outdated
 		for table, p := range d.Partitions {
 			if !p.Dropped {

@@ -1,10 +1,10 @@
 package coordinator
 
 import (
+	"github.com/clickmill/clickmill/coordinator/reconcile"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/publish"
 	"github.com/clickmill/clickmill/internal/settings"
-	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/warehouse"
 	"github.com/clickmill/clickmill/jobs/rules"
 	"github.com/clickmill/clickmill/worker"
@@ -17,7 +17,11 @@ type Summary struct {
 	FilesRead      int                 `json:"files_read"`
 	FilesUnchanged int                 `json:"files_unchanged"`
 	FilesLeftOut   []warehouse.LeftOut `json:"files_left_out"`
-	DamagedDays    []DamagedDay        `json:"damaged_days"`
+	// FilesReplaced are those whose old lines --changed-files replace has removed.
+	FilesReplaced []reconcile.Removal `json:"files_replaced,omitempty"`
+	// Overlaps are the pairs of files in which this run has found the same lines.
+	Overlaps    []reconcile.Overlap `json:"overlaps,omitempty"`
+	DamagedDays []DamagedDay        `json:"damaged_days"`
 
 	LinesRead     int64 `json:"lines_read"`
 	LinesParsed   int64 `json:"lines_parsed"`
@@ -43,6 +47,8 @@ type Summary struct {
 	SchemaChanged bool `json:"schema_changed"`
 
 	Stats worker.IngestStats `json:"-"`
+
+	forgotten []reconcile.Forgotten
 }
 
 func newSummary(url string) *Summary {
@@ -56,27 +62,42 @@ func (s *Summary) describeSettings(settings *settings.Settings) {
 	}
 }
 
-// countFiles takes in what a pass has read.
-func (s *Summary) countFiles(arrivals []*arrival, files int, leftOut []warehouse.LeftOut) {
-	for _, a := range arrivals {
-		if a.leftOut != "" || a.notes == nil || !a.source.Live && len(a.source.StatsByDay()) > 0 {
+// countFiles takes in what an attempt has read of the listed files.
+func (s *Summary) countFiles(files []*reconcile.File, listed int, decision *reconcile.Decision) {
+	for _, f := range files {
+		if f.State != reconcile.Loaded {
 			continue
 		}
-		counts := source.CountsOf(a.fresh)
 		s.FilesRead++
-		s.LinesRead, s.LinesRejected = s.LinesRead+counts.Lines(), s.LinesRejected+counts.Rejected
-		s.LinesParsed, s.LinesSkipped = s.LinesParsed+counts.Parsed-a.notes.Pruned, s.LinesSkipped+counts.Skipped+a.notes.Pruned
-		s.Stats.Add(a.notes)
+		s.LinesRead += f.Counts.Lines()
+		s.LinesParsed += f.Counts.Parsed - f.Stats.Pruned
+		s.LinesRejected += f.Counts.Rejected
+		s.LinesSkipped += f.Counts.Skipped + f.Stats.Pruned
+		s.Stats.Add(f.Stats)
 	}
 	s.Rejects = s.Stats.Rejects
 	s.Checks = s.Stats.Checks.Findings()
+	s.nameVerdicts()
+	s.FilesLeftOut = append([]warehouse.LeftOut{}, decision.LeftOut...)
+	s.FilesReplaced = append(s.FilesReplaced, decision.Replaced...)
+	s.FilesUnchanged = max(listed-s.FilesRead-len(s.FilesLeftOut), 0)
+}
+
+// countRepeats moves the lines that another file has too from the parsed ones to the skipped ones.
+func (s *Summary) countRepeats(search *reconcile.OverlapSearch) {
+	for verdict, lines := range search.Skipped {
+		s.Stats.Verdicts[verdict] -= lines
+		s.LinesParsed -= lines
+		s.LinesSkipped += lines
+	}
+	s.nameVerdicts()
+	s.Overlaps = append(s.Overlaps, search.Overlaps()...)
+}
+
+func (s *Summary) nameVerdicts() {
 	for verdict, lines := range s.Stats.Verdicts {
 		s.Parsed[rules.Verdict(verdict).String()] = lines
 	}
-	if s.FilesLeftOut = []warehouse.LeftOut{}; files > 0 {
-		s.FilesLeftOut = append(s.FilesLeftOut, leftOut...)
-	}
-	s.FilesUnchanged = max(files-s.FilesRead-len(s.FilesLeftOut), 0)
 }
 
 func (s *Summary) countRows(published []model.Day, m *warehouse.Manifest) {

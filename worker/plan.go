@@ -17,6 +17,7 @@ import (
 	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/warehouse"
 	"github.com/clickmill/clickmill/jobs/rules"
+	"github.com/clickmill/clickmill/worker/overlap"
 )
 
 // A Plan is the tasks of one phase. It holds no secret.
@@ -46,6 +47,7 @@ type Task struct {
 	Shard      *ShardTask      `json:"shard,omitempty"`
 	Reshard    *ReshardTask    `json:"reshard,omitempty"`
 	Redact     *RedactTask     `json:"redact,omitempty"`
+	Overlap    *overlap.Task   `json:"overlap,omitempty"`
 	Links      *LinksTask      `json:"links,omitempty"`
 	Stitch     *StitchTask     `json:"stitch,omitempty"`
 	Sessionize *SessionizeTask `json:"sessionize,omitempty"`
@@ -65,6 +67,7 @@ type Result struct {
 	Days      map[int64][]source.DayStats `json:"days,omitempty"`      // of resharded lines, by chunk
 	SiteVotes rules.SiteVotes             `json:"site_votes,omitzero"` // of resharded lines
 	Redacted  map[string]RejectsCopy      `json:"redacted,omitempty"`  // by the key of the original
+	Overlap   overlap.Result              `json:"overlap,omitzero"`
 	// StitchSum identifies the moves that a StitchTask has made: see warehouse.Stitched.
 	StitchSum uint64 `json:"stitch_sum,omitempty"`
 

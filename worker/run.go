@@ -115,6 +115,8 @@ func (a *attempt) run(task *Task) (err error) {
 		return a.redact(task.Redact)
 	case task.Reshard != nil:
 		return a.reshard(task.Reshard)
+	case task.Overlap != nil:
+		return a.overlap(task.Overlap)
 	case task.Links != nil:
 		return a.links(task.Links)
 	case task.Stitch != nil:

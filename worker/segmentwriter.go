@@ -32,7 +32,7 @@ type lineOrigin struct {
 // write stores a record that the rules have been applied to, and counts it in its chunk's days.
 func (w *segmentWriter) write(r *model.Record, origin lineOrigin, days *[]source.DayStats) {
 	var line source.DayStats
-	line.SetLine(r, source.Fingerprint(origin.digest, origin.offset))
+	line.SetLine(r, origin.digest, origin.offset)
 	if line.Day < w.horizon {
 		return
 	}
@@ -42,10 +42,6 @@ func (w *segmentWriter) write(r *model.Record, origin lineOrigin, days *[]source
 	if rules.IsAnonymous(r) {
 		line.Anonymous = 1
 	}
-	bucket := segment.Unkeyed
-	if r.Valid {
-		bucket = segment.Bucket(r.UID)
-	}
 	e := &w.entry
 	e.FromRecord(r)
 	e.ChunkID = origin.chunkID
@@ -54,7 +50,7 @@ func (w *segmentWriter) write(r *model.Record, origin lineOrigin, days *[]source
 	if w.scattered != nil && w.scattered.takes(line.Day) {
 		w.scattered.add(line.Day, e)
 	} else {
-		w.Add(line.Day, bucket, e)
+		w.Add(line.Day, segment.BucketOf(r), e)
 	}
 	source.AddDayStats(days, &line)
 }

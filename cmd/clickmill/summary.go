@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/clickmill/clickmill/coordinator"
+	"github.com/clickmill/clickmill/coordinator/reconcile"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/settings"
 	"github.com/clickmill/clickmill/internal/warehouse"
@@ -43,7 +44,7 @@ func describeRun(w io.Writer, s *coordinator.Summary, took time.Duration) {
 			}
 		}
 		fmt.Fprintf(w, "  %*s  rejected\t\n", width, count(s.LinesRejected))
-		fmt.Fprintf(w, "  %*s  skipped\tblank lines, headers, comments, pruned days\n", width, count(s.LinesSkipped))
+		fmt.Fprintf(w, "  %*s  skipped\tblank lines, headers, comments, repeats, pruned days\n", width, count(s.LinesSkipped))
 	}
 	if len(s.Days) == 0 {
 		fmt.Fprintf(w, "\nNo table in %s has changed.\n", s.Warehouse)
@@ -75,6 +76,8 @@ func describeRun(w io.Writer, s *coordinator.Summary, took time.Duration) {
 		fmt.Fprintf(w, "\n%s\n", finding)
 	}
 	describeNotes(w, &s.Stats)
+	describeOverlaps(w, s.Overlaps)
+	describeReplaced(w, s.FilesReplaced)
 	describeLeftOut(w, s.FilesLeftOut)
 	describeDamage(w, s.DamagedDays)
 	if s.SchemaChanged {
@@ -119,15 +122,33 @@ func describeNotes(w io.Writer, n *worker.IngestStats) {
 	}
 }
 
+func describeOverlaps(w io.Writer, overlaps []reconcile.Overlap) {
+	describeList(w, "Some files overlap. The lines that they share count once:", overlaps, func(o reconcile.Overlap) string {
+		return fmt.Sprintf("%s and %s: %s", o.Files[0], o.Files[1], plural(o.Lines, "line"))
+	})
+}
+
+func describeReplaced(w io.Writer, files []reconcile.Removal) {
+	describeList(w, "Replaced "+plural(len(files), "file")+" that had been edited:", files, func(file reconcile.Removal) string {
+		return fmt.Sprintf("%s: removed %s of its old version", file.URL, plural(file.Lines, "line"))
+	})
+}
+
 func describeLeftOut(w io.Writer, files []warehouse.LeftOut) {
+	heading := "Left out " + plural(len(files), "file") + ". Runs try again, and forget --file dismisses one:"
+	describeList(w, heading, files, func(file warehouse.LeftOut) string { return file.URL + ": " + file.Reason })
+}
+
+// describeList writes the first few items under a heading, if there are any.
+func describeList[T any](w io.Writer, heading string, items []T, describe func(T) string) {
 	const shown = 20
-	if len(files) > 0 {
-		fmt.Fprintf(w, "\nLeft out %s, which the next run tries again:\n", plural(len(files), "file"))
+	if len(items) > 0 {
+		fmt.Fprintf(w, "\n%s\n", heading)
 	}
-	for _, file := range files[:min(len(files), shown)] {
-		fmt.Fprintf(w, "  %s: %s\n", file.URL, file.Reason)
+	for _, item := range items[:min(len(items), shown)] {
+		fmt.Fprintf(w, "  %s\n", describe(item))
 	}
-	if len(files) > shown {
+	if len(items) > shown {
 		fmt.Fprintln(w, "  … --json lists them all")
 	}
 }

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"time"
@@ -65,7 +64,7 @@ func fileRanks(r *rules.Rules, sources []*source.Source) map[int64]int64 {
 		if a.time != b.time {
 			return cmp.Compare(a.time, b.time)
 		}
-		return cmp.Or(bytes.Compare(a.First.Start, b.First.Start), cmp.Compare(a.First.Digest, b.First.Digest))
+		return cmp.Compare(a.First.Digest, b.First.Digest)
 	}
 	slices.SortFunc(files, compare)
 	ranks := map[int64]int64{}

@@ -3,6 +3,7 @@ package model
 import (
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // A refusal is a failure that a retry won't cure: wrong usage, settings or input.
@@ -18,4 +19,13 @@ func Refusef(format string, args ...any) error {
 // IsRefusal reports whether err is, or wraps, an error made by Refusef.
 func IsRefusal(err error) bool {
 	return errors.As(err, new(refusal))
+}
+
+// RefuseList is a refusal that lists its first few items under its message, each on a line of its own.
+func RefuseList(message string, items []string) error {
+	const few = 10
+	if len(items) > few {
+		items = append(items[:few:few], fmt.Sprintf("and %d more", len(items)-few))
+	}
+	return Refusef("%s:\n  %s", message, strings.Join(items, "\n  "))
 }

@@ -22,20 +22,31 @@ type DayStats struct {
 	Anonymous int64 `json:"anonymous,omitempty"`
 	// Sum adds up the lines' Fingerprints, so that it is the same however they are cut into chunks.
 	Sum uint64 `json:"sum"`
+	// TextSum is the same for the same lines in any order, and with any line endings. Format 1 has none.
+	TextSum uint64 `json:"text_sum,omitempty"`
 }
 
-// Fingerprint stands for a line, by its digest, at a place in a file.
+// Fingerprint is a hash of a line's digest and its offset in its file.
 func Fingerprint(digest uint32, offset int64) uint64 {
 	high, low := bits.Mul64(uint64(digest)<<32^0x9E3779B97F4A7C15, uint64(offset)^0xD6E8FEB86659FD93)
 	return high ^ low
 }
 
-// SetLine makes it the span of one line.
-func (s *DayStats) SetLine(r *model.Record, fingerprint uint64) {
-	second, clock := r.Second(), r.Clock()
-	s.Day, s.Lines, s.Kinds, s.Sum = model.DayOf(clock), 1, 1<<r.Kind, fingerprint
-	s.Earliest, s.Latest, s.Clock = second, second, int32(clock%model.SecondsPerDay)
+// SetLine makes s describe one line, which has that digest and that offset in its file.
+func (s *DayStats) SetLine(r *model.Record, digest uint32, offset int64) {
+	clock := r.Clock()
+	s.Day = model.DayOf(clock)
+	s.Lines = 1
+	s.Kinds = 1 << r.Kind
+	s.Earliest = r.Second()
+	s.Latest = s.Earliest
+	s.Clock = int32(clock % model.SecondsPerDay)
+	s.Sum = Fingerprint(digest, offset)
+	s.TextSum = Fingerprint(digest, 0)
 }
+
+// Period returns the seconds from the earliest line to the latest.
+func (s DayStats) Period() Period { return Period{From: s.Earliest, To: s.Latest} }
 
 // Add takes in more lines of the day.
 func (s *DayStats) Add(more *DayStats) {
@@ -47,8 +58,13 @@ func (s *DayStats) Add(more *DayStats) {
 	s.Anonymous += more.Anonymous
 	secondClock := max(min(s.Clock, more.Clock), s.SecondClock(), more.SecondClock())
 	s.ClockLead = max(s.Clock, more.Clock) - secondClock
-	s.Lines, s.Kinds, s.Sum = s.Lines+more.Lines, s.Kinds|more.Kinds, s.Sum+more.Sum
-	s.Earliest, s.Latest, s.Clock = min(s.Earliest, more.Earliest), max(s.Latest, more.Latest), max(s.Clock, more.Clock)
+	s.Clock = max(s.Clock, more.Clock)
+	s.Lines += more.Lines
+	s.Kinds |= more.Kinds
+	s.Earliest = min(s.Earliest, more.Earliest)
+	s.Latest = max(s.Latest, more.Latest)
+	s.Sum += more.Sum
+	s.TextSum += more.TextSum
 }
 
 // SecondClock is the time of day of the second latest line, or -1 if there is only one.
@@ -59,56 +75,44 @@ func (s *DayStats) SecondClock() int32 {
 	return s.Clock - s.ClockLead
 }
 
-// AddDayStats takes a span into a list that has one for each day, in order.
+// AddDayStats adds lines to a list that has one element for each day, in order.
 func AddDayStats(list *[]DayStats, more *DayStats) {
 	at := len(*list) - 1
 	if at < 0 || (*list)[at].Day != more.Day {
 		var found bool
-		if at, found = slices.BinarySearchFunc(*list, more.Day, func(s DayStats, day model.Day) int { return int(s.Day - day) }); !found {
+		at, found = slices.BinarySearchFunc(*list, more.Day, func(s DayStats, day model.Day) int { return int(s.Day - day) })
+		if !found {
 			*list = slices.Insert(*list, at, DayStats{})
 		}
 	}
 	(*list)[at].Add(more)
 }
 
-// StatsByDay are spans by day.
+// TotalOf sums up the stored lines of some chunks over all their days. Its Day and its clocks mean nothing.
+func TotalOf(chunks []Chunk) (total DayStats) {
+	for i := range chunks {
+		for j := range chunks[i].Days {
+			total.Add(&chunks[i].Days[j])
+		}
+	}
+	return total
+}
+
+// StatsByDay sums up lines for each day.
 type StatsByDay map[model.Day]DayStats
 
-// Add takes in a span.
+// Add takes in more lines of one day.
 func (s StatsByDay) Add(more DayStats) {
-	span := s[more.Day]
-	span.Add(&more)
-	s[more.Day] = span
+	stats := s[more.Day]
+	stats.Add(&more)
+	s[more.Day] = stats
 }
 
-// AddChunks takes in the spans of chunks.
+// AddChunks takes in the stored lines of some chunks.
 func (s StatsByDay) AddChunks(chunks []Chunk) {
 	for i := range chunks {
-		for _, span := range chunks[i].Days {
-			s.Add(span)
+		for _, stats := range chunks[i].Days {
+			s.Add(stats)
 		}
 	}
-}
-
-// Range returns the first and the last instant.
-func (s StatsByDay) Range() (earliest, latest int64) {
-	var all DayStats
-	for _, span := range s {
-		all.Add(&span)
-	}
-	return all.Earliest, all.Latest
-}
-
-// ShareWithin estimates the share of the lines that lie in the times that other
-// covers. Going by days keeps one line with a wild clock from stretching those.
-func (s StatsByDay) ShareWithin(other StatsByDay) float64 {
-	var within, all float64
-	for day, a := range s {
-		all += float64(a.Lines)
-		if b, found := other[day]; found {
-			overlap := max(min(a.Latest, b.Latest)-max(a.Earliest, b.Earliest)+1, 0)
-			within += float64(a.Lines) * float64(overlap) / float64(a.Latest-a.Earliest+1)
-		}
-	}
-	return within / max(all, 1)
 }

@@ -2,43 +2,49 @@ package source
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/clickmill/clickmill/internal/model"
 )
 
-// A Source is a content that has been read, whatever its names. It never
-// changes: a file that grows is a new source, which shares the old one's chunks.
+// A Source is the content of a file that has been read, under whatever names. Its
+// text never changes: a file that grows becomes a new source, which shares the old one's chunks.
 type Source struct {
 	ID   int64  `json:"id"`
 	Name string `json:"name"` // the URL that it was read from, for messages
-	// Live sources are those whose lines are in the tables. Others are kept only
-	// while a name holds them: a live source begins with all their lines.
-	Live   bool     `json:"live,omitempty"`
-	Head   Extent   `json:"head"`
-	First  *First   `json:"first,omitempty"` // nil if no line parsed
-	Extra  []string `json:"extra,omitempty"` // the fields that were kept for --uid
-	Flags  string   `json:"flags,omitempty"` // the Digest of the Options that it was read with, or MixedFlags
-	Chunks []Chunk  `json:"pieces"`
+	// Live says that its lines are in the tables. Otherwise a live source begins with all of
+	// them, or they have been pruned, and it is kept only to recognize the files that hold it.
+	Live  bool     `json:"live,omitempty"`
+	Head  Extent   `json:"head"`
+	First *First   `json:"first,omitempty"` // nil if no line parsed, or all are pruned
+	Extra []string `json:"extra,omitempty"` // the fields that were kept for --uid
+	Flags string   `json:"flags,omitempty"` // the Digest of the Options that it was read with, or MixedFlags
+	// ReaderVersion is the oldest that any of its lines were parsed by. That of release 0.1 is 0.
+	ReaderVersion int     `json:"reader_version,omitempty"`
+	Chunks        []Chunk `json:"pieces"`
 }
+
+// ReaderVersion is raised when the parsers store more of a line than they did.
+// A rebuild then reads again the files that an older version has read.
+const ReaderVersion = 1
 
 // MixedFlags are the Flags of a source whose chunks were read in different ways.
 const MixedFlags = "mixed"
 
-// An Extent is a stretch of a file's text.
+// An Extent is a range of a file's text.
 type Extent struct {
 	From   int64  `json:"from,omitempty"`
 	To     int64  `json:"to"`
 	Digest uint64 `json:"digest"`
 }
 
-// A Chunk is lines that were read together, and that count or don't together.
-// Its ID is the label of their entries in the shards.
+// A Chunk is a range of a file's lines that one task has read. Each stored line has the ID of its chunk.
 type Chunk struct {
 	ID int64 `json:"id"`
 	Extent
-	// A tail is a last line with no line ending. If the file grows, it is withdrawn and read again.
+	// Tail says that it is a last line with no line ending. If the file grows, that line is dropped and read again.
 	Tail bool `json:"tail,omitempty"`
 	Counts
 	Rejects       string     `json:"rejects,omitempty"`        // the key of the rejected lines
@@ -56,12 +62,14 @@ type Counts struct {
 	Skipped  int64 `json:"skipped,omitempty"`
 }
 
-// Lines is the number of all.
+// Lines counts all of them.
 func (c Counts) Lines() int64 { return c.Parsed + c.Rejected + c.Skipped }
 
 // Add counts more lines.
 func (c *Counts) Add(more Counts) {
-	c.Parsed, c.Rejected, c.Skipped = c.Parsed+more.Parsed, c.Rejected+more.Rejected, c.Skipped+more.Skipped
+	c.Parsed += more.Parsed
+	c.Rejected += more.Rejected
+	c.Skipped += more.Skipped
 }
 
 // A Zoned is a line with its offset from UTC, as logged.
@@ -76,7 +84,6 @@ type First struct {
 	Stamp    model.Stamp `json:"stamp"`
 	Received model.Stamp `json:"received,omitzero"`
 	Offset   int64       `json:"offset,omitempty"`
-	Start    []byte      `json:"-"`      // always empty
 	Digest   uint64      `json:"digest"` // of the whole line
 }
 
@@ -96,6 +103,35 @@ func (s *Source) Ended() []Chunk {
 	return s.Chunks
 }
 
+// EndedSize is the length of the text before the tail.
+func (s *Source) EndedSize() int64 {
+	ended := s.Ended()
+	return ended[len(ended)-1].To
+}
+
+// HasLines reports whether some lines in the tables are the source's.
+func (s *Source) HasLines() bool { return s.Live && s.First != nil }
+
+// From returns the source without its lines before a day. Its digests stay, so that its file is still recognized.
+func (s *Source) From(horizon model.Day) *Source {
+	kept := *s
+	kept.Chunks = slices.Clone(s.Chunks)
+	for i := range kept.Chunks {
+		chunk := &kept.Chunks[i]
+		for len(chunk.Days) > 0 && chunk.Days[0].Day < horizon {
+			chunk.Days = chunk.Days[1:]
+		}
+		if len(chunk.Days) == 0 && chunk.Parsed > 0 {
+			chunk.Rejects = ""
+		}
+	}
+	if kept.First != nil && TotalOf(kept.Chunks).Lines == 0 {
+		kept.Live = false
+		kept.First = nil
+	}
+	return &kept
+}
+
 // CountsOf adds up the counts of chunks.
 func CountsOf(chunks []Chunk) (sum Counts) {
 	for i := range chunks {
@@ -104,11 +140,11 @@ func CountsOf(chunks []Chunk) (sum Counts) {
 	return sum
 }
 
-// StatsByDay returns when the source's lines happened.
+// StatsByDay sums up the source's stored lines.
 func (s *Source) StatsByDay() StatsByDay {
-	spans := StatsByDay{}
-	spans.AddChunks(s.Chunks)
-	return spans
+	stats := StatsByDay{}
+	stats.AddChunks(s.Chunks)
+	return stats
 }
 
 // A Place is where a line is.

@@ -16,7 +16,7 @@ type Manifest struct {
 	Names   map[string]Name // by URL
 	Sources map[int64]*source.Source
 	Days    map[model.Day]*Day
-	LeftOut []LeftOut // by the last run
+	LeftOut []LeftOutRecord // in the order of SortLeftOut
 
 	unpartitioned Day // see the method Day
 	rewriteParts  bool
@@ -52,16 +52,34 @@ func (h *Header) NewID() int64 {
 type Name struct {
 	URL     string `json:"url"`
 	Version string `json:"version"`
-	Source  int64  `json:"source"`
+	Source  int64  `json:"source"` // or Withdrawn
 	// ListedAt is set once the file has no lines left in the warehouse. It is the
 	// value that Pruned had when a run last listed the file.
 	ListedAt model.Day `json:"listed_at,omitzero"`
 }
 
+// Withdrawn is the Source of a name whose lines have been withdrawn. Runs pass over that version of the file.
+const Withdrawn = 0
+
 // LeftOut is a file that a run could not use.
 type LeftOut struct {
 	URL    string `json:"url"`
 	Reason string `json:"reason"`
+}
+
+// A LeftOutRecord remembers a file that was left out, until it is loaded or dismissed.
+type LeftOutRecord struct {
+	LeftOut
+	// If any of its lines parsed, these tell it from other logs that rotation gives its name.
+	FirstLine uint64 `json:"first_line,omitempty"` // the digest
+	Latest    int64  `json:"latest,omitempty"`     // the second of its latest line
+}
+
+// SortLeftOut puts records in the order that a manifest has them in.
+func SortLeftOut(records []LeftOutRecord) {
+	slices.SortFunc(records, func(a, b LeftOutRecord) int {
+		return cmp.Or(cmp.Compare(a.URL, b.URL), cmp.Compare(a.Latest, b.Latest))
+	})
 }
 
 // SortedSources returns the sources, the oldest first.
@@ -74,7 +92,7 @@ func (m *Manifest) LiveSources() []*source.Source {
 	return slices.DeleteFunc(m.SortedSources(), func(s *source.Source) bool { return !s.Live })
 }
 
-// StatsByDay sums up the lines that count, by day.
+// StatsByDay sums up the lines of the live sources, repeats included.
 func (m *Manifest) StatsByDay() source.StatsByDay {
 	stats := source.StatsByDay{}
 	for _, s := range m.Sources {

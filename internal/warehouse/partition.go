@@ -14,6 +14,7 @@ import (
 type Day struct {
 	Day        model.Day             `json:"day"`
 	Segments   []model.Segment       `json:"spills,omitempty"`
+	Repeats    Repeats               `json:"repeats,omitzero"`
 	Stitched   Stitched              `json:"stitched,omitzero"`
 	Partitions map[string]*Partition `json:"partitions,omitempty"` // by table
 	// Sightings are the keys that the day has, by the input that they were found in.
@@ -25,6 +26,16 @@ type Day struct {
 	// Outdated says that damage, here or on a neighbouring day, has kept a run from updating the Partitions.
 	Outdated bool `json:"outdated,omitempty"`
 }
+
+// Repeats are a day's lines that don't count, because an overlapping file has them too.
+// They are kept for when that file is withdrawn, or grows and turns out not to overlap.
+type Repeats struct {
+	Segments []model.Segment `json:"segments"`
+	Lines    int64           `json:"lines"`
+}
+
+// StoredLines returns the segments of all the day's lines, whether they count or are repeats.
+func (d *Day) StoredLines() []model.Segment { return slices.Concat(d.Segments, d.Repeats.Segments) }
 
 // Stitched says which of a day's anonymous lines belong to users who logged in. It can
 // be worked out again from the stored lines of that day and its neighbours.

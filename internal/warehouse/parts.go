@@ -58,7 +58,7 @@ func (c *committed) loadManifest(ctx context.Context, s store.Store) (*Manifest,
 		return loadList(ctx, s, c.Parts.Days, func(d Day) { *m.Day(d.Day) = d })
 	})
 	group.Go(func() error {
-		return loadList(ctx, s, c.Parts.LeftOut, func(file LeftOut) { m.LeftOut = append(m.LeftOut, file) })
+		return loadList(ctx, s, c.Parts.LeftOut, func(file LeftOutRecord) { m.LeftOut = append(m.LeftOut, file) })
 	})
 	if err := group.Wait(); err != nil {
 		return nil, err
@@ -171,7 +171,7 @@ func saveParts(ctx context.Context, s store.Store, m *Manifest, old partLists) (
 		return err
 	})
 	group.Go(func() (err error) {
-		lists.LeftOut, err = saveList(ctx, saver, m.LeftOut, func(file LeftOut) bool { return endsPart(file.URL) })
+		lists.LeftOut, err = saveList(ctx, saver, m.LeftOut, func(file LeftOutRecord) bool { return endsPart(file.URL) })
 		return err
 	})
 	err := group.Wait()

@@ -37,7 +37,7 @@ func (v Snapshot) DeleteLinesBefore(ctx context.Context, s store.Store, before m
 		if day >= pruned.Horizon() {
 			continue
 		}
-		for _, segment := range d.Segments {
+		for _, segment := range d.StoredLines() {
 			keys = append(keys, segment.Key)
 		}
 	}

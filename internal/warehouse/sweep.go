@@ -23,7 +23,7 @@ type ResultReader func(result []byte) []store.Staged
 func (m *Manifest) StateSegments() []model.Segment {
 	var segments []model.Segment
 	for _, d := range m.allDays() {
-		segments = append(segments, d.Segments...)
+		segments = append(segments, d.StoredLines()...)
 		segments = append(segments, d.Stitched.Segments...)
 		for _, name := range slices.Sorted(maps.Keys(d.Sightings)) {
 			segments = append(segments, d.Sightings[name].Segments...)

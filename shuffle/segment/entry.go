@@ -21,6 +21,14 @@ const (
 // the high ones, which a shuffle.Sorter sorts by first, still vary within a bucket.
 func Bucket(key []byte) int { return int(shuffle.Hash(key) % Buckets) }
 
+// BucketOf returns the bucket of a line: its visitor's, if it can be part of a visit.
+func BucketOf(r *model.Record) int {
+	if r.Valid {
+		return Bucket(r.UID)
+	}
+	return Unkeyed
+}
+
 // An Entry is one stored line, or one row of a partial aggregate. Its texts are
 // valid only until whoever filled it fills the next.
 type Entry struct {

@@ -1,0 +1,191 @@
+package coordinator
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/clickmill/clickmill/coordinator/local"
+	"github.com/clickmill/clickmill/coordinator/reconcile"
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/source"
+	"github.com/clickmill/clickmill/internal/store"
+	"github.com/clickmill/clickmill/internal/warehouse"
+	"github.com/clickmill/clickmill/jobs/rules"
+	"github.com/clickmill/clickmill/worker"
+)
+
+// phaseOverlap follows the shard phase, only for days on which several files cover the same time.
+const phaseOverlap = "overlap"
+
+// loadLogs stores what is new in the listed files, and decides which files count from now on.
+func (a *attempt) loadLogs(ctx context.Context) error {
+	r := a.newReconciler()
+	unread, err := r.Recognize(ctx, a.forEachFile)
+	if err != nil {
+		return err
+	}
+	if err := a.shard(ctx, r, unread); err != nil {
+		return err
+	}
+	decision, err := r.Decide(ctx)
+	if err != nil {
+		return err
+	}
+	if refusal := r.CheckAnyUsable(decision); refusal != nil {
+		return errors.Join(refusal, a.commitLeftOut(ctx, decision))
+	}
+	if err := a.apply(&decision.Edit); err != nil {
+		return err
+	}
+	if len(r.Files()) > 0 || a.recomputeAll {
+		if err := a.checkSources(r); err != nil {
+			return err
+		}
+	}
+	if decision.NeedsRereading && !a.isLast {
+		a.needsAnother = true
+	}
+	a.summary.countFiles(r.Files(), len(a.files), decision)
+	a.warnOfFlags(r)
+	return nil
+}
+
+func (a *attempt) newReconciler() *reconcile.Reconciler {
+	tasks, memory := a.env.Resources.Share(a.store)
+	return reconcile.NewReconciler(a.manifest, a.files, reconcile.Options{
+		Reading: &a.Reading, Rebuild: a.Rebuild, ChangedFiles: a.ChangedFiles, MaxRejected: a.MaxRejected,
+		IsDamaged: func(s *source.Source) bool { return a.toRepair[s.ID] },
+		Store:     a.store, Memory: tasks * memory,
+	})
+}
+
+// apply makes an edit to the attempt's manifest, and notes the days that it makes stale.
+func (a *attempt) apply(edit *warehouse.Edit) error {
+	changed, err := a.manifest.Apply(edit)
+	for _, stats := range changed {
+		a.changedLines.Add(stats)
+	}
+	if !edit.IsEmpty() {
+		a.needsCommit = true
+	}
+	return err
+}
+
+// commitLeftOut records, for status, the files that a refused run has left out. It commits nothing else.
+func (a *attempt) commitLeftOut(ctx context.Context, decision *reconcile.Decision) error {
+	if decision.Edit.LeftOut == nil || a.manifest.Settings == nil || a.manifest.NeedsMigration() {
+		return nil
+	}
+	m, err := a.warehouse.Manifest(ctx)
+	if err != nil {
+		return err
+	}
+	if _, err := m.Apply(&warehouse.Edit{LeftOut: decision.Edit.LeftOut}); err != nil {
+		return err
+	}
+	return a.warehouse.Commit(ctx, m)
+}
+
+// checkSources refuses a set of sources from which these settings can't make tables.
+func (a *attempt) checkSources(r *reconcile.Reconciler) error {
+	if err := r.CheckFields(); err != nil {
+		return err
+	}
+	if a.Settings.Timezone != "" {
+		return nil
+	}
+	return reconcile.CheckOffsets(a.manifest, a.manifest.Settings != nil && !a.Rebuild)
+}
+
+// warnOfFlags tells of reading flags that did less than whoever gave them would think.
+func (a *attempt) warnOfFlags(r *reconcile.Reconciler) {
+	if url := r.ReadWithOtherFlags(); url != "" {
+		a.env.Log.Warn("some lines were read with other flags than these, and stay as they are: add --rebuild to read them again", "first", url)
+	}
+	stats := &a.summary.Stats
+	parsedAny := stats.Verdicts != [rules.Verdicts]int64{}
+	for role, name := range a.Reading.Fields {
+		if parsedAny && !slices.Contains(stats.Roles, strings.ToLower(role)) {
+			a.env.Log.Warn("no line that was read has the key that --field names: see clickmill preview", "role", role, "key", name)
+		}
+	}
+}
+
+// forEachFile is a reconcile.ForEachFile.
+func (a *attempt) forEachFile(ctx context.Context, files []source.File, look func(context.Context, *source.Reader, int) error) error {
+	const minReaderMemory = 16 << 20
+	queue := make(chan int, len(files))
+	for i := range files {
+		queue <- i
+	}
+	close(queue)
+	tasks, memory := a.env.Resources.Share(a.store)
+	readers := min(len(files), requestsAtOnce, max(tasks*memory/minReaderMemory, 1))
+	group, ctx := errgroup.WithContext(ctx)
+	for range readers {
+		group.Go(func() error {
+			reader := source.NewReader(a.env.Open, &a.Reading, tasks*memory/readers)
+			for i := range queue {
+				err := look(ctx, reader, i)
+				_, isUnreadable := errors.AsType[*source.Unreadable](err)
+				if err != nil && !isUnreadable && !errors.Is(err, store.ErrChanged) {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// findOverlaps works out which lines overlapping files repeat, on the days whose files have changed.
+func (a *attempt) findOverlaps(ctx context.Context) error {
+	days := slices.Collect(maps.Keys(a.changedLines))
+	if a.recomputeAll {
+		days = slices.AppendSeq(days, maps.Keys(a.manifest.Days))
+	}
+	if len(days) == 0 {
+		return nil
+	}
+	search := reconcile.PlanOverlaps(a.manifest, a.baseline, days)
+	err := a.executeOn(ctx, a.executorFor(search.Tasks), phaseOverlap, search.Tasks, func(task int, result *worker.Result) {
+		search.AddResult(task, &result.Overlap)
+	})
+	if err != nil {
+		return err
+	}
+	a.summary.countRepeats(search)
+	a.markChanged(search.Days)
+	return a.apply(&search.Edit)
+}
+
+// executorFor keeps tasks in this process if they take less time than starting workers elsewhere would.
+func (a *attempt) executorFor(tasks []worker.Task) Executor {
+	const maxLocalCost = 2e9 // nanoseconds
+	var cost int64
+	for _, task := range tasks {
+		cost += task.Cost
+	}
+	if cost > maxLocalCost {
+		return a.Executor
+	}
+	return local.Executor{Open: a.env.Open, Resources: a.env.Resources, Warehouse: a.store}
+}
+
+// markChanged makes days stale as if all their lines had been replaced.
+func (a *attempt) markChanged(days []model.Day) {
+	if len(days) == 0 {
+		return
+	}
+	stats := a.manifest.StatsByDay()
+	for _, day := range days {
+		lines := stats[day]
+		lines.Day = day // even if it has none left
+		a.changedLines.Add(lines)
+	}
+}

@@ -1,0 +1,46 @@
+package overlap
+
+import "github.com/clickmill/clickmill/internal/source"
+
+const bins = 64
+
+// A histogram counts a file's page views over its period.
+type histogram struct {
+	period source.Period
+	width  int64 // of a bin, in seconds
+	counts [bins]uint32
+}
+
+func newHistogram(period source.Period) histogram {
+	return histogram{period: period, width: (period.To-period.From)/bins + 1}
+}
+
+func (h *histogram) add(second int64) { h.counts[uint32(second-h.period.From)/uint32(h.width)]++ }
+
+func (h *histogram) bin(i int) source.Bin {
+	from := h.period.From + int64(i)*h.width
+	return source.Bin{Period: source.Period{From: from, To: min(from+h.width-1, h.period.To)}, Lines: int64(h.counts[i])}
+}
+
+// atLeast returns a lower bound of the page views in a period.
+func (h *histogram) atLeast(period source.Period) (lines int64) {
+	for i := range bins {
+		if bin := h.bin(i); period.From <= bin.From && bin.To <= period.To {
+			lines += bin.Lines
+		}
+	}
+	return lines
+}
+
+// surelyDense returns a little less than the file's period without its strays. The histogram must have a page view.
+func (h *histogram) surelyDense() source.Period {
+	var filled []source.Bin
+	for i, count := range h.counts {
+		if count > 0 {
+			filled = append(filled, h.bin(i))
+		}
+	}
+	period := source.DensePeriod(filled)
+	// The dense lines may end anywhere in the outermost bins.
+	return source.Period{From: period.From + h.width, To: period.To - h.width}
+}

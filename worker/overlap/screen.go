@@ -1,0 +1,204 @@
+package overlap
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"maps"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/source"
+	"github.com/clickmill/clickmill/internal/store"
+	"github.com/clickmill/clickmill/shuffle"
+	"github.com/clickmill/clickmill/shuffle/segment"
+)
+
+// These keep time and memory in proportion to the number of files, however many have a line in common.
+const (
+	// neighbours is how many of the files that have a page view each of them is paired with.
+	// Many copies of the same lines still end up connected, each through the next.
+	neighbours = 8
+	// The pairs that are counted are the first to be met, in an order that is as good as random.
+	// Files that overlap share many lines, and so are met early.
+	minPairs     = 1 << 16
+	pairsPerFile = 2 * neighbours
+)
+
+// A pair is two indexes of Task.Files, the lower first.
+type pair struct{ earlier, later int32 }
+
+func comparePairs(a, b pair) int {
+	return cmp.Or(cmp.Compare(a.earlier, b.earlier), cmp.Compare(a.later, b.later))
+}
+
+// The period that two files cover is taken in two senses. It is enough to overlap in
+// either, because the sparse hours of a night can't be told from stray lines.
+const (
+	withStrays = iota
+	withoutStrays
+)
+
+// A candidate is a pair of files that may overlap.
+type candidate struct {
+	pair
+	// The period that both cover, in each of the two senses.
+	periods [2]source.Period
+	shared  [2]int64 // the page views of each period that both have
+	// isCertain is set for files with exactly the same lines.
+	isCertain bool
+}
+
+// isNineInTen reports whether the shared page views are enough, given how many the file with the fewer has.
+func isNineInTen(shared, fewer int64) bool { return shared > 0 && shared*10 >= fewer*9 }
+
+// A holder is a file that has some line, and how often.
+type holder struct {
+	file  int32
+	count int64
+}
+
+// A screening counts the page views that pairs of files may share.
+type screening struct {
+	histograms []histogram // by file
+	shared     map[pair]int64
+	holders    []holder // of the line that is being drained
+}
+
+// screen returns the pairs that may overlap. It goes by a short hash, so it errs only toward too many.
+func (f *finder) screen(ctx context.Context) ([]candidate, error) {
+	s := &screening{histograms: make([]histogram, len(f.Files)), shared: map[pair]int64{}}
+	for i, file := range f.Files {
+		s.histograms[i] = newHistogram(file.Period)
+	}
+	inputs := f.inputsOf(func(int32) bool { return true })
+	sorter := shuffle.NewSorter(f.Memory / 2)
+	defer sorter.Close()
+	add := func(file int32, e *segment.Entry) {
+		s.histograms[file].add(e.Time / 1e9)
+		hash := xxh3.Hash(e.Body) ^ xxh3.HashSeed(e.Key, uint64(e.Time))
+		record := sorter.Reserve(hash, 8+4)
+		binary.BigEndian.PutUint64(record, hash)
+		binary.BigEndian.PutUint32(record[8:], uint32(file))
+	}
+	for _, query := range f.batches(inputs) {
+		if err := f.scanPageViews(ctx, inputs, query, add); err != nil {
+			return nil, err
+		}
+		if err := s.countShared(ctx, sorter); err != nil {
+			return nil, err
+		}
+	}
+	return s.candidates(), nil
+}
+
+// inputsOf returns the inputs for scanPageViews to read some files from.
+func (f *finder) inputsOf(isWanted func(file int32) bool) []segment.Input {
+	// A line's ChunkID becomes one more than the index of its file, which saves a lookup for each.
+	return segment.Inputs(model.MapChunkIDs(slices.Concat(f.Counted, f.Repeats), func(id int64) int64 {
+		if file, found := f.fileOf[id]; found && isWanted(int32(file)) {
+			return int64(file) + 1
+		}
+		return model.Dropped
+	}))
+}
+
+func (f *finder) scanPageViews(ctx context.Context, inputs []segment.Input, q segment.Query, visit func(file int32, e *segment.Entry)) error {
+	return f.reader.Scan(ctx, inputs, q, func(e *segment.Entry) {
+		if f.pageViews.bucketsSuffice() || f.pageViews.decode(e).isPageView {
+			visit(int32(e.ChunkID-1), e)
+		}
+	})
+}
+
+// batches cuts the buckets into ranges to sort one at a time. Equal lines are in the same bucket.
+// A small batch stays in the processor's cache, but each costs a read of every input.
+func (f *finder) batches(inputs []segment.Input) (queries []segment.Query) {
+	var lines int64
+	for _, in := range inputs {
+		lines += in.Bucketed
+	}
+	linesPerInput := 64 << 10
+	if store.IsFolder(f.Store) {
+		linesPerInput = 2 << 10
+	}
+	fits := f.Memory / 2 / (12 + shuffle.ItemOverhead)
+	size := min(max(16<<10, linesPerInput*len(inputs)), fits) + 1
+	n := int(min(lines/int64(size)+1, segment.Buckets))
+	for i := range n {
+		queries = append(queries, segment.Query{First: i * segment.Buckets / n, End: (i + 1) * segment.Buckets / n})
+	}
+	if !f.pageViews.bucketsSuffice() {
+		queries = append(queries, segment.Query{First: segment.Unkeyed, End: segment.AllBuckets})
+	}
+	return queries
+}
+
+func (s *screening) countShared(ctx context.Context, sorter *shuffle.Sorter) error {
+	var line uint64
+	err := sorter.Drain(ctx, func(record []byte) {
+		if hash := binary.BigEndian.Uint64(record); hash != line {
+			s.endLine()
+			line = hash
+		}
+		file := int32(binary.BigEndian.Uint32(record[8:]))
+		if len(s.holders) == 0 || s.holders[len(s.holders)-1].file != file {
+			s.holders = append(s.holders, holder{file: file})
+		}
+		s.holders[len(s.holders)-1].count++
+	})
+	s.endLine()
+	return err
+}
+
+func (s *screening) endLine() {
+	maxPairs := minPairs + pairsPerFile*len(s.histograms)
+	for i := 1; i < len(s.holders); i++ {
+		later := s.holders[i]
+		for _, earlier := range s.holders[max(i-neighbours, 0):i] {
+			p := pair{earlier.file, later.file}
+			if len(s.shared) < maxPairs || s.shared[p] > 0 {
+				s.shared[p] += min(earlier.count, later.count)
+			}
+		}
+	}
+	s.holders = s.holders[:0]
+}
+
+// candidates leaves out the pairs that share too little, such as two servers that each got one of a double click.
+func (s *screening) candidates() (candidates []candidate) {
+	dense := map[int32]source.Period{}
+	densePeriodOf := func(file int32) source.Period {
+		if _, found := dense[file]; !found {
+			dense[file] = s.histograms[file].surelyDense()
+		}
+		return dense[file]
+	}
+	for _, p := range slices.SortedFunc(maps.Keys(s.shared), comparePairs) {
+		a, b := &s.histograms[p.earlier], &s.histograms[p.later]
+		common := a.period.Intersect(b.period)
+		inner := densePeriodOf(p.earlier).Intersect(densePeriodOf(p.later))
+		if isNineInTen(s.shared[p], min(a.atLeast(inner), b.atLeast(inner))) {
+			candidates = append(candidates, candidate{pair: p, periods: [2]source.Period{withStrays: common}})
+		}
+	}
+	return candidates
+}
+
+// filesWithSameLines pairs each such file with the one before it.
+func (f *finder) filesWithSameLines() (candidates []candidate) {
+	previous := map[uint64]int32{}
+	for i, file := range f.Files {
+		if file.SameLines == 0 {
+			continue
+		}
+		if earlier, found := previous[file.SameLines]; found {
+			periods := [2]source.Period{file.Period, file.Period}
+			candidates = append(candidates, candidate{pair: pair{earlier, int32(i)}, periods: periods, isCertain: true})
+		}
+		previous[file.SameLines] = int32(i)
+	}
+	return candidates
+}
