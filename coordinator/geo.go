@@ -31,6 +31,9 @@ func (r *run) openGeo(ctx context.Context) error {
 		return err
 	}
 	location := header.GeoDB
+	if r.GeoDB != nil {
+		location = *r.GeoDB
+	}
 	if location == "" {
 		return nil
 	}
@@ -40,7 +43,7 @@ func (r *run) openGeo(ctx context.Context) error {
 		}
 	}
 	r.geo, err = checkGeo(ctx, r.env, location)
-	if model.IsRefusal(err) {
+	if model.IsRefusal(err) && r.GeoDB == nil {
 		return model.Refusef("%w. The warehouse remembers this path: give another with --geo-db, or none with --geo-db ''", err)
 	}
 	return err

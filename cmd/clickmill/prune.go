@@ -13,6 +13,7 @@ type pruneCommand struct {
 	Before date `required:"" placeholder:"D" help:"The first day to keep: a date, today, yesterday or 90d (ago)."`
 	JSON   bool `name:"json" help:"Print the days that were deleted as JSON."`
 	lockFlags
+	resourceFlags
 }
 
 func (*pruneCommand) Help() string {
@@ -22,7 +23,7 @@ func (*pruneCommand) Help() string {
 }
 
 func (p *pruneCommand) Run(c *console) error {
-	env, zone, err := p.open(c, resourceFlags{})
+	env, zone, err := p.open(c, p.resourceFlags)
 	if err != nil {
 		return err
 	}

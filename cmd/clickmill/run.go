@@ -22,6 +22,7 @@ type runCommand struct {
 	Rebuild bool     `help:"Recompute every table with these settings, from what the warehouse holds."`
 	Reset   []string `placeholder:"SETTING" help:"Return a setting to its default, with --rebuild. Repeats."`
 	Metrics string   `placeholder:"FILE|URL" help:"Write Prometheus metrics to a file, or push them to a Pushgateway, also when the run fails."`
+	GeoDB   *string  `name:"geo-db" placeholder:"FILE" help:"A MaxMind or DB-IP .mmdb file for countries, local or on S3. The warehouse remembers it; '' forgets it."`
 	lockFlags
 
 	MaxRejected  share  `group:"Input" default:"10%" help:"Leave out a file of 100 lines or more with a greater share of rejects."`
@@ -71,7 +72,7 @@ func (r *runCommand) Run(c *console, parsed *kong.Context) error {
 func (r *runCommand) runOptions(c *console, env coordinator.Environment, parsed *kong.Context) (coordinator.RunOptions, error) {
 	options := coordinator.RunOptions{
 		Logs: r.logs(r.Input), Output: r.Output, MaxRejected: float64(r.MaxRejected), ChangedFiles: r.ChangedFiles,
-		Rebuild: r.Rebuild, Lock: r.options(), Shards: r.Shards,
+		Rebuild: r.Rebuild, Lock: r.options(), Shards: r.Shards, GeoDB: r.GeoDB,
 	}
 	if r.Shards < 0 || r.Shards > segment.Buckets {
 		return options, model.Refusef("--shards %d is not from 1 to %d", r.Shards, segment.Buckets)

@@ -28,7 +28,7 @@ func TestPanicInATaskIsAnErrorToRetry(t *testing.T) {
 	}
 	env := coordinator.Environment{Open: open, Log: hclog.NewNullLogger(), Resources: worker.Resources{Workers: 1, Memory: worker.MinMemory}}
 	options := coordinator.RunOptions{Output: t.TempDir()}
-	options.Inputs = []string{"../../examples/campaigns.log"}
+	options.Inputs = []string{"../../examples/events/visits.csv"}
 	options.Settings = settings.Default()
 	_, err := coordinator.Run(t.Context(), env, options)
 	if err == nil || model.IsRefusal(err) || !strings.Contains(err.Error(), "panic: on purpose") {

@@ -3,6 +3,7 @@
 package integration
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/clickmill/clickmill/internal/rig"
 	"github.com/clickmill/clickmill/internal/store/storetest"
 	"github.com/clickmill/clickmill/internal/tabletest"
+	"github.com/clickmill/clickmill/jobs/enrich/geotest"
 )
 
 type cluster struct {
@@ -148,6 +150,25 @@ func TestKubernetes(t *testing.T) {
 		if r.first("shard2") || r.first("sessionize2") || r.first("reduce2") {
 			t.Errorf("not every phase had three workers: %v", r.seen)
 		}
+	})
+
+	t.Run("workers get a geo database that only the coordinator can see", func(t *testing.T) {
+		database := geotest.Write(t, geotest.Nested)
+		shop := *c
+		shop.logs = c.minio.Bucket(t) + "/logs"
+		shop.want = tablesOf(t, load(t, example(t, "logs"), "--geo-db", database))
+		storetest.Upload(t, example(t, "logs"), shop.logs)
+		if !strings.Contains(strings.Join(shop.want["ods_click_stream_visit"], "\n"), "|US|Oregon|Portland|") {
+			t.Fatal("no visit has a place")
+		}
+		r := shop.install(t, "settings.geo-db="+database, "worker.count=1")
+		_, ended := r.run(func(pod *rig.Pod) {
+			if phaseOf(pod) == "sessionize" {
+				_ = os.Remove(database)
+			}
+			pod.Run()
+		})
+		r.succeeds(rig.Receive(t, ended))
 	})
 
 	t.Run("workers are killed, evicted and run twice", func(t *testing.T) {

@@ -29,22 +29,33 @@ var classicTables = map[string]string{
 const oddEvents = `{"time":"2026-06-20T10:00:00Z","user":"odd","url":"a\r\nb"}
 {"time":"2026-06-20T10:00:01Z","user":"odd","url":"\u0001"}
 {"time":"2026-06-20T10:00:02Z","user":"odd","url":"\\N"}
+{"time":"2026-06-20T10:00:03Z","user":"odd","url":"/pay","event":"buy","revenue":12345678.05}
 `
 
 // selectRows has Spark print each row as tabletest does, from typed values, after its table's name.
-func selectRows(database, name string, columns []table.Column) string {
-	values := []string{fmt.Sprintf("'%s.%s'", database, name), "datestr"}
-	for _, c := range columns {
+func selectRows(database string, schema *table.Schema) string {
+	values := []string{fmt.Sprintf("'%s.%s'", database, schema.Name)}
+	for _, c := range columnsOf(schema) {
 		value := "`" + c.Name + "`"
 		switch c.Type {
 		case table.Percent:
 			value = "CAST(" + value + " AS DECIMAL(9, 2))"
+		case table.Double:
+			value = "CAST(" + value + " AS DECIMAL(18, 4))"
 		case table.Int, table.BigInt:
 			value += " + 0"
 		}
 		values = append(values, "coalesce(CAST("+value+" AS STRING), '<null>')")
 	}
-	return fmt.Sprintf("SELECT concat_ws('|', %s) FROM %s.%s", strings.Join(values, ", "), database, name)
+	return fmt.Sprintf("SELECT concat_ws('|', %s) FROM %s.%s", strings.Join(values, ", "), database, schema.Name)
+}
+
+// columnsOf returns the columns of the rows that tabletest reads.
+func columnsOf(schema *table.Schema) []table.Column {
+	if schema.Unpartitioned {
+		return schema.Columns
+	}
+	return append([]table.Column{{Name: "datestr"}}, schema.Columns...)
 }
 
 func TestSparkReadsEveryRow(t *testing.T) {
@@ -52,12 +63,15 @@ func TestSparkReadsEveryRow(t *testing.T) {
 	want := tabletest.Tables{}
 	inputs := []string{"--timezone", "UTC", "--input", example(t, "app"), "--input", example(t, "events/shop.csv"), "--input", write(t, dir+"/odd.jsonl", oddEvents)}
 	logs := rig.Genlog(t, t.TempDir(), "-lines 3000 -days 1")
-	expect := func(database, name string, rows []string, columns int) {
+	expect := func(database string, schema *table.Schema, rows []string) {
+		name, columns := schema.Name, columnsOf(schema)
 		for _, row := range rows {
-			values := strings.Split(row, "|")[:1+columns]
+			values := strings.Split(row, "|")[:len(columns)]
 			for i := range values {
 				if values[i] == `\N` {
 					values[i] = "<null>"
+				} else if columns[i].Type == table.Double {
+					values[i] = fmt.Sprintf("%.4f", decode[float64](t, values[i]))
 				}
 			}
 			want[database+"."+name] = append(want[database+"."+name], strings.Join(values, "|"))
@@ -69,8 +83,8 @@ func TestSparkReadsEveryRow(t *testing.T) {
 	}
 	selectAll := func(database string, published tabletest.Tables) (selects []string) {
 		for _, schema := range tables.All().Schemas() {
-			selects = append(selects, selectRows(database, schema.Name, schema.Columns))
-			expect(database, schema.Name, published[schema.Name], len(schema.Columns))
+			selects = append(selects, selectRows(database, schema))
+			expect(database, schema, published[schema.Name])
 		}
 		return selects
 	}
@@ -96,8 +110,9 @@ func TestSparkReadsEveryRow(t *testing.T) {
 				declared := strings.Replace(strings.ReplaceAll(names, " ", " string, ")+" string", "pagevisits string", "pagevisits int", 1)
 				sql += fmt.Sprintf("CREATE EXTERNAL TABLE classic.%s (%s) PARTITIONED BY (datestr string) ROW FORMAT DELIMITED FIELDS TERMINATED BY '\\001' "+
 					"LOCATION \"file://%s/%[1]s\";\nMSCK REPAIR TABLE classic.%[1]s;\n", name, declared, warehouse)
-				selects = append(selects, selectRows("classic", name, columns))
-				expect("classic", name, published[name], len(columns))
+				schema := &table.Schema{Name: name, Columns: columns}
+				selects = append(selects, selectRows("classic", schema))
+				expect("classic", schema, published[name])
 			}
 		}
 		sql += strings.Join(selects, "\nUNION ALL ") + ";\n"
@@ -112,6 +127,10 @@ func TestSparkReadsEveryRow(t *testing.T) {
 	}
 	sql += clickmill(t, "ddl", rebuilt, "--database", "rebuilt_db", "--recreate")
 	sql += strings.Join(selectAll("rebuilt_db", tablesOf(t, rebuilt)), "\nUNION ALL ") + ";\n"
+
+	joins, joined := joinChecks("rebuilt_db.")
+	sql += joins
+	want["joins"] = slices.Sorted(slices.Values(joined))
 
 	rig.Debian(t, "java", "default-jre-headless")
 	home := filepath.Join(rig.Conda(t, "pyspark"), "pyspark")
