@@ -51,6 +51,7 @@ func (w world) lines(files [][]hit) (lines []line) {
 			zone, _ := time.LoadLocation(w.Timezone)
 			h.at = h.at.In(zone)
 		}
+		client := h.session
 		if !w.Events || !w.Sessions {
 			h.session = ""
 		}
@@ -62,7 +63,10 @@ func (w world) lines(files [][]hit) (lines []line) {
 		}
 		l.site, l.reason, l.properties = cmp.Or(strings.TrimPrefix(h.host, "www."), null), null, null
 		switch {
+		case w.Events && w.Sessions:
+			l.properties = fmt.Sprintf(`{"queue_time":%d}`, h.serial)
 		case w.Events:
+			l.properties = fmt.Sprintf(`{"client":%q,"queue_time":%d}`, client, h.serial)
 		case h.method != "GET":
 			l.reason = "method"
 		case h.status == 404:
@@ -88,6 +92,10 @@ func (w world) visits(lines []line) (visits []visit) {
 	byVisitor, seen := map[[2]string][]line{}, map[string]bool{}
 	for _, l := range lines {
 		sameness := fmt.Sprint(l.uid, "|", l.session, "|", l.at.Unix(), l.request, "|", l.event)
+		if !l.view {
+			timeless, _, _ := strings.Cut(l.properties, "queue_time")
+			sameness += timeless
+		}
 		if l.valid && (w.KeepDuplicates || !seen[sameness]) {
 			visitor := [2]string{l.uid, l.session}
 			byVisitor[visitor], seen[sameness] = append(byVisitor[visitor], l), true

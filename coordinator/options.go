@@ -81,6 +81,7 @@ func (l *Logs) prepare() (*rules.Rules, error) {
 		return nil, err
 	}
 	l.Reading.Extra = l.Settings.ExtraFields()
+	l.Reading.KeptFields = l.Settings.KeepFields
 	if err := l.Reading.Check(); err != nil {
 		return nil, err
 	}

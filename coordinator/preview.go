@@ -30,13 +30,14 @@ type FilePreview struct {
 type LinePreview struct {
 	Line int64 `json:"line"`
 
-	Verdict rules.Verdict `json:"-"`
-	Is      string        `json:"is"` // the verdict's name, or "rejected"
-	Time    string        `json:"time_local,omitempty"`
-	UID     string        `json:"uid,omitempty"`
-	Request string        `json:"request,omitempty"`
-	Page    string        `json:"page,omitempty"`
-	Event   string        `json:"event,omitempty"`
+	Verdict    rules.Verdict `json:"-"`
+	Is         string        `json:"is"` // the verdict's name, or "rejected"
+	Time       string        `json:"time_local,omitempty"`
+	UID        string        `json:"uid,omitempty"`
+	Request    string        `json:"request,omitempty"`
+	Page       string        `json:"page,omitempty"`
+	Event      string        `json:"event,omitempty"`
+	Properties string        `json:"properties,omitempty"` // a JSON object, as the tables hold it
 
 	Reason string `json:"reason,omitempty"`
 	// The text of a rejected line, before and from where it stopped matching.
@@ -100,5 +101,6 @@ func previewLine(rules *rules.Rules, line *source.Line) LinePreview {
 	return LinePreview{
 		Line: line.Number, Verdict: verdict, Is: verdict.String(), Time: time.Unix(r.Clock(), 0).UTC().Format(time.DateTime),
 		UID: string(r.UID), Request: string(r.Request), Page: string(rules.Page(r)), Event: string(r.Event),
+		Properties: string(r.Attributes.Get(model.Properties)),
 	}
 }

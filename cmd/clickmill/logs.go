@@ -17,7 +17,7 @@ type logFlags struct {
 	To      date     `group:"Input" placeholder:"D" help:"The last such day. Default: today."`
 
 	LogFormat    string   `group:"Reading" placeholder:"FORMAT" help:"A format's name, an nginx log_format or an Apache LogFormat. Default: found for each file."`
-	Field        []string `group:"Reading" placeholder:"ROLE=NAME" help:"The field of an event log that holds time, user, page, event, addr, referer, agent, session or received. Repeats."`
+	Field        []string `group:"Reading" placeholder:"ROLE=NAME" help:"The field that fills a role: time, date, user, device, page, event, id, addr, forwarded, referer, agent, method, status, host, bytes, duration, content-type, revenue, session or received. Repeats."`
 	Columns      []string `group:"Reading" placeholder:"NAME" help:"The columns of a file with no header."`
 	TimeFormat   string   `group:"Reading" placeholder:"FORMAT" help:"How times are spelled, such as '%d/%m/%Y %H:%M:%S'."`
 	Encoding     string   `group:"Reading" placeholder:"NAME" help:"The character set, if not UTF-8."`

@@ -93,6 +93,11 @@ func describeFile(w io.Writer, file coordinator.FilePreview) {
 		}
 		fmt.Fprintf(w, "  %d\t%s\t%s\t%s\t%s\n", line.Line, line.Time, clip(cmp.Or(line.UID, "-"), 40), is, clip(line.Request, 80))
 	}
+	for _, line := range file.Lines {
+		if line.Properties != "" {
+			fmt.Fprintf(w, "  properties of line %d: %s\n", line.Line, clip(line.Properties, 200))
+		}
+	}
 	for _, line := range rejected {
 		matched := []rune(line.Matched)
 		if len(matched) > 60 {

@@ -2,63 +2,80 @@ package logformat
 
 import (
 	"bytes"
+	"encoding/hex"
+	"slices"
 
+	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/urls"
 )
 
-// fillAccess makes a request of the cells.
-func (w *row) fillAccess(line []byte, r *model.Record) error {
-	if err := w.fillCommon(line, r); err != nil {
-		return err
-	}
-	if status := w.get(roleStatus); hasValue(status) {
-		if r.Status = wholeNumber(status); r.Status < 0 || r.Status > 999 {
-			return w.rejectCell("the status is not a number of three digits", line, status)
+// buildRequest fills in what only the records of access logs have.
+func (b *recordBuilder) buildRequest(line []byte, r *model.Record) error {
+	switch status := b.get(roleStatus); {
+	case hasValue(status):
+		r.Status = parseInteger(status)
+		if r.Status < 0 || r.Status > 999 {
+			return b.rejectField("the status is not a number of three digits", line, status)
 		}
-	} else if status != nil {
+	case status != nil:
 		r.Status = model.Dash
 	}
-	if size := w.get(roleBytes); hasValue(size) {
-		if r.Bytes = wholeNumber(size); r.Bytes < 0 {
-			return w.rejectCell("the size is not a number", line, size)
+	switch size := b.get(roleBytes); {
+	case hasValue(size):
+		r.Bytes = parseInteger(size)
+		if r.Bytes < 0 {
+			return b.rejectField("the size is not a number", line, size)
 		}
-	} else if size != nil {
+	case size != nil:
 		r.Bytes = 0
 	}
 
-	host, method, page := w.get(roleHost), w.get(roleMethod), w.get(rolePage)
-	request := w.get(roleRequestLine)
-	if page == nil && hasPrefix(request, "/") && method != nil {
-		request, page = nil, request // some JSON calls the path alone "request"
-	}
-	if request != nil {
-		r.HasMethod = true
-		r.Method, r.Request = splitRequestLine(request)
-	} else {
-		r.HasMethod, r.Method = method != nil, method
-		var site []byte
-		if site, r.Request = w.splitURL(page); host == nil {
-			host = site
-		}
-		if query := w.get(roleQuery); hasValue(query) && bytes.IndexByte(r.Request, '?') < 0 {
-			r.Request = w.join(r.Request, "?", bytes.TrimPrefix(query, []byte("?")))
-		}
+	host := b.get(roleHost)
+	if urlHost := b.buildTarget(r); urlHost != nil && !hasValue(host) {
+		host = urlHost
 	}
 	if host != nil {
-		r.Host = w.siteName(host)
+		r.Host = b.hostName(host)
+	}
+	if b.producer.encodesAgent {
+		r.Agent = b.decodeAgent(r.Agent)
 	}
 	return nil
 }
 
-// wholeNumber is number, but also takes the 200.0 that data frames make of 200.
-func wholeNumber(text []byte) int64 {
-	if hasSuffix(text, ".0") {
-		text = text[:len(text)-len(".0")]
+// buildTarget fills in the method and the request. If that is an absolute URL, it returns its host.
+func (b *recordBuilder) buildTarget(r *model.Record) (host []byte) {
+	requestLine, method, page := b.get(roleRequestLine), b.get(roleMethod), b.get(rolePage)
+	mayBePage := method != nil || b.producer.namesItsFields()
+	if mayBePage && (hasPrefix(requestLine, "/") || isWebURL(requestLine)) { // some logs call the path alone "request"
+		if page == nil {
+			page = requestLine
+		}
+		requestLine = nil
 	}
-	return number(text)
+	if requestLine == nil {
+		r.HasMethod = method != nil
+		r.Method = method
+		host, page = b.splitURL(page)
+		r.Request = b.withQuery(page)
+		return host
+	}
+
+	r.HasMethod = true
+	r.Method, r.Request = splitRequestLine(requestLine)
+	if hasPrefix(r.Request, "/") {
+		return nil
+	}
+	// From any other producer, an absolute URL asks the server to act as a proxy, and stays as logged.
+	host, path := b.splitURL(r.Request)
+	if b.producer.absoluteURLs {
+		r.Request = path
+	}
+	return host
 }
 
-// splitRequestLine returns the method, and the rest less the protocol.
+// splitRequestLine returns the method, and the rest without the protocol.
 func splitRequestLine(line []byte) (method, request []byte) {
 	space := bytes.IndexByte(line, ' ')
 	if space < 0 {
@@ -67,48 +84,105 @@ func splitRequestLine(line []byte) (method, request []byte) {
 	end := len(line)
 	switch {
 	case end >= 9 && string(line[end-9:end-3]) == " HTTP/" && isDigit(line[end-3]) && line[end-2] == '.' && isDigit(line[end-1]):
-		end -= 9
+		end -= len(" HTTP/1.1")
 	case end >= 7 && string(line[end-7:end-1]) == " HTTP/" && isDigit(line[end-1]):
-		end -= 7
+		end -= len(" HTTP/2")
 	}
 	return line[:space], line[min(space+1, end):end]
 }
 
-// splitURL returns the host, and the path and query, of an absolute URL.
-// Anything else is all path.
-func (w *row) splitURL(url []byte) (host, path []byte) {
-	scheme := 0
-	for scheme < len(url) && isLetter(url[scheme]) {
-		scheme++
-	}
-	if scheme == 0 || !hasPrefix(url[scheme:], "://") {
+func isWebURL(text []byte) bool { return hasPrefix(text, "https://") || hasPrefix(text, "http://") }
+
+// splitURL returns the host, and the path and query, of an absolute URL. Anything else is all path.
+func (b *recordBuilder) splitURL(url []byte) (host, path []byte) {
+	host, path = urls.CutHost(url)
+	switch {
+	case host == nil:
 		return nil, url
+	case hasPrefix(path, "/"):
+		return host, path
+	default:
+		return host, b.join(nil, "/", path)
 	}
-	host = url[scheme+len("://"):]
-	for i, c := range host {
-		if c == '/' {
-			return host[:i], host[i:]
-		}
-		if c == '?' {
-			return host[:i], w.join(nil, "/", host[i:])
-		}
-	}
-	return host, w.join(nil, "/", nil)
 }
 
-// siteName returns host in lower case, with no port.
-func (w *row) siteName(host []byte) []byte {
+// withQuery adds the query to a page, where a log has it in a field of its own.
+func (b *recordBuilder) withQuery(page []byte) []byte {
+	query := b.get(roleQuery)
+	if !hasValue(query) || isExportedNull(query) || bytes.IndexByte(page, '?') >= 0 {
+		return page
+	}
+	return b.join(page, "?", bytes.TrimPrefix(query, []byte("?")))
+}
+
+// hostName returns host in lower case, with no port.
+func (b *recordBuilder) hostName(host []byte) []byte {
 	host = withoutPort(host)
-	for i, c := range host {
-		if c-'A' < 26 {
-			host = w.join(host, "", nil)
-			for ; i < len(host); i++ {
-				if host[i]-'A' < 26 {
-					host[i] |= 0x20
-				}
-			}
-			break
+	if !slices.ContainsFunc(host, isUpper) {
+		return host
+	}
+	lowered := b.join(host, "", nil)
+	for i, c := range lowered {
+		lowered[i] = bytesutil.Lower(c)
+	}
+	return lowered
+}
+
+// decodeAgent restores the spaces that IIS logs as +, and CloudFront as %20 or, in older logs, %2520.
+func (b *recordBuilder) decodeAgent(agent []byte) []byte {
+	switch {
+	case bytes.IndexByte(agent, ' ') >= 0 || len(agent) == 0:
+		return agent
+	case bytes.Contains(agent, []byte("%2520")):
+		return b.percentDecode(b.percentDecode(agent))
+	case bytes.Contains(agent, []byte("%20")):
+		return b.percentDecode(agent)
+	}
+	decoded := b.join(agent, "", nil)
+	for i, c := range decoded {
+		// The second of two is a real one, as in the "; +https://…" of crawlers.
+		if c == '+' && (i == 0 || decoded[i-1] != ' ') {
+			decoded[i] = ' '
 		}
 	}
-	return host
+	return b.percentDecode(decoded)
+}
+
+// percentDecode decodes each %XX, and leaves any other percent sign.
+func (b *recordBuilder) percentDecode(text []byte) []byte {
+	percent := bytes.IndexByte(text, '%')
+	if percent < 0 {
+		return text
+	}
+	start := len(b.buf)
+	for percent >= 0 && percent+len("%XX") <= len(text) {
+		b.buf = append(b.buf, text[:percent+1]...)
+		text = text[percent+1:]
+		var decoded [1]byte
+		if _, err := hex.Decode(decoded[:], text[:2]); err == nil {
+			b.buf[len(b.buf)-1] = decoded[0]
+			text = text[2:]
+		}
+		percent = bytes.IndexByte(text, '%')
+	}
+	b.buf = append(b.buf, text...)
+	return b.buf[start:]
+}
+
+// isHTTPStatus reports whether text is a status that a server may answer with.
+func isHTTPStatus(text []byte) bool {
+	status := parseInteger(text)
+	return status >= 100 && status <= 599
+}
+
+// isRequest decides between the two readings of a line from an unknown producer. A line
+// with an HTTP status is a request, unless it has an event's type and lacks a request's other marks.
+func isRequest(asRequest, asEvent *recordBuilder) bool {
+	if !asRequest.hasAny(rolePage, roleRequestLine) || !isHTTPStatus(asRequest.get(roleStatus)) {
+		return false
+	}
+	if !asEvent.hasAny(roleEvent) || asRequest.given[roleStatus] != "" {
+		return true
+	}
+	return asEvent.given[roleEvent] == "" && asRequest.hasAny(roleMethod, roleRequestLine) && asRequest.hasAny(roleAddr, roleForwarded)
 }

@@ -38,7 +38,7 @@ func TestRequestLines(t *testing.T) {
 		`GET HTTP/1.1`:                    "method=GET ¦ request=",
 		`GET /a?q=\"b\" HTTP/1.1`:         `request=/a?q=\"b\"`,
 		`GET /a%20b#c HTTP/1.1`:           "request=/a%20b#c",
-		`GET http://x.example/a HTTP/1.1`: "request=http://x.example/a ¦ host=NULL",
+		`GET http://x.example/a HTTP/1.1`: "request=http://x.example/a ¦ host=x.example",
 	} {
 		check(t, Options{}, baseWith("GET /a HTTP/1.1", request), want+" ¦ status=200")
 	}
@@ -145,11 +145,11 @@ func TestW3C(t *testing.T) {
 	f := checker(t, Options{Extra: []string{"cookie:sid"}})
 	const fields = "#Fields: date time c-ip cs-method cs-uri-stem cs-uri-query sc-status cs(User-Agent) cs(Cookie)"
 	const line = "2024-03-05 10:00:00 192.0.2.1 GET /a b=c 200 Demo+1.0 x=1;+sid=7"
-	f(lines("#Version: 1.0", fields, line), "time=2024-03-05T10:00:00Z ¦ request=/a?b=c ¦ agent=Demo+1.0 ¦ cookie:sid=7 ¦ referer=NULL ¦ bytes=NULL")
+	f(lines("#Version: 1.0", fields, line), "time=2024-03-05T10:00:00Z ¦ request=/a?b=c ¦ agent=Demo 1.0 ¦ cookie:sid=7 ¦ referer=NULL ¦ bytes=NULL")
 	f(lines(fields, strings.ReplaceAll(line, " ", "\t")+" "), "request=/a?b=c ¦ cookie:sid=7")
 	f(lines(fields, strings.Replace(line, "b=c", "-", 1)), "request=/a")
 	f(lines(fields, strings.Replace(line, "x=1;+sid=7", `"x=1; sid=7"`, 1)), "cookie:sid=7")
-	f(lines(fields, strings.Replace(line, "Demo", `"Demo`, 1)), `agent="Demo+1.0 ¦ cookie:sid=7`)
+	f(lines(fields, strings.Replace(line, "Demo", `"Demo`, 1)), `agent="Demo 1.0 ¦ cookie:sid=7`)
 	f(lines(fields, line, byteOrderMark+"#Fields: cs-uri-stem time date", "/b 10:01:00 2024-03-05"), "request=/a?b=c", "request=/b ¦ time=2024-03-05T10:01:00Z ¦ addr=NULL")
 	f(lines(fields, line+" more", line[:30]), "reject=more or fewer", "reject=more or fewer")
 	f(lines("#Fields: date time c-ip", "2024-03-05 10:00:00 192.0.2.1"), "reject=names no request")
@@ -170,9 +170,10 @@ func TestJSONAccess(t *testing.T) {
 		"kind=access ¦ method=GET ¦ request=/a ¦ referer= ¦ cookie:sid=7")
 	f(`{"msec":"1709632800.5","remote_addr":"192.0.2.1","uri":"/a","args":"b=c","status":200.0,"http_user_agent":"a\x22b"}`, `request=/a?b=c ¦ status=200 ¦ method=NULL ¦ agent=a\x22b`)
 	const usual = `{"when":"2024-03-05T10:00:00Z","ip":"192.0.2.1","url":"https://shop.example/a","status":200}`
-	f(usual, "reject=--log-format json-access and --field time=NAME")
+	f(usual, "reject=--field time=NAME")
 	when := map[string]string{"time": "when"}
-	check(t, Options{Fields: when}, usual, "kind=event ¦ request=https://shop.example/a")
+	check(t, Options{Fields: when}, usual, "kind=access ¦ request=/a")
+	check(t, Options{Fields: when, Format: "json-events"}, usual, "kind=event ¦ request=https://shop.example/a")
 	check(t, Options{Fields: when, Format: "json-access"}, usual, "kind=access ¦ request=/a ¦ host=shop.example")
 	f(`{"ts":1709632800,"ip":"192.0.2.1","url":"/a","status":"paid"}`, "kind=event")
 }

@@ -3,76 +3,140 @@ package logformat
 import (
 	"bytes"
 	"net/netip"
-	"unsafe"
+	"unicode"
+	"unicode/utf8"
 
-	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/proxies"
 )
 
-// proxies are the public networks that --trusted-proxy names.
-type proxies struct{ trusted model.Networks }
+// isPlainAddrByte is true of the bytes of an address that can be stored as it is: an IPv4 address or a host name.
+var isPlainAddrByte = func() (plain [256]bool) {
+	for c := ' '; c <= '~'; c++ {
+		plain[c] = c != ',' && c != ':'
+	}
+	return plain
+}()
 
-// sharedSpace is private in all but name: carriers and Kubernetes clusters use it.
-var sharedSpace = netip.MustParsePrefix("100.64.0.0/10")
-
-// client returns the visitor's address, with no port, given the logged address
-// and X-Forwarded-For. Either may be nil.
-func (p proxies) client(logged, forwarded []byte) []byte {
-	if !hasValue(logged) && (logged == nil || hasValue(forwarded)) {
-		logged, forwarded = forwarded, nil
-	}
-	if comma := bytes.IndexByte(logged, ','); comma >= 0 {
-		if public := p.lastPublic(logged); public != nil {
-			return public
-		}
-		logged = logged[:comma]
-	}
-	logged = withoutPort(logged)
-	if !hasValue(forwarded) {
-		return logged
-	}
-	// Anyone can send the header, so it counts only if one of our own proxies passed it on.
-	if ip, ok := parseIP(logged); ok && !p.isPublic(ip) || string(logged) == "unix:" {
-		if public := p.lastPublic(forwarded); public != nil {
-			return public
+func isPlainAddr(addr []byte) bool {
+	for _, c := range addr {
+		if !isPlainAddrByte[c] {
+			return false
 		}
 	}
-	return logged
+	return true
 }
 
-// lastPublic returns the last address in a list that is no proxy's, or nil.
-func (p proxies) lastPublic(list []byte) []byte {
+// clientAddr returns the visitor's address in its canonical form, with no port.
+func (b *recordBuilder) clientAddr(line []byte) ([]byte, error) {
+	peer := b.get(roleAddr)
+	client := b.findClient(peer)
+	if !utf8.Valid(client) || bytes.ContainsFunc(client, unicode.IsControl) {
+		return nil, b.rejectField("the address holds control bytes, or bytes that are no text", line, peer)
+	}
+	return b.canonicalAddr(client), nil
+}
+
+// clientHeaders are the headers in which a proxy may name its client, the most reliable first.
+var clientHeaders = [...]role{roleCFConnectingIP, roleTrueClientIP, roleForwarded, roleRealIP}
+
+// findClient returns the client's address as logged, with no port.
+func (b *recordBuilder) findClient(peer []byte) []byte {
+	if first, _, isList := bytes.Cut(peer, []byte(",")); isList { // the server logs X-Forwarded-For in the peer's place
+		if client := b.lastClient(peer, false); client != nil {
+			return client
+		}
+		return trimListItem(first)
+	}
+	peer = withoutPort(peer)
+	// Anyone can send these headers, so they count only if a proxy passed them on.
+	if hasValue(peer) && !b.isTrustedPeer(peer) {
+		return peer
+	}
+	peerIP, _ := parseIP(peer)
+	for _, header := range clientHeaders {
+		viaGoogle := header == roleForwarded && proxies.IsGoogleFrontEnd(peerIP)
+		if client := b.lastClient(b.get(header), viaGoogle); client != nil {
+			return client
+		}
+	}
+	// The client is in a private network itself, or behind a CDN's privacy relay.
+	for _, header := range clientHeaders {
+		first, _, _ := bytes.Cut(b.get(header), []byte(","))
+		first = trimListItem(first)
+		if _, isIP := parseIP(first); isIP || hasValue(first) && !hasValue(peer) {
+			return first
+		}
+	}
+	return peer
+}
+
+func (b *recordBuilder) isTrustedPeer(peer []byte) bool {
+	if ip, ok := parseIP(peer); ok {
+		return b.isProxy(ip)
+	}
+	return string(peer) == "unix:" || string(peer) == "unix" || string(peer) == "localhost"
+}
+
+func (b *recordBuilder) isProxy(ip netip.Addr) bool {
+	return proxies.IsProxy(ip) || b.trustedProxies.Contain(ip)
+}
+
+// lastClient returns the last address in a list that is no proxy's, or nil. The earlier
+// ones are whatever that client claimed. Google's load balancers append two addresses,
+// the client's and then their own public one, so viaGoogle says to pass over the last.
+func (b *recordBuilder) lastClient(list []byte, viaGoogle bool) []byte {
 	for len(list) > 0 {
 		comma := bytes.LastIndexByte(list, ',')
-		addr := list[comma+1:]
-		if hasPrefix(addr, "%20") { // a space, to CloudFront
-			addr = addr[len("%20"):]
+		addr := trimListItem(list[comma+1:])
+		list = list[:max(comma, 0)]
+		ip, ok := parseIP(addr)
+		if !ok {
+			continue
 		}
-		addr = withoutPort(bytes.Trim(addr, " +")) // and to IIS
-		if ip, ok := parseIP(addr); ok && p.isPublic(ip) {
+		isBalancer := viaGoogle && len(list) > 0
+		if !isBalancer && !b.isProxy(ip) {
 			return addr
 		}
-		list = list[:max(comma, 0)]
+		viaGoogle = proxies.IsGoogleFrontEnd(ip)
 	}
 	return nil
 }
 
-func (p proxies) isPublic(ip netip.Addr) bool {
-	return ip.IsGlobalUnicast() && !ip.IsPrivate() && !sharedSpace.Contains(ip) && !p.trusted.Contain(ip)
+// trimListItem returns the address in one item of a list. CloudFront logs the space before it as %20, and IIS as +.
+func trimListItem(item []byte) []byte {
+	for len(item) > 0 && (item[0] == ' ' || item[0] == '+' || item[0] == '"') {
+		item = item[1:]
+	}
+	for len(item) > 0 && (item[len(item)-1] == ' ' || item[len(item)-1] == '"') {
+		item = item[:len(item)-1]
+	}
+	return withoutPort(bytes.TrimPrefix(item, []byte("%20")))
 }
 
-func parseIP(text []byte) (netip.Addr, bool) {
+// canonicalAddr writes an IPv6 address as RFC 5952 does, and one that stands for an IPv4 address as that.
+func (b *recordBuilder) canonicalAddr(addr []byte) []byte {
+	if bytes.IndexByte(addr, ':') < 0 {
+		return addr
+	}
+	ip, ok := parseIP(addr)
+	if !ok {
+		return addr
+	}
+	start := len(b.buf)
+	b.buf = ip.AppendTo(b.buf)
+	return b.buf[start:]
+}
+
+// parseIP parses an address, and drops its zone.
+func parseIP(text []byte) (ip netip.Addr, ok bool) {
 	// ParseAddr allocates its errors, so it is spared the usual words and numbers.
-	if bytes.Count(text, []byte(".")) != 3 && bytes.Count(text, []byte(":")) < 2 {
+	mayBeIPv4 := len(text) > 0 && isDigit(text[len(text)-1]) && bytes.Count(text, []byte(".")) == 3
+	if !mayBeIPv4 && bytes.Count(text, []byte(":")) < 2 {
 		return netip.Addr{}, false
 	}
 	text, _, _ = bytes.Cut(text, []byte("%"))
-	ip, err := netip.ParseAddr(view(text))
+	ip, err := netip.ParseAddr(unsafeString(text))
 	return ip.Unmap(), err == nil
-}
-
-// view returns text as a string without copying it, for a callee that keeps nothing.
-func view(text []byte) string {
-	return unsafe.String(unsafe.SliceData(text), len(text)) //nolint:gosec // see above
 }
 
 // withoutPort takes the port, and IPv6's brackets, off an address or a host name.
@@ -85,7 +149,7 @@ func withoutPort(addr []byte) []byte {
 		if end := bytes.IndexByte(addr, ']'); end > 0 {
 			return addr[1:end]
 		}
-	case colon > 0 && number(addr[colon+1:]) >= 0:
+	case colon > 0 && parseDigits(addr[colon+1:]) >= 0:
 		return addr[:colon]
 	}
 	return addr

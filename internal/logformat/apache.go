@@ -1,6 +1,7 @@
 package logformat
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -12,82 +13,94 @@ var (
 	apacheDirective = regexp.MustCompile(`%[<>!,\d]*(?:\{([^}]*)\})?[<>]?(\^..|.|$)`)
 )
 
-// apacheNames gives nginx's names for the directives of mod_log_config that have a role.
+// apacheNames gives nginx's names for the directives of mod_log_config.
 var apacheNames = map[string]string{
 	"a": "remote_addr", "h": "remote_addr", "u": "remote_user", "r": "request", "m": "request_method",
-	"U": "uri", "q": "args", "s": "status", "b": "body_bytes_sent", "B": "body_bytes_sent", "O": "bytes_sent",
-	"v": "server_name", "V": "host",
+	"U": "uri", "q": "args", "H": "server_protocol", "b": "body_bytes_sent", "B": "body_bytes_sent", "O": "bytes_sent",
+	"v": "server_name", "V": "host", "D": "request_time_us",
 }
 
-// apacheDraft reads an Apache LogFormat: the whole directive, its quoted string, or that string's content.
-func apacheDraft(config string) (*draft, error) {
+// parseApacheFormat reads an Apache LogFormat: the whole directive, its quoted string, or that string's content.
+func parseApacheFormat(config string) (*templateBuilder, error) {
 	format := apacheContinued.ReplaceAllString(strings.TrimSpace(config), "")
-	if m := apacheConfig.FindStringSubmatch(format); m != nil {
-		format = m[1]
+	if match := apacheConfig.FindStringSubmatch(format); match != nil {
+		format = match[1]
 	}
 	format = configEscapes.Replace(format)
-	d := &draft{}
-	d.json = strings.HasPrefix(format, "{") && strings.Contains(format, `"`)
+	b := newTemplateBuilder(format)
 	done := 0
 	for _, span := range apacheDirective.FindAllStringIndex(format, -1) {
-		d.text(format[done:span[0]])
+		b.addText(format[done:span[0]])
 		done = span[1]
-		m := apacheDirective.FindStringSubmatch(format[span[0]:])
-		whole, argument, letter := m[0], m[1], m[2]
+		match := apacheDirective.FindStringSubmatch(format[span[0]:])
+		directive, argument, letter := match[0], match[1], match[2]
 		switch {
 		case letter == "%":
-			d.text("%")
+			b.addText("%")
 		case letter == "" || !isLetter(letter[0]) && letter[0] != '^':
-			return nil, fmt.Errorf("%q is not a directive of Apache's LogFormat", whole)
+			return nil, fmt.Errorf("%q is not a directive of Apache's LogFormat", directive)
 		case letter == "t":
-			d.apacheTime(argument)
-		case letter == "i":
-			d.field("http_" + strings.ToLower(strings.ReplaceAll(argument, "-", "_")))
-		case letter == "C":
-			d.field("cookie_" + argument)
-		case letter == "o":
-			d.field("sent_http_" + argument)
-		case letter == "e" || letter == "n":
-			d.field(argument)
-		case letter == "a" && argument == "c":
-			d.field("realip_remote_addr")
-		case apacheNames[letter] != "":
-			d.field(apacheNames[letter])
+			b.addApacheTime(argument)
 		default:
-			d.field(whole)
+			b.addField(apacheFieldName(directive, argument, letter))
 		}
 	}
-	d.text(format[done:])
-	return d, nil
+	b.addText(format[done:])
+	return b, nil
 }
 
-// apacheTime adds %t or %{format}t. Apache spells a time with fractions as
-// several directives in a row, which become one field.
-func (d *draft) apacheTime(format string) {
-	format = strings.TrimPrefix(strings.TrimPrefix(format, "begin:"), "end:")
-	var last *step
-	if n := len(d.steps); n > 0 && len(d.steps[n-1].until) <= 1 {
-		last = &d.steps[n-1]
+// apacheFieldName returns the name of the field that a directive such as %{argument}letter logs.
+func apacheFieldName(directive, argument, letter string) string {
+	header := strings.ToLower(strings.ReplaceAll(argument, "-", "_"))
+	switch {
+	case letter == "i":
+		return "http_" + header
+	case letter == "o":
+		return "sent_http_" + header
+	case letter == "C":
+		return "cookie_" + argument
+	case letter == "e" || letter == "n":
+		return argument
+	case letter == "a" && argument == "c":
+		return "realip_remote_addr"
+	case letter == "s" && strings.Contains(directive, ">"):
+		return "status"
+	case letter == "s": // from before any internal redirect, so not always what the client got
+		return "original_status"
+	case letter == "T" && (argument == "ms" || argument == "us"):
+		return "request_time_" + argument
+	case letter == "T":
+		return "request_time"
+	default:
+		return cmp.Or(apacheNames[letter], directive)
 	}
-	fraction := strings.HasSuffix(format, "_frac")
+}
+
+// addApacheTime adds %t or %{format}t. For a time with a fraction, Apache needs
+// several such directives in a row. They become one field.
+func (b *templateBuilder) addApacheTime(format string) {
+	format = strings.TrimPrefix(strings.TrimPrefix(format, "begin:"), "end:")
+	isFraction := strings.HasSuffix(format, "_frac")
+	last := b.lastField()
+	adjoinsLast := last != nil && len(last.delimiter) <= 1
 	switch {
 	case format == "":
-		d.text("[")
-		d.field("time_local")
-		d.text("]")
-	case fraction && last != nil && last.name == "msec":
-		last.until = ""
-	case last != nil && last.name == "time_local" && d.timeFormat != "":
-		if !fraction { // a time may always have a fraction
-			d.timeFormat += last.until + format
+		b.addText("[")
+		b.addField("time_local")
+		b.addText("]")
+	case adjoinsLast && last.name == "msec" && isFraction:
+		last.delimiter = ""
+	case adjoinsLast && last.name == "time_local" && b.timeFormat != "":
+		if !isFraction { // every time format allows a fraction
+			b.timeFormat += last.delimiter + format
 		}
-		last.until = ""
-	case fraction:
-		d.field("%{" + format + "}t")
+		last.delimiter = ""
+	case isFraction:
+		b.addField("%{" + format + "}t")
 	case format == "sec" || format == "msec" || format == "usec" || format == "%s":
-		d.field("msec")
+		b.addField("msec")
 	default:
-		d.timeFormat = format
-		d.field("time_local")
+		b.timeFormat = format
+		b.addField("time_local")
 	}
 }

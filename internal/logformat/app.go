@@ -1,10 +1,11 @@
 package logformat
 
 import (
+	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/model"
 )
 
-// appFields gives the fields of an app line by the plainName of their paths.
+// appFields gives the fields of an app line by the normalized form of their paths.
 var appFields = func() map[string]model.AppField {
 	fields := map[string]model.AppField{}
 	for path, field := range map[string]model.AppField{
@@ -27,12 +28,16 @@ var appFields = func() map[string]model.AppField {
 		"displays.item_type": model.AppDisplayItemType, "displays.order": model.AppDisplayOrder,
 		"displays.pos_id": model.AppDisplayPosition,
 	} {
-		fields[plainName(path)] = field
+		fields[normalizeName(path)] = field
 	}
 	return fields
 }()
 
-var appNames = newVocabulary(map[role]string{roleTime: "ts"})
+var appLog = &producer{
+	name: "app log", flags: "app", kind: model.AppLog,
+	signature: `common page|start|err|actions|displays`,
+	roles:     roleNames{roleTime: "ts", roleUser: "common.uid", roleDevice: "common.mid", roleOS: "common.os"},
+}
 
 // The types of the events of app logs.
 var (
@@ -43,27 +48,25 @@ var (
 	eventDisplay  = []byte("display")
 )
 
-// appParser reads app logs: JSON with common, ts, and any of page, start, actions, displays and err.
+// An appParser reads app logs: JSON with common, ts, and any of page, start, actions, displays and err.
+// What the dwd_ tables need goes into the record's payload, and any other key into its properties.
 type appParser struct {
-	jsonRow
+	jsonReader
 	app       model.App
 	hasCommon bool
-	hasList   bool
-	printable bool // the line is, so only what was unescaped needs cleaning
+	hasList   bool // actions or displays
+	printable bool // the line is, so only the texts that were unescaped need cleaning
 	texts     model.Cleaner
 	payload   []byte
 }
 
-func openApp(c *config) lineParser { return &appParser{jsonRow: newJSONRow(c, &c.app)} }
-
 func (p *appParser) Info() Info {
-	info := p.info("app log")
-	info.Mapping = append(info.Mapping,
-		[2]string{"user", "common.uid, else common.mid"}, [2]string{"page", "page.page_id and page.item"})
+	info := p.jsonInfo(p.producer.name)
+	info.Mapping = append(info.Mapping, [2]string{"page", "page.page_id and page.item"})
 	return info
 }
 
-func (p *appParser) claims(line []byte) bool {
+func (p *appParser) hasNeededKeys(line []byte) bool {
 	return p.read(line) == nil && p.hasCommon && (p.app.Parts != 0 || p.hasList)
 }
 
@@ -74,85 +77,89 @@ func (p *appParser) Parse(line []byte, r *model.Record) error {
 	if !p.hasCommon {
 		return p.reject("the line has no common, as the others of this app log have", 0)
 	}
-	if err := p.fillEvent(line, r); err != nil {
+	if err := p.build(line, r); err != nil {
 		return err
 	}
-	a := &p.app
-	switch r.Request = nil; {
-	case a.Parts&model.HasPage != 0:
-		r.Event, r.Request = eventPageView, a.Fields[model.AppPage]
-		if item := a.Fields[model.AppItem]; len(item) > 0 {
-			r.Request = p.join(r.Request, "?item=", item)
-		}
-	case a.Parts&model.HasStart != 0:
-		r.Event = eventStart
-	case a.Parts&model.HasError != 0:
-		r.Event = eventError
-	case len(a.Actions) > 0:
-		r.Event = eventAction
-	case len(a.Displays) > 0:
-		r.Event = eventDisplay
-	default:
+	r.Event, r.Request = p.eventAndPage()
+	if r.Event == nil {
 		return p.reject("the line has none of page, start, actions, displays and err", 0)
 	}
-	if r.User == nil {
-		if r.User = a.Fields[model.AppUser]; !hasValue(r.User) || string(r.User) == `""` {
-			r.User = a.Fields[model.AppDevice]
-		}
-	}
+	// Only the table of errors has the two lists as text.
 	for _, list := range [...]model.AppField{model.AppActionsJSON, model.AppDisplaysJSON} {
-		if a.Parts&model.HasError == 0 {
-			a.Fields[list] = nil
+		if p.app.Parts&model.HasError == 0 {
+			p.app.Fields[list] = nil
 		}
-		a.Fields[list] = p.texts.Text(a.Fields[list])
+		p.app.Fields[list] = p.texts.Text(p.app.Fields[list])
 	}
-	p.payload = a.AppendPayload(p.payload[:0])
-	r.Kind, r.Payload = model.AppLog, p.payload
+	p.payload = p.app.AppendPayload(p.payload[:0])
+	r.Payload = p.payload
 	return nil
 }
 
-// read fills the app and the cells from a line, in one pass.
+// eventAndPage returns the type of the line's event, or nil, and its page if it is a page view.
+func (p *appParser) eventAndPage() (event, page []byte) {
+	switch a := &p.app; {
+	case a.Parts&model.HasPage != 0:
+		page = a.Fields[model.AppPage]
+		if item := a.Fields[model.AppItem]; len(item) > 0 {
+			page = p.join(page, "?item=", item)
+		}
+		return eventPageView, page
+	case a.Parts&model.HasStart != 0:
+		return eventStart, nil
+	case a.Parts&model.HasError != 0:
+		return eventError, nil
+	case len(a.Actions) > 0:
+		return eventAction, nil
+	case len(a.Displays) > 0:
+		return eventDisplay, nil
+	default:
+		return nil, nil
+	}
+}
+
+// read fills p.app and the fields from a line, in one pass.
 func (p *appParser) read(line []byte) error {
-	if err := p.begin(line); err != nil {
+	if err := p.beginJSONLine(line); err != nil {
 		return err
 	}
 	a := &p.app
 	*a = model.App{Actions: a.Actions[:0], Displays: a.Displays[:0]}
-	p.hasCommon, p.hasList, p.printable = false, false, model.Printable(line)
+	p.hasCommon, p.hasList = false, false
+	p.printable = bytesutil.Printable(line)
 	p.texts.Reset()
-	guess := &p.root.first
-	for ok := p.enter('{'); ok; ok = p.more('{') {
-		k := p.member(p.root, guess)
-		guess = &k.next
-		switch k.plain {
+	expected := &p.root.firstChild
+	for more := p.enter('{'); more; more = p.more('{') {
+		k := p.readKey(p.root, expected)
+		expected = &k.next
+		switch k.normalized {
 		case "common":
-			p.hasCommon = p.part(k)
+			p.hasCommon = p.readObject(k)
 		case "start":
-			a.Parts |= partIf(p.part(k), model.HasStart)
+			p.readPart(k, model.HasStart)
 		case "page":
-			a.Parts |= partIf(p.part(k), model.HasPage)
+			p.readPart(k, model.HasPage)
 		case "err":
-			a.Parts |= partIf(p.part(k), model.HasError)
+			p.readPart(k, model.HasError)
 		case "actions":
-			a.Fields[model.AppActionsJSON] = p.elements(k, &a.Actions, a.Action())
+			a.Fields[model.AppActionsJSON] = p.readElements(k, &a.Actions, a.Action())
 		case "displays":
-			a.Fields[model.AppDisplaysJSON] = p.elements(k, &a.Displays, a.Display())
+			a.Fields[model.AppDisplaysJSON] = p.readElements(k, &a.Displays, a.Display())
 		default:
-			p.field(k)
+			p.readValue(k)
 		}
 	}
-	return p.finish()
+	return p.endJSONLine()
 }
 
-func partIf(present bool, part model.AppParts) model.AppParts {
-	if present {
-		return part
+func (p *appParser) readPart(k *jsonKey, part model.AppParts) {
+	if p.readObject(k) {
+		p.app.Parts |= part
 	}
-	return 0
 }
 
-// null steps over a value that does not open with bracket, which only null may do.
-func (p *appParser) null(bracket byte) bool {
+// skipNull steps over a value that is null or empty. Any other that does not open with bracket is a problem.
+func (p *appParser) skipNull(bracket byte) (skipped bool) {
 	if p.peek() == bracket {
 		return false
 	}
@@ -164,45 +171,59 @@ func (p *appParser) null(bracket byte) bool {
 	return true
 }
 
-// part reads an object of fields, and reports whether there was one.
-func (p *appParser) part(parent *key) bool {
-	if p.null('{') {
+// readObject reads the object whose key is parent, and reports whether there was one.
+func (p *appParser) readObject(parent *jsonKey) bool {
+	if p.skipNull('{') {
 		return false
 	}
-	guess := &parent.first
-	for ok := p.enter('{'); ok; ok = p.more('{') {
-		k := p.member(parent, guess)
-		guess = &k.next
+	membersBefore := len(p.properties.members)
+	p.openObject(parent)
+	expected := &parent.firstChild
+	for more := p.enter('{'); more; more = p.more('{') {
+		k := p.readKey(parent, expected)
+		expected = &k.next
 		if !k.isAppField {
-			p.field(k)
+			p.readValue(k)
 			continue
 		}
 		text, escaped := p.value()
 		if escaped {
 			text = p.unescape(text)
 		}
-		if len(k.bindings) > 0 {
-			p.fill(k, text)
+		if field := p.fieldOf(k); field != 0 {
+			p.fields[field] = text
 		}
 		if escaped || !p.printable {
 			text = p.texts.Text(text)
 		}
 		p.app.Fields[k.appField] = text
 	}
+	if len(p.properties.members) == membersBefore+1 { // it has no property, which is usual
+		p.properties.members = p.properties.members[:membersBefore]
+	} else {
+		p.closeObject()
+	}
 	return true
 }
 
-// elements adds the objects of an array to list, by way of their place among the fields. It returns the array's text.
-func (p *appParser) elements(k *key, list *model.AppList, element [][]byte) []byte {
-	if p.null('[') {
+// readElements adds the objects of an array to list, and returns the array's text.
+// Element is the part of p.app.Fields that each object is read into.
+func (p *appParser) readElements(k *jsonKey, list *model.AppList, element [][]byte) []byte {
+	if p.skipNull('[') {
 		return nil
 	}
 	p.hasList = true
 	start := p.pos
-	for ok := p.enter('['); ok; ok = p.more('[') {
+	membersBefore := len(p.properties.members)
+	for more := p.enter('['); more; more = p.more('[') {
 		clear(element)
-		p.part(k)
+		p.readObject(k)
 		*list = list.Append(element)
 	}
-	return p.data[start:p.pos]
+	text := p.data[start:p.pos]
+	if len(p.properties.members) > membersBefore { // an element has a key that no table holds, so keep the whole array
+		p.properties.members = p.properties.members[:membersBefore]
+		p.addMember(k, 0, text)
+	}
+	return text
 }

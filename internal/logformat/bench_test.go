@@ -2,6 +2,7 @@ package logformat
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -76,6 +77,11 @@ func lineByLine(t testing.TB, o *Options, header string, log []byte) func() {
 		t.Fatal(err)
 	}
 	var r model.Record
+	for line := range Records([]byte(header), p.End) {
+		if err := p.Parse(line, &r); !errors.Is(err, ErrSkip) {
+			t.Fatalf("%q is no header: %v", line, err)
+		}
+	}
 	var rest []byte
 	return func() {
 		if len(rest) == 0 {
@@ -102,6 +108,24 @@ func BenchmarkParse(b *testing.B) {
 	}
 }
 
+// repeatedRecord is lineByLine for the one full-width record of a producer.
+func repeatedRecord(t testing.TB, name string) func() {
+	file := fullRecord(t, name, "")
+	header := file[:strings.LastIndexByte(file[:len(file)-1], '\n')+1]
+	return lineByLine(t, &Options{}, header, []byte(file))
+}
+
+func BenchmarkProducers(b *testing.B) {
+	for _, name := range fullRecordNames(b) {
+		b.Run(name, func(b *testing.B) {
+			next := repeatedRecord(b, name)
+			for b.Loop() {
+				next()
+			}
+		})
+	}
+}
+
 func BenchmarkDetect(b *testing.B) {
 	for _, c := range benchmarks {
 		b.Run(c.name, func(b *testing.B) {
@@ -116,15 +140,21 @@ func BenchmarkDetect(b *testing.B) {
 }
 
 func TestParsingAllocatesNothing(t *testing.T) {
+	logs := map[string]func(){}
 	for _, c := range benchmarks {
-		next := lineByLine(t, &c.options, c.header, busyLog(c.header, c.line))
+		logs[c.name] = lineByLine(t, &c.options, c.header, busyLog(c.header, c.line))
+	}
+	for _, name := range fullRecordNames(t) {
+		logs[name] = repeatedRecord(t, name)
+	}
+	for name, next := range logs {
 		allocations := testing.AllocsPerRun(1, func() {
 			for range 2000 {
 				next()
 			}
 		})
 		if allocations > 0 {
-			t.Errorf("%s: %v allocations in 2000 lines", c.name, allocations)
+			t.Errorf("%s: %v allocations in 2000 lines", name, allocations)
 		}
 	}
 }

@@ -5,43 +5,45 @@ import (
 	"slices"
 )
 
-// separators are what may stand between the cells of a row. The last is Hive's.
+// separators are what may stand between the fields of a row. The last is Hive's.
 const separators = ",\t;|\x01"
 
 // A dialect is how a file of rows is punctuated.
 type dialect struct{ separator, newline byte }
 
-// How a cell is written.
+// quoting says how a field is written.
 type quoting uint8
 
 const (
-	unquoted  quoting = iota // though it may hold quotes, even begin with one
-	quoted                   // from a quote to a quote, with the quotes between them doubled
-	unclosed                 // text ends before the quote closes
-	unsettled                // text ends at what may be its closing quote
+	unquoted    quoting = iota // though it may hold quotes, and even begin with one
+	quoted                     // from a quote to a quote, with the quotes between them doubled
+	unclosed                   // the text ends before the quote closes
+	quotedToEnd                // the text ends with a quote, which closes the field unless another follows
 )
 
-// quotedCell looks at the cell that text begins with. If it is quoted, it
-// returns its content, and the place of the separator or line break after it.
-func (d dialect) quotedCell(text []byte) (content []byte, end int, q quoting) {
+// quotedField looks at the field that text begins with. If it is quoted, it
+// returns its content, and the position of the separator or line break after it.
+func (d dialect) quotedField(text []byte) (content []byte, end int, q quoting) {
 	start := skipSpaces(text, 0)
 	if start == len(text) || text[start] != '"' {
 		return nil, 0, unquoted
 	}
 	start++
 	for end = start; ; end++ {
-		n := bytes.IndexByte(text[end:], '"')
-		if n < 0 {
+		distance := bytes.IndexByte(text[end:], '"')
+		if distance < 0 {
 			return nil, 0, unclosed
 		}
-		if end += n + 1; end == len(text) || text[end] != '"' {
+		end += distance + 1
+		if end == len(text) || text[end] != '"' {
 			break
 		}
 	}
-	content, end = text[start:end-1], skipSpaces(text, end)
+	content = text[start : end-1]
+	end = skipSpaces(text, end)
 	switch {
 	case end == len(text):
-		return content, end, unsettled
+		return content, end, quotedToEnd
 	case text[end] == d.separator || text[end] == '\n' || text[end] == '\r':
 		return content, end, quoted
 	default:
@@ -49,107 +51,105 @@ func (d dialect) quotedCell(text []byte) (content []byte, end int, q quoting) {
 	}
 }
 
-func skipSpaces(text []byte, pos int) int {
-	for pos < len(text) && text[pos] == ' ' {
-		pos++
+// rowEnd is Parser.End for rows with a number of columns. A line break is part of a
+// row only inside a field whose quotes close properly, so one stray quote costs one line.
+func (d dialect) rowEnd(data []byte, final bool, columns int) int {
+	firstEnd := bytes.IndexByte(data, d.newline)
+	if firstEnd < 0 || bytes.IndexByte(data[:firstEnd], '"') < 0 {
+		return firstEnd
 	}
-	return pos
-}
-
-// end is Parser.End for rows of up to width cells. A line break is part of a
-// row only inside a cell whose quotes close properly, so that one stray quote
-// costs one line.
-func (d dialect) end(data []byte, final bool, width int) int {
-	first := bytes.IndexByte(data, d.newline)
-	if first < 0 || bytes.IndexByte(data[:first], '"') < 0 {
-		return first
-	}
-	lineEnd, columns := first, width
-	for pos := 0; width > 0; width-- {
-		_, n, q := d.quotedCell(data[pos:])
+	lineEnd, pos := firstEnd, 0
+	for range columns {
+		_, size, q := d.quotedField(data[pos:])
 		switch {
 		case q == unclosed && final:
-			return first
-		case q == unclosed || q == unsettled:
+			return firstEnd
+		case q == unclosed || q == quotedToEnd:
 			return -1
 		}
-		if pos += n; pos > lineEnd {
-			if n = bytes.IndexByte(data[pos:], d.newline); n < 0 {
+		pos += size
+		if pos > lineEnd { // the field holds a line break
+			distance := bytes.IndexByte(data[pos:], d.newline)
+			if distance < 0 {
 				return -1
 			}
-			if lineEnd = pos + n; d.isMostlyUnquoted() && d.areRows(data[:lineEnd], columns) {
-				return first
+			lineEnd = pos + distance
+			if d.seldomQuotes() && d.beginsWithTwoRows(data[:lineEnd], columns) {
+				return firstEnd
 			}
 		}
-		if n = bytes.IndexByte(data[pos:lineEnd], d.separator); n < 0 {
-			return lineEnd
+		distance := bytes.IndexByte(data[pos:lineEnd], d.separator)
+		if distance < 0 {
+			break
 		}
-		pos += n + 1
+		pos += distance + 1
 	}
 	return lineEnd
 }
 
-// isMostlyUnquoted is true of TSV and of Hive's text, where a quote is seldom more than a character.
-func (d dialect) isMostlyUnquoted() bool { return d.separator == '\t' || d.separator == '\x01' }
+// seldomQuotes is true of TSV and of Hive's text, where a quote is mostly a character like any other.
+func (d dialect) seldomQuotes() bool { return d.separator == '\t' || d.separator == '\x01' }
 
-// areRows reports whether the first two lines of text each have the cells of a whole row.
-func (d dialect) areRows(text []byte, columns int) bool {
-	return !slices.ContainsFunc(bytes.SplitN(text, []byte{d.newline}, 3)[:2], func(line []byte) bool {
+// beginsWithTwoRows reports whether the first two lines of text each have the fields of a whole row.
+func (d dialect) beginsWithTwoRows(text []byte, columns int) bool {
+	lines := bytes.SplitN(text, []byte{d.newline}, 3)[:2]
+	return !slices.ContainsFunc(lines, func(line []byte) bool {
 		return bytes.Count(line, []byte{d.separator}) < columns-1
 	})
 }
 
-// split appends the cells of a row, up to limit in all, to cells. It returns
-// the text that is left, or where a quote opens that does not close.
-func (w *row) split(d dialect, line []byte, cells [][]byte, limit int) (all [][]byte, rest []byte, open int) {
-	for pos := 0; len(cells) < limit; pos++ {
-		cell, n, q := d.quotedCell(line[pos:])
-		if q == quoted && line[pos+n] != d.separator {
-			q = unquoted
-		}
+// splitRow appends the fields of a row to fields, until that has limit elements. It returns
+// the text that is left then. OpenQuote is where a quote opens that does not close, or -1.
+func (b *recordBuilder) splitRow(d dialect, line []byte, fields [][]byte, limit int) (all [][]byte, rest []byte, openQuote int) {
+	for pos := 0; len(fields) < limit; pos++ {
+		field, size, q := d.quotedField(line[pos:])
 		switch {
-		case q == quoted || q == unsettled:
-			cell = w.undouble(cell)
-		case q == unclosed && !d.isMostlyUnquoted():
-			return cells, nil, pos
+		case q == quotedToEnd || q == quoted && line[pos+size] == d.separator:
+			field = b.undoubleQuotes(field)
+		case q == unclosed && !d.seldomQuotes():
+			return fields, nil, pos
 		default:
-			if n = bytes.IndexByte(line[pos:], d.separator); n < 0 {
-				n = len(line) - pos
+			size = bytes.IndexByte(line[pos:], d.separator)
+			if size < 0 {
+				size = len(line) - pos
 			}
-			cell = trimSpaces(line[pos : pos+n])
+			field = trimSpaces(line[pos : pos+size])
 		}
-		cells = append(cells, cell)
-		if pos += n; pos == len(line) {
+		fields = append(fields, field)
+		pos += size
+		if pos == len(line) {
 			break
 		}
-		if len(cells) == limit {
+		if len(fields) == limit {
 			rest = line[pos+1:]
 		}
 	}
-	return cells, rest, -1
+	return fields, rest, -1
 }
 
-// trimSpaces takes off the spaces that people type around a cell. It never returns nil.
-func trimSpaces(cell []byte) []byte {
-	cell = cell[skipSpaces(cell, 0):]
-	for hasSuffix(cell, " ") {
-		cell = cell[:len(cell)-1]
+// trimSpaces takes off the spaces that people type around a field. Unlike bytes.Trim, it never returns nil.
+func trimSpaces(field []byte) []byte {
+	field = field[skipSpaces(field, 0):]
+	for hasSuffix(field, " ") {
+		field = field[:len(field)-1]
 	}
-	return cell
+	return field
 }
 
-// undouble decodes the content of a quoted cell.
-func (w *row) undouble(text []byte) []byte {
+// undoubleQuotes decodes the content of a quoted field.
+func (b *recordBuilder) undoubleQuotes(text []byte) []byte {
 	quote := bytes.IndexByte(text, '"')
 	if quote < 0 {
 		return text
 	}
-	start := len(w.buf)
-	for ; quote >= 0; quote = bytes.IndexByte(text, '"') {
-		w.buf, text = append(w.buf, text[:quote+1]...), text[quote+2:]
+	start := len(b.buf)
+	for quote >= 0 {
+		b.buf = append(b.buf, text[:quote+1]...)
+		text = text[quote+2:]
+		quote = bytes.IndexByte(text, '"')
 	}
-	w.buf = append(w.buf, text...)
-	return w.buf[start:]
+	b.buf = append(b.buf, text...)
+	return b.buf[start:]
 }
 
 // isEmptyRow reports whether text has only separators, empty quotes and the rules that people draw under a header.

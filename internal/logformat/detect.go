@@ -2,76 +2,35 @@ package logformat
 
 import (
 	"bytes"
+	"errors"
 	"iter"
 
 	"github.com/clickmill/clickmill/internal/model"
 )
 
-// A lineParser is a Parser that is built on a row.
+// A lineParser is a Parser that is built on a recordBuilder.
 type lineParser interface {
 	Parser
-	base() *row
-}
-
-// An opener returns a new parser of one format.
-type opener func(*config) lineParser
-
-// A candidate is a format that a line can be recognised in, whatever lines came before it.
-type candidate struct {
-	open opener
-	json bool
-}
-
-// The candidates. Where a line fits several, the first has it.
-var (
-	oldIngressLog = candidate{open: func(c *config) lineParser { return c.oldIngress.open(c) }}
-	combinedLog   = candidate{open: openCombined}
-	albLog        = candidate{open: albFormat.open}
-	elbLog        = candidate{open: elbFormat.open}
-	s3Log         = candidate{open: s3Format.open}
-	appLog        = candidate{open: openApp, json: true}
-	jsonAccessLog = candidate{open: openJSONAccess, json: true}
-	jsonEventLog  = candidate{open: openJSONEvents, json: true}
-
-	textLogs = []candidate{oldIngressLog, combinedLog, albLog, elbLog, s3Log}
-)
-
-// A choice is the formats that a file may be in.
-type choice struct {
-	candidates []candidate
-	w3c, table bool
-}
-
-// namedFormats are the names that --log-format takes.
-var namedFormats = map[string]choice{
-	"combined":       {candidates: []candidate{combinedLog}},
-	"common":         {candidates: []candidate{combinedLog}},
-	"vhost-combined": {candidates: []candidate{combinedLog}},
-	"main":           {candidates: []candidate{combinedLog}},
-	"ingress-nginx":  {candidates: []candidate{oldIngressLog, combinedLog}},
-	"alb":            {candidates: []candidate{albLog}},
-	"elb":            {candidates: []candidate{elbLog}},
-	"s3":             {candidates: []candidate{s3Log}},
-	"cloudfront":     {w3c: true},
-	"iis":            {w3c: true},
-	"w3c":            {w3c: true},
-	"caddy":          {candidates: []candidate{jsonAccessLog}},
-	"traefik":        {candidates: []candidate{jsonAccessLog}},
-	"json-access":    {candidates: []candidate{jsonAccessLog}},
-	"json-events":    {candidates: []candidate{jsonEventLog}},
-	"app":            {candidates: []candidate{appLog}},
-	"json":           {candidates: []candidate{appLog, jsonAccessLog, jsonEventLog}},
-	"csv":            {table: true},
-	"tsv":            {table: true},
+	builder() *recordBuilder
 }
 
 const (
-	// quorum is how many lines settle a format. Later lines change nothing, so a
-	// file that grows keeps its format; and an odd first line does not decide.
-	quorum = 5
+	// decidingLines is how many lines decide a file's format. Later lines change nothing,
+	// so a file that grows keeps its format; and an odd first line does not decide alone.
+	decidingLines = 5
 	// maxTitles is how far down a header is looked for.
 	maxTitles = 100
 )
+
+// NeedsLongHead reports whether the lines of a file are so long that Detect needs
+// LongHeadSize bytes of it. Head is at least its first HeadSize bytes, or all of it.
+func NeedsLongHead(head []byte) bool {
+	if len(head) < HeadSize {
+		return false
+	}
+	head = head[:HeadSize]
+	return bytes.Count(head, []byte{NewlineOf(head)}) <= decidingLines
+}
 
 // Detect returns the parser for the file that begins with head. If no format
 // fits, the parser's rejects say why. The only error is that of Options.Check.
@@ -80,132 +39,180 @@ func Detect(head []byte, o *Options) (Parser, error) {
 	if err != nil {
 		return nil, err
 	}
-	// However much more the caller has read, a file has one format.
-	if head = bytes.TrimLeft(head, "\x00"); len(head) >= HeadSize {
-		head = head[:HeadSize]
-		head = head[:bytes.LastIndexByte(head, newlineOf(head))+1]
-	}
-	newline := newlineOf(head)
-	open := c.choose(head, newline)
-	parser := open(c)
-	parser.base().newline = newline
-	orders := study(parser, head)
+	head = TrimHead(bytes.TrimLeft(head, "\x00"))
+	newline := NewlineOf(head)
+	newParser := c.chooseFormat(head, newline)
+
+	parser := newParser()
+	parser.builder().newline = newline
+	dates := parseFirstLines(parser, head)
 	info := parser.Info()
 	if !info.Splittable { // it has read on past the header
-		parser = open(c)
-		parser.base().newline = newline
+		parser = newParser()
+		parser.builder().newline = newline
 	}
 	info.Splittable = info.Splittable && newline == '\n'
-	parser.base().times = timeReader{format: c.timeFormat}
-	if c.timeFormat.orders == 0 {
-		parser.base().times.format.orders = orders
+
+	timeFormat := c.timeFormat
+	if timeFormat.orders == 0 {
+		timeFormat.orders = dates.orders()
 	}
-	return &described{parser, info}, nil
+	parser.builder().setTimeFormat(timeFormat)
+	parser.builder().rejectsAmbiguous = dates.mostlyEvident()
+	return &detectedParser{parser, info}, nil
 }
 
-// A described parser keeps to what the head of its file showed, whatever lines it is given.
-type described struct {
+// A detectedParser describes its format by the head of its file, whatever lines it is given later.
+type detectedParser struct {
 	lineParser
 	info Info
 }
 
-func (p *described) Info() Info { return p.info }
+func (p *detectedParser) Info() Info { return p.info }
 
-// newlineOf returns the byte that ends the lines of a file. Excel for Mac ends them with CR alone.
-func newlineOf(head []byte) byte {
+// TrimHead cuts head to the part that decides the format, so that a file has one format however much of it the caller has read.
+func TrimHead(head []byte) []byte {
+	size := HeadSize
+	if NeedsLongHead(head) {
+		size = LongHeadSize
+	}
+	if len(head) < size {
+		return head
+	}
+	head = head[:size]
+	return head[:bytes.LastIndexByte(head, NewlineOf(head))+1]
+}
+
+// NewlineOf returns the byte that ends the lines of a file. Excel for Mac ends them with CR alone.
+func NewlineOf(head []byte) byte {
 	if cr := bytes.IndexByte(head, '\r'); cr >= 0 && cr < len(head)-1 && bytes.IndexByte(head, '\n') < 0 {
 		return '\r'
 	}
 	return '\n'
 }
 
-// choose returns the format of a file.
-func (c *config) choose(head []byte, newline byte) opener {
-	if len(c.choice.candidates) == 1 {
-		return c.choice.candidates[0].open
+// chooseFormat returns a function that makes parsers for the file that begins with head.
+func (c *config) chooseFormat(head []byte, newline byte) func() lineParser {
+	if only := c.choice.onlyProducer(); only != nil {
+		return c.formatOf(only).newParser
 	}
-	if c.choice.w3c && !c.choice.table {
-		return openW3C
-	}
-	undecided := newUndecided(c)
-	undecided.newline = newline
-	votes, leader := make([]int, len(c.choice.candidates)), -1
+	newW3C := func() lineParser { return newW3CParser(c) }
+
+	unknown := newUnknownParser(c, newline)
+	votes := map[*producer]int{}
+	var leader *producer
 	var titles [][]byte
-	for line := range records(head, undecided.End) {
-		if i := undecided.recognise(line); i >= 0 {
-			if votes[i]++; leader < 0 || votes[i] > votes[leader] {
-				leader = i
+	for line, rest := range Records(head, unknown.End) {
+		if p := unknown.producerOf(line); p != nil {
+			votes[p]++
+			if votes[p] > votes[leader] {
+				leader = p
 			}
-			if votes[i] == quorum {
+			if votes[p] == decidingLines {
 				break
 			}
 		}
-		if leader >= 0 || isJSON(line) {
+		// A header counts only above every line that is known by itself.
+		if leader != nil || isJSON(line) {
 			continue
 		}
 		if c.choice.w3c && hasPrefix(line, fieldsDirective) {
-			return openW3C
+			return newW3C
 		}
-		if c.choice.table && len(titles) < maxTitles && !isEmptyRow(line) {
-			if h, ok := c.headerAt(line, newline); ok {
-				h.titles = c.countTitles(h, titles)
-				return h.open
+		if c.choice.tables && len(titles) < maxTitles && !isEmptyRow(line) {
+			if t, found := c.tableAt(line, rest, newline); found {
+				t.titles = c.countTitles(t, titles)
+				return func() lineParser { return t.newParser() }
 			}
 			titles = append(titles, line)
 		}
 	}
-	if leader >= 0 {
-		return c.choice.candidates[leader].open
+	if leader != nil {
+		return c.formatOf(leader).newParser
 	}
-	if start := bytes.TrimLeft(head, "[ \t\r\n"); hasPrefix(start, "{") {
-		undecided.advice = faultJSON + ": JSON must have one on each line, as jq -c writes it"
-	} else {
-		undecided.advice = c.tableFault(titles, newline)
+	if askedForW3C := c.choice.w3c && len(c.choice.fixed) == 0; askedForW3C {
+		return newW3C // which says that #Fields: is missing
 	}
-	return func(*config) lineParser { return undecided }
+	unknown.advise(head, titles)
+	return func() lineParser { return unknown }
 }
 
-// fits reports whether p reads line as a record, or would if it were told the order of its date.
-func fits(p Parser, line []byte) bool {
+// newParser returns a parser for the lines of a producer with a syntax, or else for its JSON.
+func (f *format) newParser() lineParser {
+	if f.producer.syntax != nil {
+		return f.producer.syntax(f)
+	}
+	return newJSONLineParser(f)
+}
+
+// parses reports whether line is a record to p. It also is one if only the order of its date is unknown, or if that date is too late.
+func parses(p Parser, line []byte) bool { return tryLine(p, line) == nil }
+
+// isRejected reports whether line is neither a record to p, in the sense of parses, nor a line that it skips.
+func isRejected(p Parser, line []byte) bool {
+	err := tryLine(p, line)
+	return err != nil && !errors.Is(err, ErrSkip)
+}
+
+func tryLine(p Parser, line []byte) error {
 	err := p.Parse(line, new(model.Record))
-	return err == nil || model.IsRefusal(err)
+	if reject, ok := errors.AsType[*Reject](err); ok && reject.Reason == reasonFuture || model.IsRefusal(err) {
+		return nil
+	}
+	return err
 }
 
-// study has p read the first records, so that it can describe them. Where
-// dates don't begin with their year it reads on, and returns the orders of day,
-// month and year that fit them all: one 13/03/2024 settles what 05/03/2024 is.
-func study(p lineParser, head []byte) orderSet {
-	orders, parsed := yearFirst|dayFirst|monthFirst, 0
+// dateEvidence is what the head of a file shows of its dates.
+type dateEvidence struct {
+	evident  int        // how many lines have a time whose form shows the order of its parts
+	numeric  int        // how many have a date like 05/03/2024
+	possible dateOrders // the orders that fit all of the latter
+}
+
+// orders returns the orders that the file's dates may be in, or none if that is not known.
+func (e dateEvidence) orders() dateOrders {
+	if e.possible == anyOrder {
+		return 0
+	}
+	return e.possible
+}
+
+func (e dateEvidence) mostlyEvident() bool { return e.evident > 0 && e.evident >= e.numeric }
+
+// parseFirstLines has p read the first records, so that it can describe them. If a date among them is
+// all numbers with the year last, it reads all of head: one 13/03/2024 shows what 05/03/2024 is.
+func parseFirstLines(p lineParser, head []byte) dateEvidence {
+	evidence := dateEvidence{possible: anyOrder}
 	var r model.Record
-	for line := range records(head, p.End) {
-		p.base().times.fitted = 0
-		err := p.Parse(line, &r)
-		if err != nil && !model.IsRefusal(err) {
+	for line := range Records(head, p.End) {
+		if err := p.Parse(line, &r); err != nil && !model.IsRefusal(err) {
 			continue
 		}
-		if fitted := p.base().times.fitted; fitted != 0 {
-			orders &= fitted
-		} else if parsed++; parsed >= quorum && orders == yearFirst|dayFirst|monthFirst {
+		if orders := p.builder().times.possibleOrders; orders != 0 {
+			evidence.numeric++
+			evidence.possible &= orders
+		} else {
+			evidence.evident++
+		}
+		if evidence.evident >= decidingLines && evidence.numeric == 0 {
 			break
 		}
 	}
-	if orders == yearFirst|dayFirst|monthFirst {
-		return 0
-	}
-	return orders
+	return evidence
 }
 
-// records yields the records of head that are not blank, as Parse takes them.
-func records(head []byte, end func([]byte, bool) int) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		for len(head) > 0 {
-			n := end(head, true)
-			if n < 0 {
-				n = len(head)
+// Records yields each record of head that is not blank, as Parse takes it, with the text that follows it.
+func Records(head []byte, end func([]byte, bool) int) iter.Seq2[[]byte, []byte] {
+	return func(yield func(line, rest []byte) bool) {
+		for rest := head; len(rest) > 0; {
+			size := end(rest, true)
+			if size < 0 {
+				size = len(rest)
 			}
-			line := bytes.TrimRight(bytes.TrimLeft(head[:n], "\x00"), "\r\x00")
+			line := bytes.TrimRight(bytes.TrimLeft(rest[:size], "\x00"), "\r\x00")
 			line = bytes.TrimPrefix(line, []byte(byteOrderMark))
-			if head = head[min(n+1, len(head)):]; len(bytes.TrimSpace(line)) > 0 && !yield(line) {
+			rest = rest[min(size+1, len(rest)):]
+			if len(bytes.TrimSpace(line)) > 0 && !yield(line, rest) {
 				return
 			}
 		}

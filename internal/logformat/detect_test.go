@@ -29,6 +29,9 @@ func TestAGrowingFileKeepsItsEarlyLines(t *testing.T) {
 		file := example(t, e.name)
 		whole, _ := readAll(t, e.options, file)
 		for size := range len(file) {
+			if size%7 != 0 && file[size] != '\n' && file[size-1] != '\n' {
+				continue // lengths inside a line are much alike
+			}
 			got, _ := readAll(t, e.options, file[:size])
 			if !strings.HasSuffix(file[:size], "\n") && len(got) > 0 {
 				got = got[:len(got)-1]
@@ -63,8 +66,8 @@ func TestUnknownFormatsNameTheFlag(t *testing.T) {
 		"uid;zeit;url\n1;1711360800;/a":              `--field time=NAME (the header has "uid, zeit, url")`,
 		"A title, x\nuid,ts,seite\n1,1711360800,/a":  "--field page=NAME",
 		`{"zeit":1711360800,"url":"/a"}`:             "--field time=NAME",
-		"[\n {\n  \"ts\": 1711360800,\n  \"url\": 1": "jq -c",
-		`[{"ts":1711360800},{"ts":1711360800}]`:      "jq -c",
+		"[\n {\n  \"ts\": 1711360800,\n  \"url\": 1": "not one whole JSON object",
+		`[{"ts":1711360800},{"ts":1711360800}]`:      "not one whole JSON object",
 	} {
 		results, _ := readAll(t, Options{}, file)
 		if len(results) == 0 || slices.ContainsFunc(results, func(r result) bool { return !strings.Contains(r["reject"], want) }) {
@@ -92,7 +95,7 @@ func TestInfo(t *testing.T) {
 	for name, want := range map[string]Info{
 		"access/nginx-main.log": {Splittable: true, Verbatim: true},
 		"access/alb.log":        {Splittable: true, Verbatim: true, NoReferer: true, Extra: []string{"trace_id"}},
-		"access/cloudfront.log": {Verbatim: true, Extra: []string{"cookie:sid"}},
+		"access/cloudfront.log": {Extra: []string{"cookie:sid"}},
 		"access/caddy.jsonl":    {Splittable: true, Extra: o.Extra},
 		"events/visits.csv":     {NoReferer: true},
 	} {
@@ -109,7 +112,7 @@ func TestInfo(t *testing.T) {
 
 func TestCheck(t *testing.T) {
 	for want, o := range map[string]Options{
-		"one of alb, app":         {Format: "apache2"},
+		"one of akamai, alb":      {Format: "apache2"},
 		"it has no time":          {Format: "$remote_addr $request"},
 		"it has no request":       {Format: "%h %t"},
 		"nothing stands between":  {Format: "$msec $status$request"},

@@ -59,7 +59,7 @@ func TestUntidyTables(t *testing.T) {
 	check(t, columns, lines("1,2,3", "4,5,6"), times(2, "reject=--columns")...)
 }
 
-func TestCells(t *testing.T) {
+func TestFieldsOfRows(t *testing.T) {
 	f := func(rows string, wants ...string) {
 		t.Helper()
 		check(t, Options{}, "uid,ts,url,event\n"+strings.ReplaceAll(rows, "@", "1711360800"), wants...)
@@ -71,8 +71,8 @@ func TestCells(t *testing.T) {
 	f(`,@," /a ",`, "user= ¦ request= /a  ¦ event=")
 	f("1,@,\"/a,pv\n2,@,/b,pv\n3,@,\"/c\",pv\n", "reject=does not close ¦ at=13", "request=/b", "request=/c")
 	f("1,@,\"/a,pv\n2,@,/b,pv\n", "reject=does not close", "request=/b")
-	f(`1,@,/a,b,pv`, "reject=more cells")
-	f(`1,@`, "reject=fewer cells")
+	f(`1,@,/a,b,pv`, "reject=more fields")
+	f(`1,@`, "reject=fewer fields")
 	f(`1,,/a,pv`, "reject=the time is missing")
 	f(`Total,,2,`, "reject=the time is missing")
 	check(t, Options{}, "uid\tts\turl\n1\t1711360800\t\"a\n", `request="a`)
@@ -139,7 +139,7 @@ func TestJSONEvents(t *testing.T) {
 		`"user":"","ip":"192.0.2.1","url":"/a"`:            "user= ¦ addr=192.0.2.1",
 		`"user":"-","url":"/a"`:                            "user=-",
 		`"user":null,"url":"/a"`:                           "user=NULL",
-		`"userId":null,"anonymousId":"x","type":"page"`:    "user=x ¦ event=page ¦ request=NULL",
+		`"userId":null,"anonymousId":"x","type":"page"`:    "user=NULL ¦ device=x ¦ event=page ¦ request=NULL",
 		`"type":"track","event":"buy"`:                     "event=buy",
 		`"user":{"id":7},"page":{"path":"/a"}`:             "user=7 ¦ request=/a",
 		`"user_id":12345678901234567890,"url":"/a"`:        "user=12345678901234567890",
@@ -175,9 +175,9 @@ func TestKeysThatNeverRepeatAreForgotten(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p := &jsonEventParser{newJSONRow(c, &c.events)}
+	p := c.formatOf(otherEventLog).newParser().(*jsonParser)
 	for i := range 3 * maxKeys {
-		if !p.claims(fmt.Appendf(nil, `{"a%d":1,"b%[1]d":1,"ts":1711360800,"url":"/a"}`, i)) || len(p.root.children) > maxKeys {
+		if !p.hasNeededKeys(fmt.Appendf(nil, `{"a%d":1,"b%[1]d":1,"ts":1711360800,"url":"/a"}`, i)) || len(p.root.children) > maxKeys {
 			t.Fatalf("line %d is not read, or %d keys are kept", i, len(p.root.children))
 		}
 	}
@@ -193,9 +193,9 @@ func TestAppLines(t *testing.T) {
 		common + `"start":{},"err":{},"page":null`:          "event=start ¦ request=NULL",
 		common + `"err":{"msg":"x"}`:                        "event=error",
 		common + `"actions":[{}]`:                           "event=action",
-		`"common":{"mid":"m"},"start":{}`:                   "user=m",
-		`"common":{"mid":"m","uid":""},"start":{}`:          "user=m",
-		`"common":{"mid":"m","uid":null},"start":{}`:        "user=m",
+		`"common":{"mid":"m"},"start":{}`:                   "user=NULL ¦ device=m",
+		`"common":{"mid":"m","uid":""},"start":{}`:          "user= ¦ device=m",
+		`"common":{"mid":"m","uid":null},"start":{}`:        "user=NULL ¦ device=m",
 		common + `"actions":[]`:                             "reject=none of page",
 		common + `"page":"home"`:                            "reject=are objects",
 		common + `"start":{},"displays":{}`:                 "reject=arrays of objects",

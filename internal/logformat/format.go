@@ -1,4 +1,8 @@
 // Package logformat turns the lines of every supported kind of log into model.Records.
+//
+// A parser splits a line into fields. A layout says which field fills which role,
+// such as the time or the page, and a recordBuilder makes the record. A producer
+// is the declaration of one program's log: how to know it, and its names for the roles.
 package logformat
 
 import (
@@ -11,8 +15,10 @@ import (
 const (
 	// MaxLine is the longest record. A longer one is rejected without being held in memory.
 	MaxLine = 1 << 20
-	// HeadSize is how much of a file Detect needs, at least, unless the file is shorter.
+	// HeadSize is how much of a file Detect needs, unless the file is shorter.
 	HeadSize = 64 << 10
+	// LongHeadSize takes the place of HeadSize for a file of which NeedsLongHead is true.
+	LongHeadSize = MaxLine
 )
 
 // Options are the flags that say how to read logs.
@@ -22,7 +28,8 @@ type Options struct {
 	Columns        []string          `json:"columns,omitempty"`
 	TimeFormat     string            `json:"time_format,omitempty"`
 	TrustedProxies []string          `json:"trusted_proxies,omitempty"`
-	Extra          []string          `json:"extra,omitempty"` // model.Settings.ExtraFields
+	Extra          []string          `json:"extra,omitempty"`       // settings.Settings.ExtraFields
+	KeptFields     []string          `json:"kept_fields,omitempty"` // those of access logs that become properties; * for all
 }
 
 // UnknownFormat is the Info.Name of a file whose head is in no known format.
@@ -35,6 +42,8 @@ var ErrSkip = errors.New("not a record")
 type Reject struct {
 	Reason string
 	At     int // the byte of the line at which it stopped matching
+	// Columns are the names of the format's fields, if those are known by their position. They must not be changed.
+	Columns []string
 }
 
 func (r *Reject) Error() string { return r.Reason }
@@ -49,9 +58,9 @@ type Parser interface {
 	// data is longer than MaxLine.
 	End(data []byte, final bool) int
 
-	// Parse resets r and fills in its fields as logged, from a line that is not blank and has no
-	// line ending, BOM or NUL padding. It leaves line unchanged. It returns nil,
-	// ErrSkip, a *Reject, or a model.Refusef that stops the run.
+	// Parse resets r and fills in its fields as logged. The line must not be blank, and must
+	// have no line ending, BOM or NUL padding; it is left unchanged. Parse returns nil,
+	// ErrSkip, a *Reject, or a refusal that stops the run.
 	Parse(line []byte, r *model.Record) error
 }
 

@@ -2,8 +2,11 @@ package logformat
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"maps"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/clickmill/clickmill/internal/model"
@@ -19,7 +22,7 @@ func checkAnyInput(t *testing.T, o Options, file []byte) {
 	var r model.Record
 	var lastLine []byte
 	var last result
-	for line := range records(file, p.End) {
+	for line := range Records(file, p.End) {
 		var reject *Reject
 		switch err := p.Parse(line, &r); {
 		case err == nil:
@@ -55,6 +58,16 @@ func checkRecord(t *testing.T, line []byte, r *model.Record) {
 	if clock := r.Stamp.Nanos/1e9 + int64(r.Stamp.Offset); r.Stamp.Zoning == 0 || clock < firstSecond || clock >= endSecond {
 		t.Fatalf("%q: time %+v", line, r.Stamp)
 	}
+	if properties := r.Attributes.Get(model.Properties); properties != nil {
+		if !json.Valid(properties) || properties[0] != '{' || !bytes.Equal(model.AppendClean(nil, properties), properties) {
+			t.Fatalf("%q: the properties %q are not a clean JSON object", line, properties)
+		}
+	}
+	for _, attribute := range []model.Attribute{model.RequestMillis, model.Revenue} {
+		if number := r.Attributes.Get(attribute); number != nil && !isAmount(number) {
+			t.Fatalf("%q: %q is no number", line, number)
+		}
+	}
 	if r.Kind == model.AppLog {
 		var app model.App
 		app.SetPayload(r.Payload)
@@ -78,7 +91,7 @@ func fuzzFormat(f *testing.F, format string, seeds ...string) {
 	for _, seed := range seeds {
 		f.Add([]byte(seed))
 	}
-	o := Options{Format: format, Extra: []string{"cookie:sid", "mid", "req_id"}}
+	o := Options{Format: format, Extra: []string{"cookie:sid", "mid", "req_id"}, KeptFields: []string{"*"}}
 	f.Fuzz(func(t *testing.T, file []byte) { checkAnyInput(t, o, file) })
 }
 
@@ -109,6 +122,21 @@ func FuzzAWS(f *testing.F) {
 	})
 }
 
+// fuzzProducers fuzzes the formats of the files in testdata/producers whose names have one of the endings.
+func fuzzProducers(f *testing.F, endings ...string) {
+	for _, name := range fullRecordNames(f) {
+		if slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) }) {
+			f.Add([]byte(fullRecord(f, name, "")))
+		}
+	}
+	o := Options{KeptFields: []string{"*"}}
+	f.Fuzz(func(t *testing.T, file []byte) { checkAnyInput(t, o, file) })
+}
+
+func FuzzJSONProducers(f *testing.F)  { fuzzProducers(f, ".json") }
+func FuzzTextProducers(f *testing.F)  { fuzzProducers(f, ".log") }
+func FuzzTableProducers(f *testing.F) { fuzzProducers(f, ".csv", ".tsv") }
+
 // FuzzDetect fuzzes format strings, and with the empty one, detection.
 func FuzzDetect(f *testing.F) {
 	f.Add(`LogFormat "%h %l %u %t \"%r\" %>s %b %{%F %T}t" x`, "", []byte(base+" 2024-03-05 10:00:00"))
@@ -133,11 +161,11 @@ func FuzzTime(f *testing.F) {
 		if err != nil {
 			return
 		}
-		fresh, used := timeReader{format: compiled}, timeReader{format: compiled}
-		used.read([]byte(earlier))
-		want, wantFault := fresh.read([]byte(text))
-		if got, fault := used.read([]byte(text)); fault != wantFault || fault == "" && got != want {
-			t.Fatalf("%q is %v %s, but after %q it is %v %s", text, want, wantFault, earlier, got, fault)
+		fresh, used := timeParser{format: compiled}, timeParser{format: compiled}
+		used.parse([]byte(earlier))
+		want, wantReason := fresh.parse([]byte(text))
+		if got, reason := used.parse([]byte(text)); reason != wantReason || reason == "" && got != want {
+			t.Fatalf("%q is %v %s, but after %q it is %v %s", text, want, wantReason, earlier, got, reason)
 		}
 	})
 }

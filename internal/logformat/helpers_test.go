@@ -32,17 +32,23 @@ func baseWith(oldNew ...string) string { return strings.NewReplacer(oldNew...).R
 // A result is what became of a line, by field. A NULL field is absent.
 type result map[string]string
 
-func spellStamp(s model.Stamp) string {
+func formatStamp(s model.Stamp) string {
 	t := time.Unix(0, s.Nanos).In(time.FixedZone("", int(s.Offset)))
 	return t.Format("2006-01-02T15:04:05.999999999") +
 		map[model.Zoning]string{model.WithOffset: t.Format("Z07:00"), model.Epoch: "(epoch)"}[s.Zoning]
 }
 
 func resultOf(r *model.Record, extra []string) result {
-	got := result{"time": spellStamp(r.Stamp), "kind": []string{"access", "event", "app"}[r.Kind]}
+	got := result{"time": formatStamp(r.Stamp), "kind": []string{"access", "event", "app"}[r.Kind]}
 	texts := map[string][]byte{
 		"addr": r.Addr, "user": r.User, "method": r.Method, "request": r.Request, "referer": r.Referer,
-		"agent": r.Agent, "host": r.Host, "event": r.Event, "session": r.Session,
+		"agent": r.Agent, "host": r.Host, "event": r.Event, "session": r.Session, "device": r.Device,
+		"properties": r.Attributes.Get(model.Properties), "ignores-case": r.Attributes.Get(model.CaseInsensitivePath),
+	}
+	for _, role := range roleTable {
+		if role.attribute != 0 {
+			texts[role.name] = r.Attributes.Get(role.attribute)
+		}
 	}
 	for _, name := range extra {
 		texts[name] = r.ExtraValue(name)
@@ -58,7 +64,7 @@ func resultOf(r *model.Record, extra []string) result {
 		}
 	}
 	if r.Received.Zoning != 0 {
-		got["received"] = spellStamp(r.Received)
+		got["received"] = formatStamp(r.Received)
 	}
 	return got
 }
@@ -71,7 +77,7 @@ func readAll(t rapid.TB, o Options, file string) (results []result, info Info) {
 		t.Fatal(err)
 	}
 	var r model.Record
-	for line := range records([]byte(file), p.End) {
+	for line := range Records([]byte(file), p.End) {
 		var reject *Reject
 		switch err := p.Parse(line, &r); {
 		case err == nil:

@@ -6,56 +6,63 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/bytesutil"
 )
 
 // maxDepth is how deep JSON may nest.
 const maxDepth = 64
 
 const (
-	faultJSON  = "the line is not one whole JSON object"
-	faultDepth = "the JSON is nested more than 64 deep"
+	reasonNotJSON = "the line is not one whole JSON object"
+	reasonDepth   = "the JSON is nested more than 64 deep"
 )
 
-// A cursor walks one line of JSON, once, and checks it on the way. After a
-// fault it stands at the end, so callers look for the fault only when done.
-type cursor struct {
+// A jsonCursor walks one line of JSON, once, and checks it on the way. After a
+// problem it stands at the end, so callers need to look for one only when they are done.
+type jsonCursor struct {
 	data  []byte
 	pos   int
 	depth int
-	fault string
-	at    int // of the fault
+	// irregular is set once the cursor has passed something that compact, valid JSON might not have.
+	irregular bool
+
+	problem   string
+	problemAt int
 }
 
-func (c *cursor) fail(fault string) {
-	if c.fault == "" {
-		c.fault, c.at = fault, c.pos
+func (c *jsonCursor) fail(problem string) {
+	if c.problem == "" {
+		c.problem, c.problemAt = problem, c.pos
 	}
 	c.pos = len(c.data)
 }
 
-// peek returns the next byte that is not a space, or 0 at the end.
-func (c *cursor) peek() byte {
+// peek skips white space, and returns the next byte, or 0 at the end.
+func (c *jsonCursor) peek() byte {
 	for ; c.pos < len(c.data); c.pos++ {
 		if b := c.data[c.pos]; b > ' ' || b != ' ' && b != '\t' && b != '\r' && b != '\n' {
 			return b
 		}
+		c.irregular = true
 	}
 	return 0
 }
 
+// closing returns } for {, and ] for [.
+func closing(bracket byte) byte { return bracket + 2 }
+
 // enter steps into the object or array that opens with bracket, and reports whether it has a member.
-func (c *cursor) enter(bracket byte) bool {
+func (c *jsonCursor) enter(bracket byte) bool {
 	switch {
 	case c.peek() != bracket:
-		c.fail(faultJSON)
+		c.fail(reasonNotJSON)
 		return false
 	case c.depth == maxDepth:
-		c.fail(faultDepth)
+		c.fail(reasonDepth)
 		return false
 	}
 	c.pos++
-	if c.peek() == bracket+2 { // in ASCII, its closing bracket
+	if c.peek() == closing(bracket) {
 		c.pos++
 		return false
 	}
@@ -63,41 +70,45 @@ func (c *cursor) enter(bracket byte) bool {
 	return true
 }
 
-// more steps over a comma and reports true, or out of what opened with bracket.
-func (c *cursor) more(bracket byte) bool {
+// more steps over a comma and reports true, or steps out of what opened with bracket.
+func (c *jsonCursor) more(bracket byte) bool {
 	switch c.peek() {
 	case ',':
 		c.pos++
 		return true
-	case bracket + 2:
+	case closing(bracket):
 		c.pos++
 		c.depth--
 	default:
-		c.fail(faultJSON)
+		c.fail(reasonNotJSON)
 	}
 	return false
 }
 
 // key reads a member's name and its colon.
-func (c *cursor) key() []byte {
-	if c.peek() == '"' {
-		if name, _ := c.quoted(); c.peek() == ':' {
-			c.pos++
-			return name
-		}
+func (c *jsonCursor) key() []byte {
+	if c.peek() != '"' {
+		c.fail(reasonNotJSON)
+		return nil
 	}
-	c.fail(faultJSON)
-	return nil
+	name, _ := c.quoted()
+	if c.peek() != ':' {
+		c.fail(reasonNotJSON)
+		return nil
+	}
+	c.pos++
+	return name
 }
 
 // quoted reads the string at the cursor, and leaves its escapes in it.
-func (c *cursor) quoted() (text []byte, escaped bool) {
+func (c *jsonCursor) quoted() (text []byte, escaped bool) {
 	data, start := c.data, c.pos+1
 	for i := start; i < len(data); {
 		// Most strings are too short for a call of IndexByte to pay.
 		if i+8 <= len(data) {
-			at := model.FirstOf(data[i:], '"', '\\')
-			if i += at; at == 8 {
+			distance := bytesutil.FirstOf(data[i:], '"', '\\')
+			i += distance
+			if distance == 8 {
 				continue
 			}
 		}
@@ -107,75 +118,101 @@ func (c *cursor) quoted() (text []byte, escaped bool) {
 			return data[start:i], escaped
 		case '\\':
 			escaped = true
+			c.irregular = true
 			i++
 		}
 		i++
 	}
-	c.fail(faultJSON)
+	c.fail(reasonNotJSON)
 	return nil, false
 }
 
-// value reads any value: a string less its quotes, null as nil, anything else as it is written.
-func (c *cursor) value() (text []byte, escaped bool) {
+// value reads any value. A string comes without its quotes, null as nil, and anything else as it is written.
+func (c *jsonCursor) value() (text []byte, escaped bool) {
 	first := c.peek()
-	start := c.pos
 	switch first {
 	case '"':
 		return c.quoted()
 	case '{', '[':
-		for ok := c.enter(first); ok; ok = c.more(first) {
+		start := c.pos
+		for more := c.enter(first); more; more = c.more(first) {
 			if first == '{' {
 				c.key()
 			}
 			c.value()
 		}
 		return c.data[start:c.pos], false
-	}
-	end, numeric := start, true
-	for ; end < len(c.data); end++ {
-		if b := c.data[end]; isDigit(b) || b == '.' || b == '-' || b == '+' || b|0x20 == 'e' {
-			continue
-		} else if !isLetter(b) {
-			break
-		}
-		numeric = false
-	}
-	switch text = c.data[start:end]; {
-	case numeric && (isDigit(first) || first == '-'), string(text) == "true", string(text) == "false":
-	case string(text) == "null", string(text) == "NaN", hasSuffix(text, "Infinity"): // the last two are Python's
-		text = nil
 	default:
-		c.fail(faultJSON)
-		return nil, false
+		return c.literal(), false
+	}
+}
+
+// literal reads a number, true, false or null.
+func (c *jsonCursor) literal() []byte {
+	start, end := c.pos, c.pos
+	for end < len(c.data) && isDigit(c.data[end]) {
+		end++
+	}
+	digits := end - start
+	for end < len(c.data) && isLiteralByte(c.data[end]) {
+		end++
+	}
+	text := c.data[start:end]
+	switch {
+	case digits == len(text) && digits > 0 && text[0] != '0': // by far the commonest
+	case string(text) == "null":
+		text = nil
+	case string(text) == "true", string(text) == "false", isJSONNumber(text):
+	case isNullLiteral(text):
+		text = nil
+		c.irregular = true
+	case (digits > 0 || hasPrefix(text, "-")) && len(bytes.Trim(text, "0123456789.+-eE")) == 0: // as nginx's status 000
+		c.irregular = true
+	default:
+		c.fail(reasonNotJSON)
+		return nil
 	}
 	c.pos = end
-	return text, false
+	return text
+}
+
+func isLiteralByte(c byte) bool { return isDigit(c) || isLetter(c) || c == '.' || c == '-' || c == '+' }
+
+// isNullLiteral is also true of what Python writes for a number that is none.
+func isNullLiteral(text []byte) bool {
+	return string(text) == "null" || string(text) == "NaN" || hasSuffix(text, "Infinity")
+}
+
+// isJSONObject reports whether text is one whole object.
+func isJSONObject(text []byte) bool {
+	return hasPrefix(text, "{") && JSONMembers(text, func(_, _ []byte, _ bool) {})
 }
 
 // JSONMembers calls visit for each top-level member of a JSON object. A string
 // comes without its quotes and with its escapes, null as nil, and any other value
 // as it is written. The result says whether line is one whole object.
 func JSONMembers(line []byte, visit func(key, value []byte, isString bool)) (whole bool) {
-	c := cursor{data: line}
+	c := jsonCursor{data: line}
 	for more := c.enter('{'); more; more = c.more('{') {
 		key := c.key()
 		isString := c.peek() == '"'
 		value, _ := c.value()
-		if c.fault == "" {
+		if c.problem == "" {
 			visit(key, value, isString)
 		}
 	}
 	c.peek()
-	return c.fault == "" && c.pos == len(line)
+	return c.problem == "" && c.pos == len(line)
 }
 
-func (w *row) unescape(text []byte) []byte {
+// unescape decodes the content of a JSON string.
+func (b *recordBuilder) unescape(text []byte) []byte {
 	if bytes.IndexByte(text, '\\') < 0 {
 		return text
 	}
-	start := len(w.buf)
-	w.buf = AppendUnescaped(w.buf, text)
-	return w.buf[start:]
+	start := len(b.buf)
+	b.buf = AppendUnescaped(b.buf, text)
+	return b.buf[start:]
 }
 
 // The letters of JSON's short escapes, and the bytes that they stand for.
@@ -230,6 +267,6 @@ func unicodeEscape(text []byte) (rune, bool) {
 	if len(text) < len(`\u0000`) || !hasPrefix(text, `\u`) {
 		return 0, false
 	}
-	code, err := strconv.ParseUint(view(text[2:6]), 16, 16)
+	code, err := strconv.ParseUint(unsafeString(text[2:6]), 16, 16)
 	return rune(code), err == nil
 }

@@ -1,94 +1,94 @@
 package logformat
 
 import (
-	"strings"
+	"bytes"
+	"errors"
 
 	"github.com/clickmill/clickmill/internal/model"
 )
 
-// read fills the cells from a line.
-func (j *jsonRow) read(line []byte) error {
-	if err := j.begin(line); err != nil {
-		return err
-	}
-	j.object(j.root)
-	return j.finish()
+// isJSON reports whether a line looks like an object, alone or as an element of an array.
+func isJSON(line []byte) bool { return hasPrefix(bytes.TrimLeft(line, "[, \t"), "{") }
+
+// A jsonLineParser is a parser of JSON Lines.
+type jsonLineParser interface {
+	lineParser
+	// hasNeededKeys reports whether a line has the keys that the format's records
+	// need. Whether their values can be read is another matter.
+	hasNeededKeys(line []byte) bool
 }
 
-// jsonAccessParser reads the JSON access logs of Caddy, Traefik, nginx and the like.
-type jsonAccessParser struct{ jsonRow }
-
-func openJSONAccess(c *config) lineParser { return &jsonAccessParser{newJSONRow(c, &c.jsonAccess)} }
-
-func (p *jsonAccessParser) Info() Info {
-	switch {
-	case p.layout.names[roleStatus] == "DownstreamStatus":
-		return p.info("Traefik JSON")
-	case strings.HasPrefix(p.layout.names[rolePage], "request."):
-		info := p.info("Caddy JSON")
-		info.NoReferer = false // it logs each header that was sent
-		return info
-	default:
-		return p.info("JSON access log")
+func newJSONLineParser(f *format) jsonLineParser {
+	reader := newJSONReader(f, f.newLayout(nil))
+	if f.producer.kind == model.AppLog {
+		return &appParser{jsonReader: reader}
 	}
+	return &jsonParser{reader}
 }
 
-func (p *jsonAccessParser) claims(line []byte) bool {
-	if p.read(line) != nil {
-		return false
-	}
-	status := wholeNumber(p.get(roleStatus))
-	return p.hasAny(roleAddr, roleForwarded) && p.hasAny(rolePage, roleRequestLine) && status >= 100 && status <= 599
-}
+// A jsonParser reads access logs and event logs in JSON Lines.
+type jsonParser struct{ jsonReader }
 
-func (p *jsonAccessParser) Parse(line []byte, r *model.Record) error {
-	if err := p.read(line); err != nil {
-		return err
+func (p *jsonParser) Info() Info {
+	info := p.jsonInfo(p.producer.displayName("JSON"))
+	// Trackers and some servers leave the key out of a line with no referer, so a later line may have one.
+	if p.producer.kind == model.EventLog || p.producer.omitsEmptyKeys {
+		info.NoReferer = false
 	}
-	if !p.hasAny(rolePage, roleRequestLine) {
-		return p.reject("the line has no request or path, as the others of this access log have", 0)
-	}
-	if !p.hasAny(roleTime, roleDate) {
-		return p.reject("no key is known as the time: give --log-format json-access and --field time=NAME", 0)
-	}
-	err := p.fillAccess(line, r)
-	if r.Status == model.Absent {
-		r.Status = model.Dash // the format has one, so a line without is no page view
-	}
-	return err
-}
-
-// jsonEventParser reads event logs in JSON Lines.
-type jsonEventParser struct{ jsonRow }
-
-func openJSONEvents(c *config) lineParser { return &jsonEventParser{newJSONRow(c, &c.events)} }
-
-func (p *jsonEventParser) Info() Info {
-	info := p.info("JSON events")
-	info.NoReferer = false // any later event may have one
 	return info
 }
 
-func (p *jsonEventParser) claims(line []byte) bool { return p.read(line) == nil && p.lacks() == "" }
-
-// lacks says why the line that was read is no event, if it isn't.
-func (p *jsonEventParser) lacks() string {
-	switch {
-	case !p.hasAny(roleTime, roleDate):
-		return p.glossary.lacks(roleTime, "key")
-	case !p.hasAny(rolePage, roleEvent) && (p.unknown || !p.hasAny(roleUser, roleAddr)):
-		return p.glossary.lacks(rolePage, "key")
-	default:
-		return ""
-	}
-}
-
-func (p *jsonEventParser) Parse(line []byte, r *model.Record) error {
-	if err := p.read(line); err != nil {
+// read fills the fields from a line.
+func (p *jsonParser) read(line []byte) error {
+	if err := p.beginJSONLine(line); err != nil {
 		return err
 	}
-	if fault := p.lacks(); fault != "" {
-		return p.reject(fault, 0)
+	p.readMembers(p.root)
+	p.chooseFields()
+	return p.endJSONLine()
+}
+
+func (p *jsonParser) hasNeededKeys(line []byte) bool {
+	if p.read(line) != nil {
+		return false
 	}
-	return p.fillEvent(line, r)
+	if p.producer.kind == model.AccessLog { // if it lacks a time, its own reject says best what to do
+		return p.hasAny(rolePage, roleRequestLine)
+	}
+	return p.missingKey() == ""
+}
+
+// missingKey explains why the line that was read is no record. It returns "" if it is one.
+func (p *jsonParser) missingKey() string {
+	if p.producer.kind == model.AccessLog && !p.hasAny(rolePage, roleRequestLine) {
+		return "the line has no request or path, as the others of this access log have"
+	}
+	if !p.hasAny(roleTime, roleDate) {
+		return p.missing(roleTime, "key")
+	}
+	if p.hasAny(rolePage, roleRequestLine, roleEvent) {
+		return ""
+	}
+	// A line that says no more than who came and when is a page view. If it has other keys, one may be the page.
+	if !p.hasUnknownKey && p.hasAny(roleUser, roleDevice, roleAddr) {
+		return ""
+	}
+	return p.missing(rolePage, "key")
+}
+
+func (p *jsonParser) Parse(line []byte, r *model.Record) error {
+	if err := p.read(line); err != nil {
+		return p.skipIfMessage(line, err)
+	}
+	if reason := p.missingKey(); reason != "" {
+		if prepare := p.producer.prepare; prepare != nil && errors.Is(prepare(&p.recordBuilder, line), ErrSkip) {
+			return ErrSkip
+		}
+		return p.reject(reason, 0)
+	}
+	err := p.buildChosen(line, r)
+	if r.Kind == model.AccessLog && r.Status == model.Absent {
+		r.Status = model.Dash // the format has a status, so a line without one is no page view
+	}
+	return err
 }

@@ -8,7 +8,7 @@ import (
 
 var (
 	nginxDirective = regexp.MustCompile(`^(?:log_format\s+)?(?:[\w.-]+\s+)?(?:escape=\w+\s+)?['"]|^log_format\s+\S+\s+(?:escape=\w+\s+)?`)
-	nginxWord      = regexp.MustCompile(`^(?:\s|#.*\n)*(?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)")`)
+	nginxString    = regexp.MustCompile(`^(?:\s|#.*\n)*(?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)")`)
 	nginxEnd       = regexp.MustCompile(`^\s*(?:;\s*(?:#.*)?\s*)?$`)
 	nginxVariable  = regexp.MustCompile(`\$(?:(\w+)|\{(\w+)\})`)
 
@@ -16,50 +16,50 @@ var (
 	configEscapes = strings.NewReplacer(`\"`, `"`, `\'`, `'`, `\\`, `\`, `\t`, "\t", `\n`, "")
 )
 
-// nginxDraft reads an nginx log_format: the whole directive, its quoted strings, or their content.
-func nginxDraft(config string) (*draft, error) {
-	format := nginxFormat(strings.TrimSpace(config))
+// parseNginxFormat reads an nginx log_format: the whole directive, its quoted strings, or their content.
+func parseNginxFormat(config string) (*templateBuilder, error) {
+	format := joinNginxStrings(strings.TrimSpace(config))
 	if strings.Contains(format, "\n") {
 		return nil, errors.New("it holds a line break outside its quoted strings")
 	}
-	d := &draft{}
-	d.json = strings.HasPrefix(format, "{") && strings.Contains(format, `"`)
-	done := 0
-	for _, m := range nginxVariable.FindAllStringIndex(format, -1) {
-		d.text(format[done:m[0]])
-		d.field(strings.Trim(format[m[0]:m[1]], "${}"))
-		done = m[1]
-	}
-	d.text(format[done:])
-	return d, nil
+	return splitNginxVariables(format), nil
 }
 
-// nginxFormat joins the strings of a directive, as nginx does.
-func nginxFormat(config string) string {
+func splitNginxVariables(format string) *templateBuilder {
+	b := newTemplateBuilder(format)
+	done := 0
+	for _, match := range nginxVariable.FindAllStringIndex(format, -1) {
+		b.addText(format[done:match[0]])
+		b.addField(strings.Trim(format[match[0]:match[1]], "${}"))
+		done = match[1]
+	}
+	b.addText(format[done:])
+	return b
+}
+
+// joinNginxStrings joins the quoted strings of a directive, as nginx does.
+func joinNginxStrings(config string) string {
 	directive := nginxDirective.FindString(config)
 	rest := config[len(strings.TrimRight(directive, `'"`)):]
-	var words []string
-	for m := nginxWord.FindStringSubmatch(rest); m != nil; m = nginxWord.FindStringSubmatch(rest) {
-		words, rest = append(words, m[1]+m[2]), rest[len(m[0]):]
+	var parts []string
+	for match := nginxString.FindStringSubmatch(rest); match != nil; match = nginxString.FindStringSubmatch(rest) {
+		parts = append(parts, match[1]+match[2])
+		rest = rest[len(match[0]):]
 	}
 	// `"$a" "$b"` is more likely a format of two quoted fields than two strings of a config.
-	bare := strings.HasPrefix(config, `"`) && len(words) > 1 && !strings.HasSuffix(config, ";")
+	quotesAreContent := strings.HasPrefix(config, `"`) && len(parts) > 1 && !strings.HasSuffix(config, ";")
 	switch {
-	case len(words) > 0 && nginxEnd.MatchString(rest) && !bare:
-		config = strings.Join(words, "")
-	case len(words) == 0 && strings.HasPrefix(config, "log_format"):
+	case len(parts) > 0 && nginxEnd.MatchString(rest) && !quotesAreContent:
+		config = strings.Join(parts, "")
+	case len(parts) == 0 && strings.HasPrefix(config, "log_format"):
 		config = strings.TrimSuffix(rest, ";")
 	}
 	return configEscapes.Replace(config)
 }
 
-// mustCompile compiles a built-in format, written in nginx's syntax.
+// mustCompile compiles a built-in format, written with nginx's variables.
 func mustCompile(format string) *template {
-	d, err := nginxDraft(format)
-	if err != nil {
-		panic(err)
-	}
-	t, err := d.finish()
+	t, err := splitNginxVariables(format).build()
 	if err != nil {
 		panic(err)
 	}

@@ -6,27 +6,34 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/clickmill/clickmill/internal/model"
 )
 
-// mappable are the roles that --field can name.
-var mappable = []role{roleTime, roleDate, roleUser, rolePage, roleEvent, roleAddr, roleReferer, roleAgent, roleSession, roleReceived}
-
-// A config is Options compiled. Parsers share it, and don't change it.
+// A config is Options, compiled. Parsers share it.
 type config struct {
-	key        string // the options that it was made from
-	extra      []string
-	proxies    proxies
-	timeFormat timeFormat
-	choice     choice
+	key string // the options that it was made from
 
-	access, aws, jsonAccess, events, app glossary
+	fieldFlags     [roleCount]string // the name that --field gives for each role
+	extra          []string
+	keptFields     []string
+	columns        []string // of --columns
+	trustedProxies model.Networks
+	timeFormat     timeFormat
+	choice         formatChoice
 
-	columns    *layout // of --columns, if it is given
-	combined   *layout
-	oldIngress *textFormat
+	// readsCookiesOrExtra is set if a flag names a cookie, or a field for --uid.
+	readsCookiesOrExtra bool
+
+	formatsMutex sync.Mutex
+	formats      map[formatKey]*format // made when they are first needed
+}
+
+type formatKey struct {
+	producer *producer
+	w3c      bool
 }
 
 // lastConfig saves compiling the same options for every file of a run.
@@ -52,107 +59,116 @@ func (o *Options) compiled() (*config, error) {
 	return c, nil
 }
 
-func (o *Options) compile() (*config, error) {
-	mapped, err := mapFields(o.Fields)
-	if err != nil {
+func (o *Options) compile() (c *config, err error) {
+	c = &config{extra: slices.Clone(o.Extra), keptFields: slices.Clone(o.KeptFields), formats: map[formatKey]*format{}}
+	if c.fieldFlags, err = givenNames(o.Fields); err != nil {
 		return nil, err
 	}
-	extra := slices.Clone(o.Extra)
-	c := &config{
-		extra:      extra,
-		access:     newGlossary(accessNames, [roleCount]string{}, extra),
-		aws:        newGlossary(awsNames, [roleCount]string{}, extra),
-		jsonAccess: newGlossary(accessNames, mapped, extra),
-		events:     newGlossary(eventNames, mapped, extra),
-		app:        newGlossary(appNames, appMapping(mapped), extra),
-	}
-	c.combined = c.access.layOut(combinedNames)
-	c.oldIngress = c.textFormat("ingress-nginx", oldIngress)
-
+	namesCookie := slices.ContainsFunc(c.fieldFlags[:], func(name string) bool { return strings.HasPrefix(name, cookiePrefix) })
+	c.readsCookiesOrExtra = namesCookie || len(c.extra) > 0
 	if c.timeFormat, err = compileTimeFormat(o.TimeFormat); err != nil {
 		return nil, model.Refusef("--time-format %q: %w; write it like '%%d/%%m/%%Y %%H:%%M:%%S'", o.TimeFormat, err)
 	}
-	if c.proxies.trusted, err = model.ParseNetworks("--trusted-proxy", o.TrustedProxies); err != nil {
+	if c.trustedProxies, err = model.ParseNetworks("--trusted-proxy", o.TrustedProxies); err != nil {
 		return nil, err
 	}
-	if len(o.Columns) > 0 {
-		c.columns = c.events.layOut(strings.Split(strings.Join(o.Columns, ","), ","))
-		if fault := c.columnsLack(c.columns); fault != "" {
-			return nil, model.Refusef("--columns %s: %s", strings.Join(o.Columns, ","), fault)
-		}
-	}
-	if err := c.setFormat(o.Format, len(o.Fields) > 0); err != nil {
+	if err := c.setChoice(o.Format); err != nil {
 		return nil, model.Refusef("--log-format %q: %w", o.Format, err)
+	}
+	if len(o.Columns) > 0 {
+		columns := strings.Join(o.Columns, ",")
+		c.columns = strings.Split(columns, ",")
+		if problem := c.tableOf(dialect{}, c.columns, nil).missingRole(); problem != "" {
+			return nil, model.Refusef("--columns %s: %s", columns, problem)
+		}
 	}
 	return c, nil
 }
 
-// mapFields returns the name that --field gives for each role.
-func mapFields(fields map[string]string) (mapped [roleCount]string, err error) {
-	names := make([]string, len(mappable))
-	for i, role := range mappable {
-		names[i] = roleNames[role]
-	}
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		i := slices.Index(names, strings.ToLower(name))
-		if i < 0 || fields[name] == "" {
-			return mapped, model.Refusef("--field %q is not ROLE=NAME, with one of the roles %s", name+"="+fields[name], strings.Join(names, ", "))
+// givenNames returns the name that --field gives for each role.
+func givenNames(fields map[string]string) (given [roleCount]string, err error) {
+	for _, roleName := range slices.Sorted(maps.Keys(fields)) {
+		r, name := roleNamed(strings.ToLower(roleName)), fields[roleName]
+		if r == noRole || roleTable[r].given == 0 || name == "" {
+			return given, model.Refusef("--field %q is not ROLE=NAME, with one of the roles %s", roleName+"="+name, strings.Join(givenRoles(), ", "))
 		}
-		mapped[mappable[i]] = fields[name]
+		if strings.HasPrefix(name, cookiePrefix) && r != roleUser && r != roleDevice && r != roleSession {
+			return given, model.Refusef("--field %q: only user, device and session can be a cookie", roleName+"="+name)
+		}
+		given[r] = name
 	}
-	return mapped, nil
+	return given, nil
 }
 
-// appMapping keeps of --field what an app log can use. The rest is meant for the event logs of the run.
-func appMapping(mapped [roleCount]string) (kept [roleCount]string) {
-	for r, name := range mapped {
-		if strings.HasPrefix(name, "common.") || role(r) == roleReceived {
-			kept[r] = name
+// givenRoles returns the roles that --field can name.
+func givenRoles() (names []string) {
+	for _, r := range roleTable {
+		if r.given != 0 {
+			names = append(names, r.name)
 		}
 	}
-	return kept
+	return names
 }
 
-func (c *config) setFormat(format string, hasFields bool) (err error) {
-	var d *draft
+// setChoice reads the value of --log-format.
+func (c *config) setChoice(logFormat string) error {
 	switch {
-	case format == "" || format == "auto":
-		json := []candidate{appLog, jsonAccessLog, jsonEventLog}
-		if hasFields {
-			json = []candidate{appLog, jsonEventLog}
-		}
-		c.choice = choice{candidates: slices.Concat(textLogs, json), w3c: true, table: true}
+	case logFormat == "" || logFormat == "auto":
+		c.choice = anyFormat()
 		return nil
-	case nginxVariable.MatchString(format):
-		d, err = nginxDraft(format)
-	case strings.Contains(format, "%"):
-		d, err = apacheDraft(format)
-	default:
-		var known bool
-		if c.choice, known = namedFormats[strings.ReplaceAll(strings.ToLower(format), "_", "-")]; !known {
-			return fmt.Errorf("give an nginx log_format, an Apache LogFormat, or one of %s",
-				strings.Join(slices.Sorted(maps.Keys(namedFormats)), ", "))
-		}
-		return nil
+	case nginxVariable.MatchString(logFormat):
+		return c.setCustomFormat(parseNginxFormat(logFormat))
+	case strings.Contains(logFormat, "%"):
+		return c.setCustomFormat(parseApacheFormat(logFormat))
 	}
-	if err != nil {
-		return err
+	choices := namedChoices()
+	choice, known := choices[strings.ReplaceAll(strings.ToLower(logFormat), "_", "-")]
+	if !known {
+		return fmt.Errorf("give an nginx log_format, an Apache LogFormat, or one of %s", strings.Join(slices.Sorted(maps.Keys(choices)), ", "))
 	}
-	t, err := d.finish()
-	if err != nil {
-		return err
-	}
-	f := c.textFormat("custom", t)
-	switch {
-	case !f.layout.has(roleTime):
-		return errors.New("it has no time, such as $time_local, $time_iso8601, $msec or %t")
-	case !f.layout.has(roleRequestLine, rolePage):
-		return errors.New("it has no request, such as $request, $request_uri, %r or %U")
-	case d.timeFormat != "":
-		if c.timeFormat, err = compileTimeFormat(d.timeFormat); err != nil {
-			return fmt.Errorf("its time %q: %w", d.timeFormat, err)
-		}
-	}
-	c.choice = choice{candidates: []candidate{{open: f.open}}}
+	c.choice = choice
 	return nil
+}
+
+// setCustomFormat takes the results of parsing an nginx or Apache format.
+func (c *config) setCustomFormat(builder *templateBuilder, err error) error {
+	if err != nil {
+		return err
+	}
+	t, err := builder.build()
+	if err != nil {
+		return err
+	}
+	custom := &producer{name: "custom", syntax: templateSyntax(t)}
+	switch l := c.formatOf(custom).fixedLayout(t.names); {
+	case !l.hasAny(roleTime):
+		return errors.New("it has no time, such as $time_local, $time_iso8601, $msec or %t")
+	case !l.hasAny(roleRequestLine, rolePage):
+		return errors.New("it has no request, such as $request, $request_uri, %r or %U")
+	}
+	if builder.timeFormat != "" {
+		if c.timeFormat, err = compileTimeFormat(builder.timeFormat); err != nil {
+			return fmt.Errorf("its time %q: %w", builder.timeFormat, err)
+		}
+	}
+	c.choice = formatChoice{fixed: []*producer{custom}}
+	return nil
+}
+
+func (c *config) formatOf(p *producer) *format { return c.cachedFormat(formatKey{producer: p}) }
+
+// w3cFormat returns the format of a producer's W3C logs, as opposed to its JSON or CSV.
+func (c *config) w3cFormat(p *producer) *format { return c.cachedFormat(formatKey{p, true}) }
+
+func (c *config) cachedFormat(key formatKey) *format {
+	c.formatsMutex.Lock()
+	defer c.formatsMutex.Unlock()
+	if c.formats[key] == nil {
+		p := *key.producer
+		if key.w3c {
+			p.syntax = func(*format) lineParser { return newW3CParser(c) }
+		}
+		c.formats[key] = &format{producer: &p, config: c, mapping: newMapping(&p, c)}
+	}
+	return c.formats[key]
 }

@@ -2,161 +2,209 @@ package logformat
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/clickmill/clickmill/internal/model"
 )
 
-// A draft is a log format as its server's syntax gives it, before the shapes of its fields are known.
-type draft struct {
+// A templateBuilder collects the fields and fixed texts of an nginx or Apache format, in order.
+type templateBuilder struct {
 	template
-	timeFormat string // strftime's, where the format spells out its time
+	timeFormat string // strftime's, where the format gives one for its time
 }
 
-func (d *draft) text(text string) {
-	if n := len(d.steps); n > 0 {
-		d.steps[n-1].until += text
+func newTemplateBuilder(format string) *templateBuilder {
+	b := &templateBuilder{}
+	b.json = strings.HasPrefix(format, "{") && strings.Contains(format, `"`)
+	return b
+}
+
+// lastField returns the field that was added last, or nil.
+func (b *templateBuilder) lastField() *templateField {
+	if len(b.fields) == 0 {
+		return nil
+	}
+	return &b.fields[len(b.fields)-1]
+}
+
+func (b *templateBuilder) addText(text string) {
+	if last := b.lastField(); last != nil {
+		last.delimiter += text
 	} else {
-		d.lead += text
+		b.prefix += text
 	}
 }
 
-// field adds a field, under the name that nginx has for it.
-func (d *draft) field(name string) {
-	n := len(d.steps)
-	if n > 0 && d.steps[n-1].until == "" && roleOf(d.steps[n-1].name) == rolePage && (name == "is_args" || roleOf(name) == roleQuery) {
+// addField adds a field, under the name that nginx has for it.
+func (b *templateBuilder) addField(name string) {
+	last := b.lastField()
+	followsPath := last != nil && last.delimiter == "" && accessRole(last.name) == rolePage
+	if followsPath && (name == "is_args" || accessRole(name) == roleQuery) {
 		return // $uri$is_args$args is one field
 	}
-	d.steps = append(d.steps, step{name: name})
+	b.fields = append(b.fields, templateField{name: name})
 }
 
-// roleOf returns the role of an access log's field, or roleCount if it has none.
-func roleOf(name string) role {
-	if m, ok := accessNames[plainName(name)]; ok {
-		return m.role
-	}
-	return roleCount
-}
-
-// finish works out how to find the end of each field.
-func (d *draft) finish() (*template, error) {
-	for i := range d.steps {
-		s, later := &d.steps[i], d.steps[i+1:]
-		role := roleOf(s.name)
-		s.missing = fmt.Sprintf("the line lacks %s, or the %#q after it", s.name, s.until)
-		if s.until == "" {
-			s.missing = "the line ends before " + s.name
+// build decides how to find the end of each field.
+func (b *templateBuilder) build() (*template, error) {
+	for i := range b.fields {
+		f := &b.fields[i]
+		later := b.fields[i+1:]
+		f.missing = fmt.Sprintf("the line lacks %s, or the %#q after it", f.name, f.delimiter)
+		if f.delimiter == "" {
+			f.missing = "the line ends before " + f.name
 		}
-		if s.until == "" && len(later) > 0 {
-			next := roleOf(later[0].name)
-			switch {
-			case role == roleHost && next == rolePage:
-				s.shape = shapeHost
-			case role == roleCount && next == roleCount:
-				s.shape = shapeJoined
-			default:
-				return nil, fmt.Errorf("nothing stands between %s and %s, so they can't be told apart", s.name, later[0].name)
-			}
+		if f.delimiter != "" || len(later) == 0 {
+			b.chooseEnd(f, later)
 			continue
 		}
-		d.shape(s, role, later)
+		switch role, next := accessRole(f.name), accessRole(later[0].name); {
+		case role == roleHost && next == rolePage:
+			f.end = endsAtPath
+		case role.isOptional() && next.isOptional():
+			f.end = endsAtOnce
+			later[0].name = f.name + later[0].name // it holds both, so it fills no role
+		default:
+			return nil, fmt.Errorf("nothing stands between %s and %s, so they can't be told apart", f.name, later[0].name)
+		}
 	}
-	return &d.template, nil
+	return &b.template, nil
 }
 
-func (d *draft) shape(s *step, role role, later []step) {
+func (b *templateBuilder) chooseEnd(f *templateField, later []templateField) {
+	role := accessRole(f.name)
+	next := ""
+	if len(later) > 0 {
+		next = later[0].name
+	}
 	switch {
-	case strings.HasPrefix(s.until, `"`):
-		if s.shape = shapeQuoted; role == roleAgent && !d.json {
-			s.shape = shapeAgent
-		}
-	case s.until == "":
-		if s.shape, s.inner = shapeWord, strings.Count(d.sample(s), " "); holdsSpaces(role) || role == roleCount {
-			s.shape = shapeRest
-		}
+	case strings.HasPrefix(f.delimiter, `"`) && role == roleAgent && !b.json:
+		f.end = endsAtLastQuote
+	case strings.HasPrefix(f.delimiter, `"`):
+		f.end = endsAtQuote
+	case f.delimiter == "" && (mayHoldSpaces(role) || isDecodedPath(f.name) || role == noRole || role == roleContentType):
+		f.end = endsWithLine
+	case f.delimiter == "":
+		f.end = endsAtSpace
+		f.skipped = strings.Count(b.sampleValue(f), " ")
 	case role == roleTime:
-		s.inner = strings.Count(d.sample(s), s.until)
-	case role == roleUser && len(later) > 0 && later[0].name == "time_local" && d.timeFormat == "":
-		s.shape = shapeUser
-	case role == roleRequestLine && s.until == " ":
-		s.shape = shapeRequest
-	case role == roleAddr || role == roleForwarded || strings.HasPrefix(s.name, "upstream_"):
-		s.shape = shapeList
-	case holdsSpaces(role) && s.until == " ":
-		spaces := 0
-		for i := range later {
-			if holdsSpaces(roleOf(later[i].name)) || strings.Contains(later[i].until, `"`) {
-				return
-			}
-			spaces += strings.Count(d.sample(&later[i])+later[i].until, " ")
+		f.skipped = strings.Count(b.sampleValue(f), f.delimiter)
+	case role == roleUser && next == "time_local" && b.timeFormat == "":
+		f.end = endsBeforeTime
+	case role == roleRequestLine && f.delimiter == " ":
+		f.end = endsAfterProtocol
+	case isDecodedPath(f.name) && f.delimiter == " " && next == "server_protocol":
+		f.end = endsBeforeProtocol
+	case role == roleAddr || role == roleForwarded || role == roleContentType || strings.HasPrefix(f.name, "upstream_"):
+		f.end = endsAfterList
+	case mayHoldSpaces(role) && f.delimiter == " ":
+		if spaces, known := b.countSpaces(later); known {
+			f.end = endsBeforeLastWords
+			f.skipped = spaces
 		}
-		s.shape, s.inner = shapeSurplus, spaces
 	}
 }
 
-func holdsSpaces(r role) bool {
+// countSpaces returns how many spaces a line has from the first of fields on, if that is the same for every line.
+func (b *templateBuilder) countSpaces(fields []templateField) (spaces int, known bool) {
+	for i := range fields {
+		f := &fields[i]
+		if mayHoldSpaces(accessRole(f.name)) || strings.Contains(f.delimiter, `"`) {
+			return 0, false
+		}
+		spaces += strings.Count(b.sampleValue(f)+f.delimiter, " ")
+	}
+	return spaces, true
+}
+
+func mayHoldSpaces(r role) bool {
 	return r == roleAgent || r == roleCookies || r == roleUser || r == roleRequestLine
 }
 
-// sample returns text with the punctuation that a field is known to hold.
-func (d *draft) sample(s *step) string {
+// isDecodedPath is true of nginx's $uri and Apache's %U, in which %20 has become a space.
+func isDecodedPath(name string) bool { return name == "uri" || name == "document_uri" }
+
+// sampleValue returns a text with the punctuation that a field is known to hold.
+func (b *templateBuilder) sampleValue(f *templateField) string {
 	switch {
-	case s.name == "time_local" && d.timeFormat != "":
-		return sampleTime.Format(goLayout(d.timeFormat))
-	case s.name == "time_local":
+	case f.name == "time_local" && b.timeFormat != "":
+		return sampleTime.Format(goLayout(b.timeFormat))
+	case f.name == "time_local":
 		return "02/Jan/2006:15:04:05 +0000"
 	default:
 		return ""
 	}
 }
 
-func (t *template) names() []string {
-	names := make([]string, len(t.steps))
-	for i, s := range t.steps {
-		names[i] = s.name
+// A templateParser reads an access log that one template describes.
+type templateParser struct {
+	recordBuilder
+	template template
+	// path is the template's decoded path, if a space ends it. Such a path may also hold spaces.
+	path *templateField
+}
+
+// templateSyntax returns the syntax of the lines that t describes.
+func templateSyntax(t *template) syntax {
+	return func(f *format) lineParser {
+		p := &templateParser{recordBuilder: newRecordBuilder(f, f.fixedLayout(t.names)), template: *t}
+		i := slices.IndexFunc(t.fields, func(f templateField) bool {
+			return isDecodedPath(f.name) && f.end == endsAtDelimiter && f.delimiter == " "
+		})
+		if i >= 0 {
+			p.template.fields = slices.Clone(t.fields)
+			p.path = &p.template.fields[i]
+		}
+		return p
 	}
-	return names
 }
 
-// A textFormat is an access log that one template describes.
-type textFormat struct {
-	name     string
-	template *template
-	layout   *layout
-}
-
-func (c *config) textFormat(name string, t *template) *textFormat {
-	return &textFormat{name, t, c.access.layOut(t.names())}
-}
-
-func (f *textFormat) open(c *config) lineParser { return &textParser{f, newRow(c, f.layout)} }
-
-type textParser struct {
-	format *textFormat
-	row
-}
-
-func (p *textParser) Info() Info {
-	info := p.layout.info(p.format.name, p.extra)
-	info.Splittable, info.Verbatim = true, !p.format.template.json
+func (p *templateParser) Info() Info {
+	info := p.info(p.producer.name)
+	info.Splittable = true
+	info.Verbatim = !p.template.json
 	return info
 }
 
-func (p *textParser) Parse(line []byte, r *model.Record) error {
-	p.buf = p.buf[:0]
-	t := p.format.template
-	if isComment(line) && !strings.HasPrefix(t.lead, "#") {
+func (p *templateParser) Parse(line []byte, r *model.Record) error {
+	if isComment(line) && !strings.HasPrefix(p.template.prefix, "#") {
 		return ErrSkip
 	}
-	if end, fault := t.scan(line, 0, p.cells[1:]); fault != "" {
-		return p.reject(fault, end)
+	err := p.parseOnce(line, r)
+	if !p.isReject(err) {
+		return err
 	}
-	if t.json {
-		for i, cell := range p.cells {
-			p.cells[i] = p.unescape(cell)
-		}
+	if p.path != nil && p.parseWithLongerPath(line, r) {
+		return nil
 	}
-	return p.fillAccess(line, r)
+	return p.skipIfMessage(line, err)
 }
 
-func isComment(line []byte) bool { return hasPrefix(line, "#") }
+func (p *templateParser) parseOnce(line []byte, r *model.Record) error {
+	p.beginLine()
+	if end, reason := p.template.scan(line, 0, p.fields[1:]); reason != "" {
+		return p.reject(reason, end)
+	}
+	if p.template.json {
+		for i, field := range p.fields {
+			p.fields[i] = p.unescape(field)
+		}
+	}
+	return p.build(line, r)
+}
+
+// maxPathSpaces bounds the work that is spent on a line which does not match.
+const maxPathSpaces = 32
+
+// parseWithLongerPath tries a rejected line again, with more and more of its spaces taken as part of the path.
+func (p *templateParser) parseWithLongerPath(line []byte, r *model.Record) (parsed bool) {
+	firstReject := p.rejected
+	for spaces := 1; spaces <= maxPathSpaces && !parsed; spaces++ {
+		p.path.skipped = spaces
+		parsed = p.parseOnce(line, r) == nil
+	}
+	p.path.skipped = 0
+	p.rejected = firstReject
+	return parsed
+}

@@ -10,9 +10,9 @@ import (
 
 // A timeFormat is a compiled --time-format.
 type timeFormat struct {
-	orders orderSet
-	// layout is set only for a format that the reader of usual spellings can't
-	// read. For the others, the order of the date is all that it needs to be told.
+	orders dateOrders // empty if the order of day, month and year is not known
+	// layout is set only for a format that is none of the usual forms. To read the
+	// others, a timeParser needs only the order of the date.
 	layout string
 	zoning model.Zoning
 }
@@ -33,7 +33,7 @@ var (
 		"mm", "%M", "ss", "%S", ".SSSSSS", "", ".SSS", "", "'Z'", "Z", "'", "", "a", "%p", "XXX", "%:z", "Z", "%z")
 )
 
-// goLayout translates a format in the manner of strftime, or of Hive and Java.
+// goLayout translates a strftime format, or a pattern of Hive and Java, into a layout of the time package.
 func goLayout(format string) string {
 	if !strings.Contains(format, "%") {
 		format = javaPattern.Replace(format)
@@ -54,9 +54,9 @@ func compileTimeFormat(format string) (timeFormat, error) {
 	if err != nil || want.YearDay() != sampleTime.YearDay() || want.Year() != sampleTime.Year() {
 		return timeFormat{}, errors.New("it must give the year, the month and the day")
 	}
-	for _, order := range []orderSet{yearFirst, dayFirst, monthFirst} {
-		usual := timeReader{format: timeFormat{orders: order}}
-		if got, _ := usual.read([]byte(sample)); got.Nanos == want.UnixNano() {
+	for _, order := range []dateOrders{yearFirst, dayFirst, monthFirst} {
+		usual := timeParser{format: timeFormat{orders: order}}
+		if got, _ := usual.parse([]byte(sample)); got.Nanos == want.UnixNano() {
 			return usual.format, nil
 		}
 	}
@@ -66,16 +66,16 @@ func compileTimeFormat(format string) (timeFormat, error) {
 	return timeFormat{layout: layout, zoning: model.ClockOnly}, nil
 }
 
-// readExactly reads text by the format's layout, if it has one and text is in it.
-func (f *timeFormat) readExactly(text []byte) (stamp model.Stamp, fault string, ok bool) {
+// parse parses text by the format's layout, if it has one and text is in it.
+func (f *timeFormat) parse(text []byte) (stamp model.Stamp, reason string, matched bool) {
 	if f.layout == "" {
 		return stamp, "", false
 	}
-	t, err := time.ParseInLocation(f.layout, view(text), time.UTC)
+	t, err := time.ParseInLocation(f.layout, unsafeString(text), time.UTC)
 	if err != nil {
 		return stamp, "", false
 	}
 	_, offset := t.Zone()
-	stamp, fault = newStamp(t.Unix()+int64(offset), int64(t.Nanosecond()), offset, f.zoning)
-	return stamp, fault, true
+	stamp, reason = newStamp(t.Unix()+int64(offset), int64(t.Nanosecond()), offset, f.zoning)
+	return stamp, reason, true
 }

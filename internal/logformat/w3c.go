@@ -2,76 +2,90 @@ package logformat
 
 import (
 	"bytes"
-	"slices"
 	"strings"
 
 	"github.com/clickmill/clickmill/internal/model"
 )
 
-const fieldsDirective = "#Fields:"
+const (
+	fieldsDirective   = "#Fields:"
+	softwareDirective = "#Software:"
+)
 
-// w3cParser reads the W3C extended format of IIS and CloudFront, whose
+// A w3cParser reads the W3C extended format of IIS and CloudFront, whose
 // #Fields: lines name the fields of the lines that follow them.
 type w3cParser struct {
-	row
-	fault string // why no line can be read with these fields
+	recordBuilder
+	names         []string
+	otherSoftware bool   // a #Software: line has named a server other than IIS
+	problem       string // why no line can be read with these fields
 }
 
-func openW3C(c *config) lineParser {
-	return &w3cParser{newRow(c, c.access.layOut(nil)), "no #Fields: line comes before it"}
+func newW3CParser(c *config) lineParser {
+	f := c.w3cFormat(iisLog)
+	return &w3cParser{recordBuilder: newRecordBuilder(f, f.newLayout(nil)), problem: "no #Fields: line comes before it"}
 }
 
 func (p *w3cParser) Info() Info {
-	name := "W3C (IIS)"
-	if slices.Contains(p.layout.names, "x-edge-location") {
-		name = "CloudFront"
+	if p.producer.name == iisLog.name {
+		return p.info("W3C (IIS)")
 	}
-	info := p.layout.info(name, p.extra)
-	info.Verbatim = true
-	return info
+	return p.info(p.producer.name)
 }
 
-func (p *w3cParser) setFields(directive []byte) {
-	p.setLayout(p.access.layOut(strings.Fields(string(directive[len(fieldsDirective):]))))
+// readDirective reads a line that begins with #.
+func (p *w3cParser) readDirective(line []byte) {
 	switch {
-	case !p.layout.has(roleTime):
-		p.fault = "#Fields: names no time"
-	case !p.layout.has(rolePage, roleRequestLine):
-		p.fault = "#Fields: names no request, such as cs-uri-stem"
+	case hasPrefix(line, fieldsDirective):
+		p.names = strings.Fields(string(line[len(fieldsDirective):]))
+	case hasPrefix(line, softwareDirective):
+		p.otherSoftware = !bytes.Contains(line, []byte("IIS")) && !bytes.Contains(line, []byte("Internet Information"))
 	default:
-		p.fault = ""
+		return
+	}
+	if p.names == nil {
+		return
+	}
+	switch {
+	case newNameSet(p.names).hasSignatureOf(cloudFrontLog):
+		p.format = p.w3cFormat(cloudFrontLog)
+	case p.otherSoftware:
+		p.format = p.w3cFormat(otherW3CLog)
+	default:
+		p.format = p.w3cFormat(iisLog)
+	}
+	p.setLayout(p.newLayout(p.names))
+	switch {
+	case !p.layout.hasAny(roleTime):
+		p.problem = "#Fields: names no time"
+	case !p.layout.hasAny(rolePage, roleRequestLine):
+		p.problem = "#Fields: names no request, such as cs-uri-stem"
+	default:
+		p.problem = ""
 	}
 }
 
 func (p *w3cParser) Parse(line []byte, r *model.Record) error {
 	line = bytes.TrimPrefix(line, []byte(byteOrderMark)) // of a file that was appended to another
-	if hasPrefix(line, fieldsDirective) {
-		p.setFields(line)
-	}
 	if isComment(line) {
+		p.readDirective(line)
 		return ErrSkip
 	}
-	if p.fault != "" {
-		return p.reject(p.fault, 0)
+	if p.problem != "" {
+		return p.reject(p.problem, 0)
 	}
-	p.buf = p.buf[:0]
-	cells := p.cells[1:]
+	p.beginLine()
+	fields := p.fields[1:]
 	line = bytes.TrimRight(line, " ")
-	n, rest := splitAt('\t', line, cells)
-	if n == 1 {
-		n, rest = splitWords(line, cells, -1)
-		if n < len(cells) { // a quote that a client sent may have opened what nothing closes
-			n, rest = splitAt(' ', line, cells)
+	found, rest := splitAt('\t', line, fields)
+	if found == 1 {
+		found, rest = splitWords(line, fields, -1)
+		if found < len(fields) { // a quote that a client sent may have opened what nothing closes
+			found, rest = splitAt(' ', line, fields)
 		}
 	}
-	if n < len(cells) || len(bytes.TrimSpace(rest)) > 0 {
+	if found < len(fields) || len(bytes.TrimSpace(rest)) > 0 {
 		return p.reject("the line has more or fewer fields than #Fields: names", len(line)-len(rest))
 	}
-	if err := p.fillAccess(line, r); err != nil {
-		return err
-	}
-	if r.Stamp.Zoning == model.ClockOnly {
-		r.Stamp.Zoning = model.WithOffset // the format prescribes UTC
-	}
-	return nil
+	return p.build(line, r)
 }

@@ -3,42 +3,61 @@ package logformat
 import "bytes"
 
 // quotedAgent finds the end of an agent among words.
-var quotedAgent = step{until: `"`, shape: shapeAgent}
+var quotedAgent = templateField{delimiter: `"`, end: endsAtLastQuote}
 
-// splitWords fills cells with the fields of text, which a space separates and
-// quotes may surround, and the cells that remain with NULL. Cell number agent
-// may hold unescaped quotes. It returns how many fields it found, and the text
-// that is left when the cells are full or a quote does not close.
-func splitWords(text []byte, cells [][]byte, agent int) (n int, rest []byte) {
-	for ; n < len(cells) && len(text) > 0; n++ {
+// splitWords fills fields with the words of text, which single spaces separate
+// and quotes may surround. Fields that are left over become NULL. The field with
+// the index agent may hold unescaped quotes. It returns how many words it found,
+// and the text that is left when the fields are full or a quote does not close.
+func splitWords(text []byte, fields [][]byte, agent int) (n int, rest []byte) {
+	for ; n < len(fields) && len(text) > 0; n++ {
 		if text[0] != '"' {
-			cells[n], text, _ = bytes.Cut(text, []byte(" "))
+			fields[n], text, _ = bytes.Cut(text, []byte(" "))
 			continue
 		}
-		inside, end := text[1:], 1
-		switch {
-		case hasPrefix(inside, `-"`):
-		case n == agent:
-			end, _ = quotedAgent.findEnd(inside)
-		default:
-			end = nextQuote(inside, 0)
-			for end >= 0 && end+1 < len(inside) && inside[end+1] != ' ' {
-				end = nextQuote(inside, end+1)
-			}
-		}
+		inside := text[1:]
+		end := quotedWordSize(inside, n == agent)
 		if end < 0 {
 			break
 		}
-		cells[n], text = inside[:end], bytes.TrimPrefix(inside[end+1:], []byte(" "))
+		fields[n] = inside[:end]
+		text = bytes.TrimPrefix(inside[end+1:], []byte(" "))
 	}
-	clear(cells[n:])
+	clear(fields[n:])
 	return n, text
 }
 
-// splitAt is splitWords for fields that mark separates, and in which a quote means nothing.
-func splitAt(mark byte, text []byte, cells [][]byte) (n int, rest []byte) {
-	for more := true; more && n < len(cells); n++ {
-		cells[n], text, more = bytes.Cut(text, []byte{mark})
+// quotedWordSize returns the position of the quote that closes the word which text begins with, or -1.
+func quotedWordSize(text []byte, isAgent bool) int {
+	if hasPrefix(text, `-"`) {
+		return len("-")
+	}
+	if isAgent {
+		size, _ := quotedAgent.findEnd(text)
+		return size
+	}
+	quote := nextQuote(text, 0)
+	for quote >= 0 && quote+1 < len(text) && text[quote+1] != ' ' {
+		quote = nextQuote(text, quote+1)
+	}
+	return quote
+}
+
+// splitAt fills fields with the parts of text between separators. Quotes mean nothing
+// to it. It returns how many parts it found, and the text that is left when the fields are full.
+func splitAt(separator byte, text []byte, fields [][]byte) (n int, rest []byte) {
+	for n < len(fields) {
+		size := 0
+		if len(text) == 0 || text[0] != separator { // wide rows are mostly empty fields
+			size = bytes.IndexByte(text, separator)
+		}
+		if size < 0 {
+			fields[n] = text
+			return n + 1, nil
+		}
+		fields[n] = text[:size]
+		text = text[size+1:]
+		n++
 	}
 	return n, text
 }

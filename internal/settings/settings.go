@@ -35,6 +35,7 @@ type Settings struct {
 	PageParams     []string       `json:"page-param,omitempty" name:"page-param" placeholder:"NAME" help:"Keep this query parameter in pages. Repeats."`
 	PageRules      []string       `json:"page-rule,omitempty" name:"page-rule" sep:"none" placeholder:"'RE=>TEXT'" help:"Rewrite pages; the first rule that matches wins. Repeats."`
 	PageViewEvents []string       `json:"pageview-event" name:"pageview-event" default:"${pageview_event}" help:"The types of event that are page views."`
+	KeepFields     []string       `json:"keep-field,omitempty" name:"keep-field" placeholder:"NAME" help:"Keep this field of access logs in properties; '*' keeps all. Repeats."`
 	Redact         []string       `json:"redact,omitempty" name:"redact" placeholder:"NAME" help:"Redact the values of this parameter or field too. Repeats."`
 	KeepSecrets    bool           `json:"keep-secrets,omitempty" name:"keep-secrets" help:"Store passwords, tokens and e-mail addresses in URLs as they were logged."`
 	Anonymize      bool           `json:"anonymize,omitempty" name:"anonymize" help:"Cut addresses to their /24 or /48, and hash ids with the key in CLICKMILL_SECRET. It can't be turned off again."`
@@ -49,13 +50,16 @@ const MaxVisitGap = 6 * time.Hour
 // Default returns the settings of a run with no flags.
 func Default() Settings {
 	return Settings{
-		Format:         "text",
-		Compression:    "none",
-		VisitGap:       30 * time.Minute,
-		UID:            []string{"user", "addr"},
-		PageMethods:    []string{"GET"},
-		PageStatuses:   []int{200, 304},
-		PageViewEvents: []string{"$pageview", "page_view", "pageview", "pv", "screen_view"},
+		Format:       "text",
+		Compression:  "none",
+		VisitGap:     30 * time.Minute,
+		UID:          []string{"user", "addr"},
+		PageMethods:  []string{"GET"},
+		PageStatuses: []int{200, 304},
+		PageViewEvents: []string{
+			"$mp_web_page_view", "$pageview", "$screen", "[amplitude] page viewed", "[amplitude] screen viewed",
+			"page", "page_view", "pageview", "pv", "screen", "screen_view",
+		},
 	}
 }
 
@@ -97,6 +101,7 @@ func (s *Settings) Normalize() error {
 	s.PageStatuses, s.PageMethods = asSet(s.PageStatuses), asSet(normalizeEach(s.PageMethods, strings.ToUpper))
 	s.Hosts, s.PageViewEvents = asSet(normalizeEach(s.Hosts, strings.ToLower)), asSet(normalizeEach(s.PageViewEvents, strings.ToLower))
 	s.IncludeRequest, s.ExcludeRequest, s.ExcludeAgent = asSet(s.IncludeRequest), asSet(s.ExcludeRequest), asSet(s.ExcludeAgent)
+	s.KeepFields = asSet(s.KeepFields)
 	s.ExcludeAddr = asSet(normalizeEach(s.ExcludeAddr, strings.ToLower))
 	s.Redact = asSet(normalizeEach(s.Redact, strings.ToLower))
 	s.PageRequests = asSet(s.PageRequests)

@@ -139,7 +139,8 @@ func (r *Rules) hashProperties(record *model.Record, properties []byte) []byte {
 	own := [...][]byte{record.Addr, record.User, record.Device, record.Session}
 	r.anonymized.properties = redact.ReplaceMembers(r.anonymized.properties[:0], properties, func(name, value []byte) []byte {
 		isEcho := len(value) >= minEchoSize && slices.ContainsFunc(own[:], func(id []byte) bool { return bytes.Equal(id, value) })
-		if CleanID(value) == nil || !isEcho && !isPersonalName(name) {
+		isUID := slices.ContainsFunc(r.uid.extra, func(field string) bool { return bytes.Equal(record.ExtraValue(field), value) })
+		if CleanID(value) == nil || !isEcho && !isUID && !isPersonalName(name) {
 			return nil
 		}
 		return r.hashID(value)

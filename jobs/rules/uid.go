@@ -12,6 +12,7 @@ import (
 type uidRule struct {
 	choices    []uidChoice
 	parameters []string // the query parameters among the fields
+	extra      []string // the fields that parsers keep in Record.Extra
 	joined     []byte   // a buffer
 }
 
@@ -29,6 +30,8 @@ func newUIDRule(choices []string) (uidRule, error) {
 			choice = append(choice, uidField(name))
 			if parameter, found := strings.CutPrefix(name, "query:"); found {
 				rule.parameters = append(rule.parameters, parameter)
+			} else if settings.UIDField(name) == nil {
+				rule.extra = append(rule.extra, name)
 			}
 		}
 		rule.choices = append(rule.choices, choice)

@@ -2,7 +2,6 @@ package wrapper
 
 import (
 	"bytes"
-	"iter"
 	"slices"
 
 	"github.com/clickmill/clickmill/internal/logformat"
@@ -34,10 +33,8 @@ func Detect(head []byte, options *logformat.Options) (*Parser, error) {
 	if err := options.Check(); err != nil {
 		return nil, err
 	}
-	d := detector{options: options, head: head, newline: newlineOf(head)}
-	if len(head) >= logformat.HeadSize { // its last line is cut
-		d.head = head[:bytes.LastIndexByte(head, d.newline)+1]
-	}
+	head = logformat.TrimHead(head)
+	d := detector{options: options, head: head, newline: logformat.NewlineOf(head)}
 	if p := d.search(nil); p != nil {
 		return p, nil
 	}
@@ -89,7 +86,7 @@ func (d *detector) search(chain []*wrapper) *Parser {
 // countWrapped returns how many lines have all the wrappers of a chain, and how many it looked at.
 func (d *detector) countWrapped(chain []*wrapper) (wrapped, all int) {
 	p := Parser{chain: chain, newline: d.newline}
-	for text := range records(d.head, d.lineEnd) {
+	for text := range logformat.Records(d.head, d.lineEnd) {
 		// Shippers write Docker's keys too, but no newline. Their lines are whole, and seldom of that size.
 		if p.unwrap(text) == len(chain) && (!p.line.isPartial || len(text) >= dockerPartSize) {
 			wrapped++
@@ -150,7 +147,7 @@ func (d *detector) tryUnwrapped() trial {
 	parser := d.parserOf(d.head)
 	result := newTrial(parser.Info())
 	var r model.Record
-	for text := range records(d.head, parser.End) {
+	for text := range logformat.Records(d.head, parser.End) {
 		result.add(&r, parser.Parse(text, &r))
 	}
 	return result
@@ -160,7 +157,7 @@ func (d *detector) tryUnwrapped() trial {
 func (d *detector) try(chain []*wrapper, m mode) (*Parser, trial) {
 	p := &Parser{chain: chain, mode: m, newline: d.newline, programs: map[string]bool{}}
 	var innerHead []byte
-	for record := range records(d.head, p.End) {
+	for record := range logformat.Records(d.head, p.End) {
 		p.unwrap(record)
 		if p.isLog() {
 			innerHead = append(innerHead, p.line.text...)
@@ -171,7 +168,7 @@ func (d *detector) try(chain []*wrapper, m mode) (*Parser, trial) {
 	result := newTrial(inner.Info())
 	isKnown := inner.Info().Name != logformat.UnknownFormat
 	var r model.Record
-	for record := range records(d.head, p.End) {
+	for record := range logformat.Records(d.head, p.End) {
 		isWrapped := p.unwrap(record) == len(chain)
 		isRecord := false
 		if isKnown && p.isLog() {
@@ -210,29 +207,4 @@ func (d *detector) namesOf(chain []*wrapper, record []byte) []string {
 		names[i] = p.line.wrapper
 	}
 	return names
-}
-
-// newlineOf returns the byte that ends the lines of a file.
-func newlineOf(head []byte) byte {
-	if cr := bytes.IndexByte(head, '\r'); cr >= 0 && cr < len(head)-1 && bytes.IndexByte(head, '\n') < 0 {
-		return '\r'
-	}
-	return '\n'
-}
-
-// records yields the records of head that are not blank, as Parse takes them.
-func records(head []byte, end func([]byte, bool) int) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		for len(head) > 0 {
-			n := end(head, true)
-			if n < 0 {
-				n = len(head)
-			}
-			text := bytes.TrimRight(bytes.TrimLeft(head[:n], "\x00"), "\r\x00")
-			head = head[min(n+1, len(head)):]
-			if len(bytes.TrimSpace(text)) > 0 && !yield(text) {
-				return
-			}
-		}
-	}
 }
