@@ -101,7 +101,7 @@ func failEach(t *testing.T, step int, location func() string) {
 }
 
 // The time of the test grows with the square of the number of tables, so by default it has one of each kind.
-var faultTables = flag.String("faults.tables", "ods_weblog_detail,ods_click_stream_visit,dw_page", "the tables of the run whose operations fail")
+var faultTables = flag.String("faults.tables", "ods_weblog_detail,ods_click_stream_visit,dw_page,dim_user", "the tables of the run whose operations fail")
 
 var s3Step = flag.Int("s3.step", 13, "fail every so many operations on S3, where each kill waits for the lease")
 
