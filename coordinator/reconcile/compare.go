@@ -120,19 +120,22 @@ func (r *Reconciler) confirmEdits(ctx context.Context, suspects []changedFile) (
 		periods[i] = samples[c.file.content].commonPeriod(samples[c.old])
 	}
 	keepsOldLines, err := r.keepOldLines(ctx, suspects, periods)
+	if err != nil {
+		return nil, err
+	}
 	var edited []changedFile
 	for i, c := range suspects {
 		if !keepsOldLines[i] {
 			edited = append(edited, c)
 		}
 	}
-	return edited, err
+	return edited, nil
 }
 
-// keepOldLines reports, for each file, whether its old source has lines in the given period, and the file has them all.
+// keepOldLines reports, for each file, whether it has some line of its old source, and every one in the given period.
 func (r *Reconciler) keepOldLines(ctx context.Context, files []changedFile, periods []source.Period) ([]bool, error) {
-	// Each record is a line's id and the index of its source. That is even for a file's new
-	// content and odd for its old one, so a line's occurrences in the new content come first.
+	// A record is a line's id, the index of its source, and its second. That index is even for a file's
+	// new content and odd for its old one, so a line's occurrences in the new content come first.
 	var sources []*source.Source
 	for _, c := range files {
 		sources = append(sources, c.file.content, c.old)
@@ -140,25 +143,24 @@ func (r *Reconciler) keepOldLines(ctx context.Context, files []changedFile, peri
 	sorter := shuffle.NewSorter(r.options.Memory / 2)
 	defer sorter.Close()
 	var identifier overlap.Identifier
-	hasOld := make([]bool, len(files))
 	err := r.scan(ctx, sources, func(i int, e *segment.Entry) {
-		if !periods[i/2].Contains(e.Time / 1e9) {
-			return
-		}
-		hasOld[i/2] = hasOld[i/2] || i%2 == 1
 		id := identifier.ID(e)
-		record := sorter.Reserve(id.Hash(), len(id)+4)
+		record := sorter.Reserve(id.Hash(), len(id)+4+8)
 		copy(record, id[:])
 		binary.BigEndian.PutUint32(record[len(id):], uint32(i))
+		binary.BigEndian.PutUint64(record[len(id)+4:], uint64(e.Time/1e9))
 	})
 	if err != nil {
-		return hasOld, err
+		return nil, err
 	}
-	keepsAll := hasOld
+	sharesAny := make([]bool, len(files))
+	lacksAny := make([]bool, len(files))
 	var line overlap.LineID
-	file, unmatched := -1, 0 // the occurrences of line in that file's new content that no old one has used up
+	file := -1
+	unmatched := 0 // the occurrences of line in that file's new content that no old one has used up
 	err = sorter.Drain(ctx, func(record []byte) {
 		i := int(binary.BigEndian.Uint32(record[len(line):]))
+		second := int64(binary.BigEndian.Uint64(record[len(line)+4:]))
 		if i/2 != file || !bytes.Equal(record[:len(line)], line[:]) {
 			copy(line[:], record)
 			file = i / 2
@@ -169,9 +171,14 @@ func (r *Reconciler) keepOldLines(ctx context.Context, files []changedFile, peri
 			unmatched++
 		case unmatched > 0:
 			unmatched--
-		default:
-			keepsAll[file] = false
+			sharesAny[file] = true
+		case periods[file].Contains(second):
+			lacksAny[file] = true
 		}
 	})
-	return keepsAll, err
+	keeps := make([]bool, len(files))
+	for i := range keeps {
+		keeps[i] = sharesAny[i] && !lacksAny[i]
+	}
+	return keeps, err
 }
