@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 
 	"golang.org/x/text/encoding/unicode"
@@ -20,22 +19,27 @@ type Unreadable = unpack.Unreadable
 // A content is the text that a file holds: decompressed, and in UTF-8. Offsets
 // and digests are those of this text, so they are the same however the file is stored.
 type content struct {
-	text    io.Reader
-	stream  *unpack.Stream // what the text is made from
-	stored  *storedFile
-	parquet *parquetjson.Reader // nil unless it is a Parquet file
-	layers  []string            // the names of the steps from the stored file to the text
+	text     io.Reader
+	stream   *unpack.Stream // what the text is made from
+	stored   *storedFile
+	isMember bool                // stored is its archive, which stays open for the next member
+	parquet  *parquetjson.Reader // nil unless it is a Parquet file
+	layers   []string            // the names of the steps from the stored file to the text
 }
 
 // openContent opens a file at its start. The caller expects to stop reading at likelyEnd, unless that is zero.
 func (r *Reader) openContent(ctx context.Context, split *Split, likelyEnd int64) (*content, error) {
-	c := &content{stored: &storedFile{ctx: ctx, open: r.open, file: split.File, likelyEnd: likelyEnd}}
-	file := c.stored.section()
-	if split.prefetched != nil {
-		file = io.NewSectionReader(bytes.NewReader(split.prefetched), 0, split.Size)
+	if split.Fault != "" {
+		return nil, &Unreadable{Reason: split.Fault}
 	}
-	c.stream = unpack.Open(file, r.memory)
-	err := c.stream.Decompress()
+	var c content
+	var err error
+	if split.Member != nil {
+		c.stored, c.stream, err = r.openMember(ctx, split.Member)
+		c.isMember = true
+	} else {
+		c.stored, c.stream, err = r.openFile(ctx, split, likelyEnd)
+	}
 	if err == nil {
 		err = c.decode(r.options, r.memory)
 	}
@@ -43,7 +47,18 @@ func (r *Reader) openContent(ctx context.Context, split *Split, likelyEnd int64)
 		c.close()
 		return nil, c.stored.explain(err)
 	}
-	return c, nil
+	return &c, nil
+}
+
+// openFile returns the decompressed bytes of a file that is in no archive.
+func (r *Reader) openFile(ctx context.Context, split *Split, likelyEnd int64) (*storedFile, *unpack.Stream, error) {
+	stored := &storedFile{ctx: ctx, open: r.open, file: split.File, likelyEnd: likelyEnd}
+	data := stored.section()
+	if split.prefetched != nil {
+		data = io.NewSectionReader(bytes.NewReader(split.prefetched), 0, split.Size)
+	}
+	stream := unpack.Open(data, r.memory)
+	return stored, stream, stream.Decompress()
 }
 
 // decode chooses how the decompressed bytes become text.
@@ -55,7 +70,7 @@ func (c *content) decode(options *Options, memory int) error {
 		return err
 	}
 	if archive != "" {
-		return &Unreadable{Reason: fmt.Sprintf("it is a %s archive: unpack it", archive)}
+		return ErrArchive
 	}
 	start, err := c.stream.Peek(len(parquetjson.Magic) + 1)
 	if err != nil {
@@ -106,7 +121,9 @@ func (c *content) seekable() bool { return c.stream.Seekable() && c.text == io.R
 
 // seek goes to an offset of a seekable text. The caller expects to stop reading at likelyEnd.
 func (c *content) seek(offset, likelyEnd int64) error {
-	c.stored.likelyEnd = likelyEnd
+	if !c.isMember {
+		c.stored.likelyEnd = likelyEnd
+	}
 	return c.stream.SkipTo(offset)
 }
 
@@ -122,6 +139,10 @@ func (c *content) close() {
 	if c.parquet != nil {
 		c.parquet.Close()
 	}
-	c.stream.Close()
-	c.stored.close()
+	if c.stream != nil {
+		c.stream.Close()
+	}
+	if !c.isMember {
+		c.stored.close()
+	}
 }

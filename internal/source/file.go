@@ -14,6 +14,10 @@ type File struct {
 	URL     string `json:"url"`
 	Size    int64  `json:"size"`
 	Version string `json:"version"`
+	// Member is set if the file is inside an archive, whose Version it then has.
+	Member *Member `json:"member,omitempty"`
+	// Fault is why the file can't be read, if listing an archive has shown that.
+	Fault string `json:"fault,omitempty"`
 }
 
 // An Opener returns the store whose root is a folder or an s3:// URL.

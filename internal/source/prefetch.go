@@ -41,7 +41,7 @@ func (r *Reader) Ahead(ctx context.Context, splits []Split) iter.Seq[Split] {
 
 // prefetch reads a small file into memory. If that fails, Read will meet the same failure and report it.
 func (r *Reader) prefetch(ctx context.Context, split Split) Split {
-	if split.Size > smallFile {
+	if split.Size > smallFile || split.Member != nil || split.Fault != "" {
 		return split
 	}
 	stored := &storedFile{ctx: ctx, open: r.open, file: split.File}

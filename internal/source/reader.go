@@ -58,13 +58,14 @@ type Reader struct {
 	open    Opener
 	options *Options
 	memory  int
+	archive *openArchive // that of the last member that was read
 	scanner scanner
 	start   []byte // the first headSize bytes of the current file's text
 	cleaner model.Cleaner
 	record  model.Record
 }
 
-// NewReader returns a Reader. Memory is what a decompressor may take.
+// NewReader returns a Reader, which the caller closes. Memory is what a decompressor may take.
 func NewReader(open Opener, o *Options, memory int) *Reader {
 	return &Reader{open: open, options: o, memory: memory}
 }
@@ -132,6 +133,9 @@ func joinsLines(parser logformat.Parser) bool {
 
 // Splittable reports whether a file can be cut into splits that are read in parallel.
 func (r *Reader) Splittable(ctx context.Context, file File) (bool, error) {
+	if file.Member != nil && file.Member.Stream != 0 {
+		return false, nil // and opening it would mean decompressing all that is before it
+	}
 	c, err := r.begin(ctx, &Split{File: file}, readAhead)
 	if err != nil {
 		return false, err
