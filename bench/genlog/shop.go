@@ -35,6 +35,6 @@ func shopLink(r *rand.Rand, from int32) int32 {
 // shoppingTime returns a second that is most often near lunch or in the evening.
 func shoppingTime(r *rand.Rand) int32 {
 	peak := []float64{12, 20}[r.IntN(2)]
-	second := int32((24+peak+r.NormFloat64()*3)*3600) % day
-	return r.Int32N(int32(*days))*day + second
+	second := int32((24+peak+r.NormFloat64()*3)*3600) % secondsPerDay
+	return r.Int32N(int32(*days))*secondsPerDay + second
 }

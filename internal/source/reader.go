@@ -60,7 +60,8 @@ type Reader struct {
 	memory  int
 	archive *openArchive // that of the last member that was read
 	scanner scanner
-	start   []byte // the first headSize bytes of the current file's text
+	start   []byte   // the first headSize bytes of the current file's text
+	blocks  [][]byte // for decoding in the background
 	cleaner model.Cleaner
 	record  model.Record
 }
@@ -169,6 +170,9 @@ func (r *Reader) Read(ctx context.Context, split Split, visit func(*Line) error)
 		return Reading{}, err
 	}
 	reading := Reading{Layers: c.layers, Info: parser.Info()}
+	if !c.seekable() && !r.scanner.ended && split.Size >= minBackgroundSize {
+		defer r.decodeInBackground(c).close()
+	}
 	if split.From > 0 {
 		if err := r.advance(c, parser, &split); err != nil {
 			return reading, err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/clickmill/clickmill/internal/logformat"
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/store/storetest"
 )
 
 func TestLinesAndTails(t *testing.T) {
@@ -100,6 +101,28 @@ func TestReadingOnAfterGrowth(t *testing.T) {
 		must(t, err)
 		expect(t, name, got, []string{fmt.Sprint("/c in line 3 at ", len(c.old))})
 	}
+}
+
+func TestALargeCompressedFile(t *testing.T) {
+	var log strings.Builder
+	var paths []string
+	for noise := range slices.Chunk(storetest.Noise(minBackgroundSize), 100) {
+		paths = append(paths, fmt.Sprintf("/%x", noise))
+		log.WriteString(logLine(paths[len(paths)-1]))
+	}
+	data := zstded(log.String())
+	reader := newTestReader()
+	file := save(t, "log", data)
+
+	enough := errors.New("enough")
+	_, err := reader.Read(t.Context(), Split{File: file}, func(*Line) error { return enough })
+	expect(t, "stopped early", errors.Is(err, enough), true)
+
+	outcomes, _ := read(t, reader, Split{File: file})
+	expect(t, "lines are equal", slices.Equal(outcomes, paths), true)
+
+	_, _, err = tryRead(t, reader, Split{File: save(t, "log", data[:len(data)-10])})
+	expectUnreadable(t, err, "cut short")
 }
 
 func TestAheadKeepsTheOrder(t *testing.T) {
