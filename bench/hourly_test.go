@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -74,7 +73,7 @@ func BenchmarkHourly(b *testing.B) {
 	hours := cutIntoHours(b, genlog(b, lines, "-days 1 -servers 1"))
 	heading("Format", fmt.Sprintf("A day of %d lines at once", lines), "Its 24th hour", "24th ÷ at once", "The same in CPU time",
 		"Table bytes written ÷ kept", "Files of ods_weblog_detail")
-	for _, format := range []string{"text", "parquet"} {
+	for _, format := range tableFormats {
 		logs, out, held, spare := scratch(b), scratch(b), scratch(b), scratch(b)
 		written := map[string]int64{}
 		loadHours := func(files []string) {
@@ -84,17 +83,13 @@ func BenchmarkHourly(b *testing.B) {
 				addTableFiles(b, out, written)
 			}
 		}
-		copyWarehouse := func(from, to string) {
-			must(b, os.RemoveAll(to))
-			measure(b, exec.Command("cp", "-al", from, to))
-		}
 		loadHours(hours[:23])
-		copyWarehouse(out, held)
+		copyWarehouse(b, out, held)
 		loadHours(hours[23:24])
 		c := turnAbout(
 			func() cost { return load(b, logs, spare, "--format", format) },
 			func() cost {
-				copyWarehouse(held, spare)
+				copyWarehouse(b, held, spare)
 				return clickmill(b, "run", "--input", logs, "--output", spare)
 			})
 		loadHours([]string{completingLog(b)})
@@ -105,6 +100,6 @@ func BenchmarkHourly(b *testing.B) {
 		must(b, err)
 		detail, err := filepath.Glob(partitions[0] + "/part-*")
 		must(b, err)
-		row(format, c[0].wall, c[1].wall, times(c[1].wall, c[0].wall), times(c[1].cpu, c[0].cpu), times(total(written), total(kept)), len(detail))
+		row(format, c[0].wall, c[1].wall, times(c[1].wall, c[0].wall), times(c[1].cpu(), c[0].cpu()), times(total(written), total(kept)), len(detail))
 	}
 }

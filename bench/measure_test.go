@@ -3,9 +3,11 @@
 // Package bench times the real program, beside its peers. Each benchmark prints
 // a Markdown table; see docs/performance.md. They read the environment:
 //
-//	BENCH_LINES   the size of a large input; 10000000
-//	BENCH_ROUNDS  how often each command runs, turn about; 3. The median is shown.
-//	BENCH_DIR     where logs and tables go; /dev/shm
+//	BENCH_LINES        the size of a large input; 10000000
+//	BENCH_ROUNDS       how often each command runs, turn about; 3. The median is shown.
+//	BENCH_PEERS        the peers to time; clickhouse,duckdb,spark
+//	BENCH_PEER_ROUNDS  how often a benchmark's first peer runs; BENCH_ROUNDS. The others run once.
+//	BENCH_DIR          where logs and tables go; /dev/shm
 package bench
 
 import (
@@ -27,7 +29,14 @@ import (
 	"github.com/clickmill/clickmill/internal/rig"
 )
 
-var largeLines, rounds = setting("BENCH_LINES", 10_000_000), setting("BENCH_ROUNDS", 3)
+var (
+	largeLines = setting("BENCH_LINES", 10_000_000)
+	rounds     = setting("BENCH_ROUNDS", 3)
+	peerRounds = setting("BENCH_PEER_ROUNDS", rounds)
+	engines    = strings.Split(cmp.Or(os.Getenv("BENCH_PEERS"), "clickhouse,duckdb,spark"), ",")
+
+	tableFormats = []string{"text", "parquet"}
+)
 
 func setting(name string, otherwise int) int {
 	n, _ := strconv.Atoi(os.Getenv(name))
@@ -41,7 +50,11 @@ func must(b *testing.B, err error) {
 	}
 }
 
+// scratch returns a new folder, which is removed when the benchmark ends.
 func scratch(b *testing.B) string { return folderIn(b, cmp.Or(os.Getenv("BENCH_DIR"), "/dev/shm")) }
+
+// onDisk is scratch on the disk of the checkout.
+func onDisk(b *testing.B) string { return folderIn(b, filepath.Dir(rig.Clickmill(b))) }
 
 func folderIn(b *testing.B, parent string) string {
 	dir, err := os.MkdirTemp(parent, "clickmill-bench-")
@@ -68,24 +81,25 @@ func sizeOf(b *testing.B, dir string) (size int64) {
 
 // A cost is what a command took.
 type cost struct {
-	wall, cpu time.Duration
-	kernel    time.Duration // of cpu
-	memory    int64         // the peak of its largest process
+	wall, user, system time.Duration
+	memory             int64 // the peak of its largest process
 }
+
+func (c cost) cpu() time.Duration { return c.user + c.system }
 
 func measure(b *testing.B, cmd *exec.Cmd) cost {
 	b.Helper()
-	var complaints strings.Builder
-	cmd.Stderr = &complaints
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
 	// Linux starts a child's peak memory at its parent's, so that is brought down first.
 	debug.FreeOSMemory()
 	must(b, os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
-		b.Fatalf("%s: %v\n%s", cmd, err, &complaints)
+		b.Fatalf("%s: %v\n%s", cmd, err, &stderr)
 	}
 	state := cmd.ProcessState
-	return cost{time.Since(start), state.UserTime() + state.SystemTime(), state.SystemTime(), rig.PeakMemory(state)}
+	return cost{wall: time.Since(start), user: state.UserTime(), system: state.SystemTime(), memory: rig.PeakMemory(state)}
 }
 
 func clickmill(b *testing.B, args ...string) cost {
@@ -119,27 +133,52 @@ func turnAbout(contenders ...func() cost) []cost {
 	return medians
 }
 
+// atMost returns a contender that runs only so often. In later rounds it repeats those costs in turn.
+func atMost(maxRuns int, contender func() cost) func() cost {
+	var costs []cost
+	round := -1
+	return func() cost {
+		round++
+		if round < maxRuns {
+			costs = append(costs, contender())
+		}
+		return costs[round%maxRuns]
+	}
+}
+
+// copyWarehouse replaces one folder by a copy of another. No file is changed in
+// place, so links serve; copying gigabytes would slow the run that follows.
+func copyWarehouse(b *testing.B, from, to string) {
+	must(b, os.RemoveAll(to))
+	measure(b, exec.Command("cp", "-al", from, to))
+}
+
 func heading(columns ...any) {
 	fmt.Println()
 	row(columns...)
 	fmt.Println(strings.Repeat("|---", len(columns)) + "|")
 }
 
-func row(cells ...any) {
-	for _, cell := range cells {
-		if d, isTime := cell.(time.Duration); isTime && d < time.Second {
-			cell = fmt.Sprint(d.Milliseconds(), " ms")
-		} else if isTime {
-			cell = fmt.Sprintf("%.1f s", d.Seconds())
+func row(values ...any) {
+	for _, value := range values {
+		if duration, isDuration := value.(time.Duration); isDuration {
+			value = durationText(duration)
 		}
-		fmt.Printf("| %v ", cell)
+		fmt.Printf("| %v ", value)
 	}
 	fmt.Println("|")
 }
 
+func durationText(d time.Duration) string {
+	if d < time.Second {
+		return fmt.Sprint(d.Milliseconds(), " ms")
+	}
+	return fmt.Sprintf("%.1f s", d.Seconds())
+}
+
 func bytesText(n int64) string { return humanize.IBytes(uint64(n)) }
 
-func times[N ~int64](a, b N) string { return fmt.Sprintf("%.2f×", float64(a)/float64(b)) }
+func times[N ~int64 | float64](a, b N) string { return fmt.Sprintf("%.2f×", float64(a)/float64(b)) }
 
 func perSecond[N int | int64](n N, c cost) string {
 	return fmt.Sprintf("%.2f M", float64(n)/c.wall.Seconds()/1e6)

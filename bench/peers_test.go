@@ -7,7 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"sync"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/clickmill/clickmill/internal/rig"
@@ -16,84 +17,155 @@ import (
 // chdbVersion is that of ClickHouse's npm package.
 const chdbVersion = "3.4.0"
 
-// peer writes the tables with a command of bench/reference.
-func peer(b *testing.B, name, logs, out, format string) cost {
-	must(b, os.RemoveAll(out))
+// peerCommand returns the command of bench/reference with which a peer writes tables, and installs the peer.
+func peerCommand(b *testing.B, name, logs, out, format string) *exec.Cmd {
 	cmd := rig.Reference(b, name, logs+"/*", out, format)
-	if name == "clickhouse" {
+	cmd.Dir = filepath.Dir(out) // DuckDB spills there
+	switch engineOf(name) {
+	case "clickhouse":
 		dir := filepath.Join(rig.Tools(b), "chdb-"+chdbVersion)
 		if _, err := os.Stat(filepath.Join(dir, "package-lock.json")); err != nil {
 			measure(b, exec.Command("npm", "install", "--prefix", dir, "chdb@"+chdbVersion))
 		}
 		cmd.Env = append(cmd.Env, "NODE_PATH="+filepath.Join(dir, "node_modules"))
+	case "spark":
+		rig.Debian(b, "java", "default-jre-headless")
+		cmd.Env = append(cmd.Env, "SPARK_HOME="+filepath.Join(rig.Conda(b, "pyspark"), "pyspark"))
 	}
-	cmd.Dir = filepath.Dir(out) // DuckDB spills there
-	return measure(b, cmd)
+	return cmd
 }
 
-// race times clickmill and its peers, the fastest first, on the same logs.
-func race(b *testing.B, logs, out string, peers ...string) {
-	heading("Format", "Program", "Time", "Of its CPU, in the kernel", "Lines a second", "Peak memory", "Tables", "Time ÷ clickmill's", "Memory ÷ clickmill's")
-	for _, format := range []string{"text", "parquet"} {
-		written := make([]int64, 1+len(peers))
-		contenders := []func() cost{func() cost {
-			c := load(b, logs, out, "--format", format)
-			written[0] = sizeOf(b, out) - sizeOf(b, out+"/_clickmill")
-			return c
-		}}
-		for i, name := range peers {
-			contender := func() cost {
-				c := peer(b, name, logs, out, format)
-				written[i+1] = sizeOf(b, out)
+func engineOf(peer string) string {
+	engine, _, _ := strings.Cut(peer, "-")
+	return engine
+}
+
+// A race times clickmill and its peers on the same logs.
+type race struct {
+	logs, out string
+	lines     int
+	formats   []string
+	tables    []string // each is a --tables that clickmill runs with
+	peers     []string // the fastest first; the others run only once
+	// result describes what a contender has written, under the heading resultName.
+	resultName string
+	result     func(b *testing.B, out string) any
+}
+
+func tablesSize(b *testing.B, out string) any {
+	size := sizeOf(b, out)
+	if _, err := os.Stat(out + "/_clickmill"); err == nil {
+		size -= sizeOf(b, out+"/_clickmill")
+	}
+	return bytesText(size)
+}
+
+func (r race) run(b *testing.B) {
+	peers := slices.DeleteFunc(slices.Clone(r.peers), func(name string) bool { return !slices.Contains(engines, engineOf(name)) })
+	columns := []any{"Format", "Program", "Time", "User CPU", "System CPU", "Lines a second", "Peak memory", r.resultName}
+	for _, tables := range r.tables {
+		columns = append(columns, "Time ÷ "+tables)
+	}
+	heading(append(columns, "Memory ÷ "+r.tables[0])...)
+	for _, format := range r.formats {
+		var names []string
+		var contenders []func() cost
+		results := map[string]any{}
+		enter := func(name string, maxRuns int, write func() cost) {
+			names = append(names, name)
+			contenders = append(contenders, atMost(maxRuns, func() cost {
+				must(b, os.RemoveAll(r.out))
+				c := write()
+				results[name] = r.result(b, r.out)
 				return c
-			}
-			if i > 0 { // the slower ones run once
-				contender = sync.OnceValue(contender)
-			}
-			contenders = append(contenders, contender)
+			}))
+		}
+		for _, tables := range r.tables {
+			enter("clickmill --tables "+tables, rounds, func() cost { return load(b, r.logs, r.out, "--format", format, "--tables", tables) })
+		}
+		maxRuns := peerRounds
+		for _, name := range peers {
+			enter(name, maxRuns, func() cost { return measure(b, peerCommand(b, name, r.logs, r.out, format)) })
+			maxRuns = 1
 		}
 		costs := turnAbout(contenders...)
-		for i, name := range append([]string{"clickmill"}, peers...) {
-			c := costs[i]
-			row(format, name, c.wall, fmt.Sprintf("%d%%", 100*c.kernel/c.cpu), perSecond(largeLines, c), bytesText(c.memory), bytesText(written[i]), times(c.wall, costs[0].wall), times(c.memory, costs[0].memory))
+		for i, c := range costs {
+			values := []any{format, names[i], c.wall, c.user, c.system, perSecond(r.lines, c), bytesText(c.memory), results[names[i]]}
+			for _, own := range costs[:len(r.tables)] {
+				values = append(values, times(c.wall, own.wall))
+			}
+			row(append(values, times(c.memory, costs[0].memory))...)
 		}
 	}
-	must(b, os.RemoveAll(out))
+	must(b, os.RemoveAll(r.out))
 }
 
+// shapes are genlog's flags for the kinds of traffic that the peers are timed on.
+var shapes = []struct{ name, flags string }{
+	{"main", ""},
+	{"month", "-seed 11 -days 30 -servers 6 -pages 2000 -hot 0"},
+	{"skewed", "-seed 12 -days 2 -servers 1 -pages 1000000 -hot 0.3"},
+	{"varied", "-seed 13 -varied"},
+}
+
+// BenchmarkPeers times the classic tables, which the peers make too, and all tables.
 func BenchmarkPeers(b *testing.B) {
-	b.Run("main", func(b *testing.B) {
-		race(b, genlog(b, largeLines, ""), scratch(b)+"/out", "clickhouse", "duckdb")
-	})
-	for name, flags := range map[string]string{
-		"month":  "-seed 11 -days 30 -servers 6 -pages 2000 -hot 0",
-		"skewed": "-seed 12 -days 2 -servers 1 -pages 1000000 -hot 0.3",
-	} {
-		b.Run(name, func(b *testing.B) { race(b, genlog(b, largeLines, flags), scratch(b)+"/out", "clickhouse") })
+	inFolder := func(b *testing.B, newFolder func(*testing.B) string, peersOfMain ...string) {
+		for _, shape := range shapes {
+			b.Run(shape.name, func(b *testing.B) {
+				dir := newFolder(b)
+				r := race{
+					logs: rig.Genlog(b, dir+"/logs", fmt.Sprint("-lines ", largeLines, " ", shape.flags)), out: dir + "/out", lines: largeLines,
+					formats: tableFormats, tables: []string{"classic", "all"}, peers: []string{"clickhouse"},
+					resultName: "Tables", result: tablesSize,
+				}
+				if shape.name == "main" {
+					r.peers = append(r.peers, peersOfMain...)
+				}
+				r.run(b)
+			})
+		}
 	}
-	b.Run("disk", func(b *testing.B) { // the checkout's
-		dir := folderIn(b, filepath.Dir(rig.Clickmill(b)))
-		race(b, rig.Genlog(b, dir+"/logs", fmt.Sprint("-lines ", largeLines)), dir+"/out", "clickhouse")
-	})
+	inFolder(b, scratch, "duckdb", "spark")
+	b.Run("disk", func(b *testing.B) { inFolder(b, onDisk) })
 }
 
-// BenchmarkRows checks what BenchmarkPeers/main times.
-func BenchmarkRows(b *testing.B) {
-	dir := folderIn(b, filepath.Dir(rig.Clickmill(b))) // on disk, to leave DuckDB the memory
-	logs := rig.Genlog(b, dir+"/logs", fmt.Sprint("-lines ", largeLines))
-	load(b, logs, dir+"/text")
-	load(b, logs, dir+"/parquet", "--format", "parquet")
-	check := rig.Reference(b, "check", logs+"/*", "text", "parquet")
-	check.Dir, check.Stdout = dir, os.Stdout
-	measure(b, check)
+// BenchmarkLogins times the visits of Segment's events, where logins have to be stitched.
+func BenchmarkLogins(b *testing.B) {
+	lines := largeLines / 2
+	race{
+		logs: genlog(b, lines, "-format segment"), out: scratch(b) + "/out", lines: lines, formats: []string{"parquet"},
+		tables: []string{"ods_click_stream_visit", "all"}, peers: []string{"duckdb-segment", "clickhouse-segment"},
+		resultName: "Visits, page views, seconds", result: sumUpVisits,
+	}.run(b)
 }
 
+// sumUpVisits shows whether the contenders have made the same visits.
+func sumUpVisits(b *testing.B, out string) any {
+	query := fmt.Sprintf("SELECT count(*), sum(pagevisits), sum(visit_seconds) FROM '%s/ods_click_stream_visit/*/*.parquet'", out)
+	sums, err := exec.Command(rig.DuckDB(b), "-noheader", "-list", "-separator", ", ", "-c", query).Output()
+	must(b, err)
+	return strings.TrimSpace(string(sums))
+}
+
+// BenchmarkAppLogs times all tables beside DuckDB, which makes only the five dwd_ ones.
 func BenchmarkAppLogs(b *testing.B) {
 	lines := largeLines / 5
-	logs, out := genlog(b, lines, "-format app"), scratch(b)+"/out"
-	heading("Format", "clickmill, 17 tables", "DuckDB, 5 tables", "Time ÷ clickmill's", "Memory ÷ clickmill's")
-	for _, format := range []string{"text", "parquet"} {
-		c := turnAbout(func() cost { return load(b, logs, out, "--format", format) }, func() cost { return peer(b, "duckdb-app", logs, out, format) })
-		row(format, c[0].wall, c[1].wall, times(c[1].wall, c[0].wall), times(c[1].memory, c[0].memory))
+	race{
+		logs: genlog(b, lines, "-format app"), out: scratch(b) + "/out", lines: lines, formats: tableFormats,
+		tables: []string{"classic", "all"}, peers: []string{"duckdb-app"}, resultName: "Tables", result: tablesSize,
+	}.run(b)
+}
+
+// BenchmarkRows checks the rows that BenchmarkPeers/main times.
+func BenchmarkRows(b *testing.B) {
+	dir := onDisk(b) // to leave DuckDB the memory
+	logs := rig.Genlog(b, dir+"/logs", fmt.Sprint("-lines ", largeLines))
+	for _, format := range tableFormats {
+		load(b, logs, dir+"/"+format, "--format", format)
 	}
+	check := rig.Reference(b, append([]string{"check", logs + "/*"}, tableFormats...)...)
+	check.Dir = dir
+	check.Stdout = os.Stdout
+	measure(b, check)
 }

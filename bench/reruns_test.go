@@ -5,7 +5,6 @@ package bench
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -24,13 +23,11 @@ func BenchmarkAddingADay(b *testing.B) {
 		return dir
 	}
 	addTo := func(days int) func() cost {
-		logs, held, out := link(scratch(b), all[91-days:91]...), scratch(b), scratch(b)
-		load(b, logs, held)
+		logs, loaded, out := link(scratch(b), all[91-days:91]...), scratch(b), scratch(b)
+		load(b, logs, loaded)
 		link(logs, all[91])
 		return func() cost {
-			must(b, os.RemoveAll(out))
-			// No file is changed in place, so links serve. Copying gigabytes would slow the run that follows.
-			measure(b, exec.Command("cp", "-al", held, out))
+			copyWarehouse(b, loaded, out)
 			return clickmill(b, "run", "--input", logs, "--output", out)
 		}
 	}
@@ -42,20 +39,24 @@ func BenchmarkAddingADay(b *testing.B) {
 
 func BenchmarkSmallObjects(b *testing.B) {
 	minio := startMinIO(b)
-	lines, bucket := largeLines/5, minio.Bucket(b)
+	bucket := minio.Bucket(b)
+	lines := largeLines / 5
 	many, few := genlog(b, lines, "-gzip -servers 2500"), genlog(b, lines, "-gzip")
 	storetest.Upload(b, many, bucket+"/many")
 	storetest.Upload(b, few, bucket+"/few")
 	heading("Store", fmt.Sprintf("%d lines in 8 gzip files", lines), "In 10,000", "10,000 ÷ 8", "An idle run over the 10,000")
 	for _, place := range []struct{ name, few, many, out string }{{"folder", few, many, scratch(b)}, {"MinIO", bucket + "/few", bucket + "/many", bucket}} {
-		runs := 0
-		run := func(logs string, fresh int) func() cost {
+		warehouses := 0
+		runOn := func(logs string) cost {
+			return clickmill(b, "run", "--input", logs, "--output", fmt.Sprint(place.out, "/", warehouses), "--format", "parquet")
+		}
+		loadNew := func(logs string) func() cost {
 			return func() cost {
-				runs += fresh
-				return clickmill(b, "run", "--input", logs, "--output", fmt.Sprint(place.out, "/", runs), "--format", "parquet")
+				warehouses++
+				return runOn(logs)
 			}
 		}
-		c := turnAbout(run(place.few, 1), run(place.many, 1), run(place.many, 0))
+		c := turnAbout(loadNew(place.few), loadNew(place.many), func() cost { return runOn(place.many) })
 		row(place.name, c[0].wall, c[1].wall, times(c[1].wall, c[0].wall), c[2].wall)
 	}
 }

@@ -5,7 +5,6 @@ package bench
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
 	"testing"
 	"time"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/clickmill/clickmill/coordinator"
 	"github.com/clickmill/clickmill/coordinator/kubernetes"
-	"github.com/clickmill/clickmill/internal/rig"
 	"github.com/clickmill/clickmill/internal/rig/processes"
 	"github.com/clickmill/clickmill/internal/settings"
 	"github.com/clickmill/clickmill/internal/source"
@@ -27,15 +25,15 @@ func BenchmarkGrowth(b *testing.B) {
 	smallLogs, largeLogs := genlog(b, small, ""), genlog(b, large, "")
 	limit := int64(runtime.GOMAXPROCS(0)) * 512 << 20
 	heading("Format", fmt.Sprint(small, " lines"), fmt.Sprint(large, " lines"), "Growth", "CPU growth", "Peak memory")
-	for _, format := range []string{"text", "parquet"} {
+	for _, format := range tableFormats {
 		out := scratch(b)
 		if format == "text" { // more than a small machine's memory holds
-			out = folderIn(b, filepath.Dir(rig.Clickmill(b)))
+			out = onDisk(b)
 		}
 		c := turnAbout(
 			func() cost { return load(b, smallLogs, out, "--format", format) },
 			func() cost { return within(b, load(b, largeLogs, out, "--format", format), limit) })
-		row(format, c[0].wall, c[1].wall, times(c[1].wall, c[0].wall), times(c[1].cpu, c[0].cpu), bytesText(c[1].memory))
+		row(format, c[0].wall, c[1].wall, times(c[1].wall, c[0].wall), times(c[1].cpu(), c[0].cpu()), bytesText(c[1].memory))
 		must(b, os.RemoveAll(out))
 	}
 }
@@ -52,7 +50,7 @@ func BenchmarkLeastMemory(b *testing.B) {
 	} {
 		b.Run("", func(b *testing.B) {
 			logs, out := genlog(b, shape.lines, shape.flags), scratch(b)
-			for _, format := range []string{"text", "parquet"} {
+			for _, format := range tableFormats {
 				c := within(b, load(b, logs, out, "--memory", "256MiB", "--format", format), worker.MinMemory)
 				row(shape.name+": "+format, c.wall, bytesText(c.memory))
 			}
@@ -84,7 +82,8 @@ func BenchmarkWorkers(b *testing.B) {
 		return func() cost {
 			must(b, os.RemoveAll(out))
 			o := coordinator.RunOptions{Output: out, MaxRejected: 0.1, Executor: &kubernetes.Executor{Open: env.Open, Cluster: cluster, Workers: workers}}
-			o.Inputs, o.Settings = []string{logs}, settings.Default()
+			o.Inputs = []string{logs}
+			o.Settings = settings.Default()
 			start := time.Now()
 			_, err := coordinator.Run(b.Context(), env, o)
 			must(b, err)

@@ -25,7 +25,7 @@ type comparison struct {
 	Want, Got            string
 }
 
-// compare looks for the rows that differ only where the sums of their hashes do, which saves minutes.
+// compare first compares the sums of the rows' hashes, and looks for the rows that differ only if those do. That saves minutes.
 const compare = `
 	CREATE OR REPLACE TABLE got AS FROM want LIMIT 0;
 	INSERT INTO got %s;
@@ -36,7 +36,7 @@ const compare = `
 	  (SELECT count(*) AS extra, min(d::VARCHAR) AS got FROM (FROM g EXCEPT ALL FROM w) d) e;`
 
 func check(logs, warehouses []string) error {
-	sql := script("parse_exact.sql") + script("model.sql")
+	sql := script("parse_exact.sql", "model.sql")
 	columns, err := duckDB[column](sql+`SELECT table_name AS "table", column_name AS name, data_type AS type
 		FROM duckdb_columns() WHERE NOT internal AND column_name <> 'datestr' ORDER BY column_index;`, strings.NewReader(""))
 	if err != nil {
@@ -59,9 +59,11 @@ func check(logs, warehouses []string) error {
 	for _, warehouse := range warehouses {
 		matches := 0
 		for _, r := range results {
-			if r.Warehouse == warehouse && r.Missing+r.Extra == 0 {
+			switch {
+			case r.Warehouse != warehouse:
+			case r.Missing+r.Extra == 0:
 				matches++
-			} else if r.Warehouse == warehouse {
+			default:
 				fmt.Printf("%s: %d of %d rows missing, %d extra\n  want %s\n  got  %s\n", r.Table, r.Missing, r.Rows, r.Extra, r.Want, r.Got)
 			}
 		}
@@ -79,29 +81,31 @@ func publishedRows(warehouse, table string, columns []column) string {
 	if len(files) == 0 {
 		return "FROM want LIMIT 0"
 	}
-	paths, isParquet := literals(files, filepath.Clean), strings.HasSuffix(files[0], ".parquet")
-	var cells string
+	paths := pathList(files, filepath.Clean)
+	isParquet := strings.HasSuffix(files[0], ".parquet")
+	var values string
 	for i, c := range columns {
 		if isParquet {
-			cells += fmt.Sprintf(`"%s"::%s, `, c.Name, c.Type)
+			values += fmt.Sprintf(`"%s"::%s, `, c.Name, c.Type)
 		} else {
-			cells += fmt.Sprintf(`nullif(f[%d], '\N')::%s, `, i+1, c.Type)
+			values += fmt.Sprintf(`nullif(f[%d], '\N')::%s, `, i+1, c.Type)
 		}
 	}
 	if isParquet {
-		return fmt.Sprintf("SELECT %s datestr FROM read_parquet(%s, hive_partitioning = true)", cells, paths)
+		return fmt.Sprintf("SELECT %s datestr FROM read_parquet(%s, hive_partitioning = true)", values, paths)
 	}
 	return fmt.Sprintf(`SELECT %s datestr FROM (SELECT string_split(line, chr(1)) AS f, datestr FROM read_csv(%s,
-		columns = {line: 'VARCHAR'}, delim = chr(2), quote = '', escape = '', header = false, auto_detect = false, hive_partitioning = true))`, cells, paths)
+		columns = {line: 'VARCHAR'}, delim = chr(2), quote = '', escape = '', header = false, auto_detect = false, hive_partitioning = true))`, values, paths)
 }
 
-// numberLines writes the lines of all logs after their numbers, the file that began earlier first.
+// numberLines writes the lines of all logs, each after its number. As in clickmill, the file that began earlier comes first.
 func numberLines(logs []string, to io.Writer) error {
 	type start struct {
 		at   time.Time
 		hash uint64
 	}
-	starts, stamp := map[string]start{}, regexp.MustCompile(`\[(\S+ [+-]\d{4})\] "`)
+	starts := map[string]start{}
+	stamp := regexp.MustCompile(`\[(\S+ [+-]\d{4})\] "`)
 	for _, path := range logs {
 		err := eachLine(path, func(line []byte) bool {
 			match := stamp.FindSubmatch(line)
@@ -118,7 +122,8 @@ func numberLines(logs []string, to io.Writer) error {
 	slices.SortFunc(logs, func(a, b string) int {
 		return cmp.Or(starts[a].at.Compare(starts[b].at), cmp.Compare(starts[a].hash, starts[b].hash))
 	})
-	out, number := bufio.NewWriterSize(to, 1<<20), 0
+	out := bufio.NewWriterSize(to, 1<<20)
+	number := 0
 	for _, path := range logs {
 		err := eachLine(path, func(line []byte) bool {
 			number++
@@ -140,7 +145,8 @@ func eachLine(path string, visit func([]byte) (more bool)) (err error) {
 	defer file.Close()
 	var text io.Reader = file
 	if strings.HasSuffix(path, ".gz") {
-		if text, err = gzip.NewReader(file); err != nil {
+		text, err = gzip.NewReader(file)
+		if err != nil {
 			return err
 		}
 	}

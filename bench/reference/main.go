@@ -1,12 +1,14 @@
 // Reference computes the tables in SQL, to check clickmill's rows and to time its peers.
 //
-//	reference check LOG_GLOB WAREHOUSE...           compare local warehouses with model.sql, row for row
-//	reference duckdb LOG_GLOB OUT text|parquet      write the tables as fast as DuckDB can
-//	reference duckdb-app LOG_GLOB OUT text|parquet  the same for the five tables of app logs
-//	reference clickhouse LOG_GLOB OUT text|parquet  write the tables as fast as ClickHouse can
+//	reference check LOG_GLOB WAREHOUSE...       compare local warehouses with model.sql, row for row
+//	reference PEER LOG_GLOB OUT text|parquet    write tables as fast as a peer can
 //
-// All assume default settings and logs in UTF-8. DuckDB is the command duckdb,
-// or $DUCKDB. ClickHouse is the npm package chdb, found through $NODE_PATH.
+// The peers duckdb, clickhouse and spark make the classic tables of combined logs;
+// duckdb-app makes the five tables of app logs; and duckdb-segment and
+// clickhouse-segment make the visits of Segment's events.
+//
+// All assume default settings and logs in UTF-8. DuckDB is the command duckdb, or
+// $DUCKDB. ClickHouse is the npm package chdb, found through $NODE_PATH. Spark is in $SPARK_HOME.
 package main
 
 import (
@@ -17,7 +19,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -31,39 +32,41 @@ func main() {
 	}
 }
 
+var errUsage = errors.New("usage: reference check LOG_GLOB WAREHOUSE... | reference PEER LOG_GLOB OUT text|parquet")
+
 func run(args []string) error {
-	usage := errors.New("usage: reference check LOG_GLOB WAREHOUSE... | reference duckdb|duckdb-app|clickhouse LOG_GLOB OUT text|parquet")
 	if len(args) < 3 {
-		return usage
+		return errUsage
 	}
-	logs, err := filepath.Glob(args[1])
+	command, glob := args[0], args[1]
+	logs, err := filepath.Glob(glob)
 	if err != nil || len(logs) == 0 {
-		return fmt.Errorf("no file matches %s", args[1])
+		return fmt.Errorf("no file matches %s", glob)
 	}
-	switch {
-	case args[0] == "check":
+	if command == "check" {
 		return check(logs, args[2:])
-	case len(args) != 4 || !slices.Contains([]string{"text", "parquet"}, args[3]):
-		return usage
-	case args[0] == "duckdb":
-		return buildWithDuckDB(script("parse_fast.sql")+script("model.sql"), logs, args[2], args[3])
-	case args[0] == "duckdb-app":
-		return buildWithDuckDB(script("app.sql"), logs, args[2], args[3])
-	case args[0] == "clickhouse":
-		return buildWithClickHouse(args[1], logs, args[2], args[3])
 	}
-	return usage
+	p, isKnown := peers[command]
+	if !isKnown || len(args) != 4 || args[3] != "text" && args[3] != "parquet" {
+		return errUsage
+	}
+	return p.build(job{sql: script(p.scripts...), glob: glob, logs: logs, out: args[2], isText: args[3] == "text"})
 }
 
-func script(name string) string {
-	text, err := scripts.ReadFile(name)
-	if err != nil {
-		panic(err)
+// script returns the embedded files, joined.
+func script(names ...string) string {
+	var joined strings.Builder
+	for _, name := range names {
+		text, err := scripts.ReadFile(name)
+		if err != nil {
+			panic(err)
+		}
+		joined.Write(text)
 	}
-	return string(text)
+	return joined.String()
 }
 
-// tablesOf returns the names of the Hive tables that some SQL makes.
+// tablesOf returns the names of the Hive tables that some SQL defines as views.
 func tablesOf(sql string) (names []string) {
 	for _, match := range regexp.MustCompile(`CREATE VIEW ((?:ods|dw[ds]?)_\w+)`).FindAllStringSubmatch(sql, -1) {
 		names = append(names, match[1])
@@ -73,10 +76,11 @@ func tablesOf(sql string) (names []string) {
 
 func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
-func literals(texts []string, spell func(string) string) string {
-	quoted := make([]string, len(texts))
-	for i, text := range texts {
-		quoted[i] = literal(spell(text))
+// pathList returns an SQL list of paths, each as convert returns it.
+func pathList(paths []string, convert func(string) string) string {
+	quoted := make([]string, len(paths))
+	for i, path := range paths {
+		quoted[i] = literal(convert(path))
 	}
 	return "[" + strings.Join(quoted, ", ") + "]"
 }
