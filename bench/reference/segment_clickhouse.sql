@@ -4,7 +4,7 @@ SET session_timezone = 'UTC', date_time_input_format = 'best_effort';
 CREATE VIEW event AS
 SELECT anonymousId AS device, userId AS login, toUnixTimestamp64Milli(timestamp) AS millis, intDiv(millis, 1000) AS ts, type = 'page' AS is_page,
        context.ip AS ip, context.page.url AS url, context.page.referrer AS referrer
-FROM file({input}, JSONEachRow, 'anonymousId String, userId Nullable(String), type LowCardinality(String), timestamp DateTime64(3),
+FROM file({input}, JSONEachRow, 'anonymousId String, userId Nullable(String), type String, timestamp DateTime64(3),
     context Tuple(ip String, userAgent String, page Tuple(url String, referrer String))')
 WHERE NOT multiSearchAny(lower(context.userAgent), ['bot/', 'bot;', 'bot)', 'bot-', 'spider', 'crawler', 'http:', 'https:', 'uptime']);
 

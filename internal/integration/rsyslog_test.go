@@ -65,7 +65,7 @@ func TestLogsOfRealRsyslog(t *testing.T) {
 		summary := decode[struct {
 			Rejected int `json:"lines_rejected"`
 			Skipped  int `json:"lines_skipped"`
-		}](t, clickmill(t, runArgs(log, warehouse, "--json")...))
+		}](t, clickmill(t, runArgs(log, warehouse, "--json", "--keep-crawlers")...)) // the agent is no known browser
 		var got []string
 		for _, row := range tablesOf(t, warehouse)["ods_click_stream_visit"] {
 			values := strings.Split(row, "|")
