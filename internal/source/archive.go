@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"errors"
 	"regexp"
 	"strings"
 
@@ -10,6 +11,9 @@ import (
 
 // ErrArchive is the error for reading a tar or a zip as if it were a log. Its members are the logs: see ListArchive.
 var ErrArchive = &Unreadable{Reason: "it is an archive whose members have not been listed"}
+
+// MemberSeparator stands between the URL of an archive and the name of a member.
+const MemberSeparator = unpack.Separator
 
 // An Archive is one version of a tar or a zip, with all that it holds.
 type Archive struct {
@@ -40,7 +44,8 @@ func (f *File) Follows(previous *File) bool {
 	return a != nil && b != nil && a.Stream != 0 && a.Stream == b.Stream && a.Archive.URL == b.Archive.URL
 }
 
-// ListArchive returns what a file holds, or nil if it is no archive.
+// ListArchive returns what a file holds, or nil if it is no archive. If the
+// file is at fault for a failure, the result has a Fault and no members.
 func (r *Reader) ListArchive(ctx context.Context, file File) (*Archive, error) {
 	stored := &storedFile{ctx: ctx, open: r.open, file: file, likelyEnd: cheapGap}
 	defer stored.close()
@@ -48,24 +53,33 @@ func (r *Reader) ListArchive(ctx context.Context, file File) (*Archive, error) {
 	defer stream.Close()
 	members, isArchive, err := unpack.List(stream)
 	// A failure of the store may have been taken for the fault of one member.
-	if err := stored.explain(err); err != nil || !isArchive {
+	err = stored.explain(err)
+	if unreadable, isUnreadable := errors.AsType[*Unreadable](err); isUnreadable {
+		file.Fault = unreadable.Reason
+		return &Archive{File: file}, nil
+	}
+	if err != nil || !isArchive {
 		return nil, err
 	}
 	return &Archive{File: file, Members: members}, nil
 }
 
-// MembersOf returns the logs in an archive, in the order in which they are best read.
-// It passes over and excludes the same names as List does in a folder.
-func (s *Selection) MembersOf(archive *Archive) []File {
+// Selects reports whether a member is a log. The same names are passed over and excluded as in a folder.
+func (s *Selection) Selects(archive *Archive, member *unpack.Member) bool {
 	_, key := locate(archive.URL)
+	asInFolder := strings.ReplaceAll(member.Name, MemberSeparator, "/")
+	return !isPassedOver(asInFolder) && !s.excludes(key+"/"+asInFolder) && !s.excludes(key+MemberSeparator+member.Name)
+}
+
+// MembersOf returns the logs in an archive, in the order in which they are best read.
+func (s *Selection) MembersOf(archive *Archive) []File {
 	var files []File
 	for _, member := range archive.Members {
-		asInFolder := strings.ReplaceAll(member.Name, unpack.Separator, "/")
-		if isPassedOver(asInFolder) || s.excludes(key+"/"+asInFolder) || s.excludes(key+unpack.Separator+member.Name) {
+		if !s.Selects(archive, &member) {
 			continue
 		}
 		files = append(files, File{
-			URL:     archive.URL + unpack.Separator + member.Name,
+			URL:     archive.URL + MemberSeparator + member.Name,
 			Size:    member.Size(),
 			Version: archive.Version,
 			Member:  &Member{Archive: archive.File, Path: member.Path, Stream: member.Stream},

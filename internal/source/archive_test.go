@@ -153,7 +153,9 @@ func TestDamagedArchives(t *testing.T) {
 		{"gzip archive is cut short", tarGzOf("a", log)[:len(tarGzOf("a", log))-4]},
 		{"zip archive is cut short", zipOf("a", log)[:1000]},
 	} {
-		_, err := newTestReader().ListArchive(t.Context(), save(t, "archive", c.data))
+		archive, err := newTestReader().ListArchive(t.Context(), save(t, "archive", c.data))
+		must(t, err)
+		_, _, err = tryRead(t, newTestReader(), Split{File: archive.File})
 		expectUnreadable(t, err, c.reason)
 	}
 }
@@ -221,10 +223,8 @@ func FuzzArchive(f *testing.F) {
 	reader := newTestReader()
 	f.Fuzz(func(t *testing.T, data []byte) {
 		archive, err := reader.ListArchive(t.Context(), save(t, "archive", string(data)))
+		must(t, err)
 		if archive == nil {
-			if err != nil && !errors.As(err, new(*Unreadable)) {
-				t.Fatal(err)
-			}
 			return
 		}
 		files := new(Selection).MembersOf(archive)
