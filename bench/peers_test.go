@@ -142,10 +142,7 @@ func BenchmarkLogins(b *testing.B) {
 
 // sumUpVisits shows whether the contenders have made the same visits.
 func sumUpVisits(b *testing.B, out string) any {
-	query := fmt.Sprintf("SELECT count(*), sum(pagevisits), sum(visit_seconds) FROM '%s/ods_click_stream_visit/*/*.parquet'", out)
-	sums, err := exec.Command(rig.DuckDB(b), "-noheader", "-list", "-separator", ", ", "-c", query).Output()
-	must(b, err)
-	return strings.TrimSpace(string(sums))
+	return queryDuckDB(b, fmt.Sprintf("SELECT count(*), sum(pagevisits), sum(visit_seconds) FROM '%s/ods_click_stream_visit/*/*.parquet'", out))
 }
 
 // BenchmarkAppLogs times all tables beside DuckDB, which makes only the five dwd_ ones.
