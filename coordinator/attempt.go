@@ -18,7 +18,7 @@ type attempt struct {
 	warehouse *warehouse.Warehouse
 	manifest  *warehouse.Manifest
 	rules     *rules.Rules
-	files     []source.File // as listed
+	files     []source.File // as listed, and after expandArchives with members in place of archives
 	isLast    bool          // no attempt will follow, so a file that keeps changing is left out
 
 	// What the phases hand on to later ones.
@@ -43,6 +43,7 @@ func (a *attempt) runPhases(ctx context.Context) error {
 		a.setDamageAside,
 		a.reshard,
 		a.redactRejects,
+		a.expandArchives,
 		a.loadLogs,
 		a.forget,
 		a.putDamageBack,

@@ -27,11 +27,16 @@ func PlanRun(ctx context.Context, env Environment, o RunOptions) (*DryRun, error
 		return nil, err
 	}
 	var unread []source.Split
+	var listed int
 	err = warehouse.Read(ctx, r.store, func(v warehouse.Snapshot) (err error) {
 		if _, err := r.resolveSettings(&v.Header); err != nil {
 			return err
 		}
 		a := &attempt{run: r, manifest: v.Manifest, files: files}
+		if err := a.expandArchives(ctx); err != nil {
+			return err
+		}
+		listed = len(a.files)
 		unread, err = a.newReconciler().Recognize(ctx, a.forEachFile)
 		return err
 	})
@@ -39,6 +44,6 @@ func PlanRun(ctx context.Context, env Environment, o RunOptions) (*DryRun, error
 	for _, split := range unread {
 		dry.Files = append(dry.Files, PlannedRead{split.URL, split.Size, split.From})
 	}
-	dry.Unchanged = len(files) - len(dry.Files)
+	dry.Unchanged = listed - len(dry.Files)
 	return dry, err
 }

@@ -119,22 +119,30 @@ func (a *attempt) warnOfFlags(r *reconcile.Reconciler) {
 // forEachFile is a reconcile.ForEachFile.
 func (a *attempt) forEachFile(ctx context.Context, files []source.File, look func(context.Context, *source.Reader, int) error) error {
 	const minReaderMemory = 16 << 20
-	queue := make(chan int, len(files))
-	for i := range files {
-		queue <- i
+	// Members of one compressed stream stay with one reader.
+	type batch struct{ start, end int }
+	queue := make(chan batch, len(files))
+	for start, end := 0, 1; end <= len(files); end++ {
+		if end == len(files) || !files[end].Follows(&files[end-1]) {
+			queue <- batch{start, end}
+			start = end
+		}
 	}
 	close(queue)
 	tasks, memory := a.env.Resources.Share(a.store)
-	readers := min(len(files), requestsAtOnce, max(tasks*memory/minReaderMemory, 1))
+	readers := min(len(queue), requestsAtOnce, max(tasks*memory/minReaderMemory, 1))
 	group, ctx := errgroup.WithContext(ctx)
 	for range readers {
 		group.Go(func() error {
 			reader := source.NewReader(a.env.Open, &a.Reading, tasks*memory/readers)
-			for i := range queue {
-				err := look(ctx, reader, i)
-				_, isUnreadable := errors.AsType[*source.Unreadable](err)
-				if err != nil && !isUnreadable && !errors.Is(err, store.ErrChanged) {
-					return err
+			defer reader.Close()
+			for b := range queue {
+				for i := b.start; i < b.end; i++ {
+					err := look(ctx, reader, i)
+					_, isUnreadable := errors.AsType[*source.Unreadable](err)
+					if err != nil && !isUnreadable && !errors.Is(err, store.ErrChanged) {
+						return err
+					}
 				}
 			}
 			return nil

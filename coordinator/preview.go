@@ -56,11 +56,17 @@ func PreviewLogs(ctx context.Context, env Environment, logs Logs, maxFiles, maxL
 	files, _, err := logs.List(ctx, env.Open)
 	if err != nil {
 		return nil, err
-	} else if len(files) == 0 {
+	}
+	reader := source.NewReader(env.Open, &logs.Reading, env.Resources.Memory/4)
+	defer reader.Close()
+	files, err = expandFirst(ctx, reader, &logs.Selection, files, maxFiles)
+	if err != nil {
+		return nil, err
+	}
+	if len(files) == 0 {
 		return nil, noLogs(logs.Inputs)
 	}
 	preview := &Preview{OtherFiles: max(len(files)-maxFiles, 0)}
-	reader := source.NewReader(env.Open, &logs.Reading, env.Resources.Memory/4)
 	for _, file := range files[:len(files)-preview.OtherFiles] {
 		shown := FilePreview{URL: file.URL, Lines: []LinePreview{}}
 		reading, err := reader.Read(ctx, source.Split{File: file}, func(line *source.Line) error {

@@ -28,7 +28,8 @@ type run struct {
 	changesSettings bool
 	damage          knownDamage
 
-	siteFound string // by one of its attempts
+	foundArchives map[string]bool // by its tasks, under the names of logs
+	siteFound     string          // by one of its attempts
 }
 
 // Run brings a warehouse up to date with the logs. If it fails, the tables are
@@ -137,6 +138,7 @@ func (r *run) update(ctx context.Context, w *warehouse.Warehouse, m *warehouse.M
 		switch {
 		case err == nil || logsMoved:
 			number++
+		case errors.Is(err, errFoundArchive):
 		case !a.learnFrom(ctx, err):
 			return err
 		}

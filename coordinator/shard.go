@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/bits"
 	"path"
+	"slices"
 	"sync"
 
 	"github.com/clickmill/clickmill/coordinator/plan"
@@ -28,10 +29,12 @@ const (
 	packedRatio  = 10
 )
 
+var packedEndings = []string{".gz", ".zst", ".bz2", ".xz", ".lz4", ".parquet"}
+
 // textOf estimates the work of reading a split, as bytes of text.
 func textOf(split source.Split) int64 {
 	size := cmp.Or(split.To, split.Size)
-	if ending := path.Ext(split.URL); ending == ".gz" || ending == ".zst" || ending == ".bz2" {
+	if slices.Contains(packedEndings, path.Ext(split.URL)) {
 		size *= packedRatio
 	}
 	return max(size-split.From, 0) + fileOverhead
@@ -44,9 +47,13 @@ func (a *attempt) shard(ctx context.Context, r *reconcile.Reconciler, unread []s
 		return err
 	}
 	var rotated error
+	var foundArchive bool
 	var scattered []model.Segment
 	err = a.execute(ctx, phaseShard, tasks, func(task int, result *worker.Result) {
 		for i, split := range tasks[task].Shard.Splits {
+			if result.Splits[i].IsArchive && a.noteArchive(split.URL) {
+				foundArchive = true
+			}
 			if result.Splits[i].Changed && !a.isLast {
 				rotated = fmt.Errorf("%s: %w", split.URL, store.ErrChanged)
 			}
@@ -55,6 +62,9 @@ func (a *attempt) shard(ctx context.Context, r *reconcile.Reconciler, unread []s
 	})
 	if err != nil {
 		return err
+	}
+	if foundArchive {
+		return errFoundArchive
 	}
 	if rotated != nil {
 		a.env.Log.Info("listing the logs again", "because", rotated)
@@ -98,13 +108,16 @@ func (a *attempt) planShard(ctx context.Context, unread []source.Split) (tasks [
 		}
 		return err
 	})
+	var previous source.File
 	add := func(split source.Split) {
 		const costPerByte = 3
 		cost := textOf(split) * costPerByte
-		if len(tasks) == 0 || tasks[len(tasks)-1].Cost+cost/2 > size*costPerByte {
+		isFull := len(tasks) == 0 || tasks[len(tasks)-1].Cost+cost/2 > size*costPerByte
+		if isFull && !split.Follows(&previous) {
 			tasks = append(tasks, worker.Task{Shard: &worker.ShardTask{}})
 		}
 		task := &tasks[len(tasks)-1]
+		previous = split.File
 		task.Cost += cost
 		task.Shard.Splits = append(task.Shard.Splits, split)
 	}

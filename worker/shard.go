@@ -29,6 +29,8 @@ type SplitResult struct {
 	// If either of these is set, the split's lines must not be used.
 	Unreadable string `json:"unreadable,omitempty"`
 	Changed    bool   `json:"changed,omitempty"` // since it was listed
+
+	IsArchive bool `json:"is_archive,omitempty"` // that is why it is Unreadable
 }
 
 // maxChunksPerSplit lets each split number its chunks without knowing how many the others have.
@@ -36,6 +38,7 @@ const maxChunksPerSplit = 2
 
 func (a *attempt) shard(task *ShardTask) (err error) {
 	reader := source.NewReader(a.open, &a.Reading, a.memory/2)
+	defer reader.Close()
 	writer := a.newSegmentWriter(a.memory * 7 / 16)
 	writer.scattered = a.newScatteredLines(a.memory / 16)
 	for split := range reader.Ahead(a.ctx, task.Splits) {
@@ -44,7 +47,7 @@ func (a *attempt) shard(task *ShardTask) (err error) {
 		unreadable, isUnreadable := errors.AsType[*source.Unreadable](err)
 		switch {
 		case isUnreadable:
-			s.split = SplitResult{Unreadable: unreadable.Reason}
+			s.split = SplitResult{Unreadable: unreadable.Reason, IsArchive: errors.Is(err, source.ErrArchive)}
 		case errors.Is(err, store.ErrChanged):
 			s.split = SplitResult{Changed: true}
 		case err != nil:

@@ -72,7 +72,11 @@ func (s *Selection) Selects(archive *Archive, member *unpack.Member) bool {
 }
 
 // MembersOf returns the logs in an archive, in the order in which they are best read.
+// An archive that has a Fault stands for itself, so that it is left out for that reason.
 func (s *Selection) MembersOf(archive *Archive) []File {
+	if archive.Fault != "" {
+		return []File{archive.File}
+	}
 	var files []File
 	for _, member := range archive.Members {
 		if !s.Selects(archive, &member) {

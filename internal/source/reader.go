@@ -109,6 +109,9 @@ func (r *Reader) detect(c *content) (logformat.Parser, error) {
 	r.scanner.markBoundary(0)
 	r.scanner.skipPadding()
 	head := r.scanner.peek(logformat.HeadSize)
+	if logformat.NeedsLongHead(head) {
+		head = r.scanner.peek(logformat.LongHeadSize)
+	}
 	if r.scanner.err != nil {
 		return nil, r.scanner.err
 	}

@@ -103,6 +103,12 @@ func TestReadingOnAfterGrowth(t *testing.T) {
 	}
 }
 
+func TestAHeaderLongerThanTheUsualHead(t *testing.T) {
+	header := "uid,time,url" + strings.Repeat(","+strings.Repeat("x", 128), 1000)
+	outcomes, _ := readData(t, header+"\n1,2024-03-05 10:00,/a\n")
+	expect(t, "lines", outcomes, []string{skipped, "/a"})
+}
+
 func TestALargeCompressedFile(t *testing.T) {
 	var log strings.Builder
 	var paths []string

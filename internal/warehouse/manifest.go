@@ -13,10 +13,11 @@ import (
 // A Manifest records what a warehouse holds.
 type Manifest struct {
 	Header
-	Names   map[string]Name // by URL
-	Sources map[int64]*source.Source
-	Days    map[model.Day]*Day
-	LeftOut []LeftOutRecord // in the order of SortLeftOut
+	Names    map[string]Name            // by URL
+	Archives map[string]*source.Archive // by URL; kept only to spare listing them again
+	Sources  map[int64]*source.Source
+	Days     map[model.Day]*Day
+	LeftOut  []LeftOutRecord // in the order of SortLeftOut
 
 	unpartitioned Day // see the method Day
 	rewriteParts  bool

@@ -30,13 +30,16 @@ type part struct {
 }
 
 type partLists struct {
-	Names   []part `json:"names,omitempty"`
-	Sources []part `json:"sources,omitempty"`
-	Days    []part `json:"days,omitempty"`
-	LeftOut []part `json:"left_out,omitempty"`
+	Names    []part `json:"names,omitempty"`
+	Archives []part `json:"archives,omitempty"`
+	Sources  []part `json:"sources,omitempty"`
+	Days     []part `json:"days,omitempty"`
+	LeftOut  []part `json:"left_out,omitempty"`
 }
 
-func (p *partLists) all() []part { return slices.Concat(p.Names, p.Sources, p.Days, p.LeftOut) }
+func (p *partLists) all() []part {
+	return slices.Concat(p.Names, p.Archives, p.Sources, p.Days, p.LeftOut)
+}
 
 const (
 	filesPerPart = 2048 // on average
@@ -46,10 +49,16 @@ const (
 
 // loadManifest reads the parts that a root names.
 func (c *committed) loadManifest(ctx context.Context, s store.Store) (*Manifest, error) {
-	m := &Manifest{Header: c.Header, Names: map[string]Name{}, Sources: map[int64]*source.Source{}, Days: map[model.Day]*Day{}}
+	m := &Manifest{
+		Header: c.Header, Names: map[string]Name{}, Archives: map[string]*source.Archive{},
+		Sources: map[int64]*source.Source{}, Days: map[model.Day]*Day{},
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		return loadList(ctx, s, c.Parts.Names, func(name Name) { m.Names[name.URL] = name })
+	})
+	group.Go(func() error {
+		return loadList(ctx, s, c.Parts.Archives, func(archive *source.Archive) { m.Archives[archive.URL] = archive })
 	})
 	group.Go(func() error {
 		return loadList(ctx, s, c.Parts.Sources, func(loaded *source.Source) { m.Sources[loaded.ID] = loaded })
@@ -160,6 +169,13 @@ func saveParts(ctx context.Context, s store.Store, m *Manifest, old partLists) (
 	group.Go(func() (err error) {
 		names := slices.SortedFunc(maps.Values(m.Names), func(a, b Name) int { return cmp.Compare(a.URL, b.URL) })
 		lists.Names, err = saveList(ctx, saver, names, func(name Name) bool { return endsPart(name.URL) })
+		return err
+	})
+	group.Go(func() (err error) {
+		archives := slices.SortedFunc(maps.Values(m.Archives), func(a, b *source.Archive) int { return cmp.Compare(a.URL, b.URL) })
+		lists.Archives, err = saveList(ctx, saver, archives, func(archive *source.Archive) bool {
+			return xxh3.HashString(archive.URL)%filesPerPart <= uint64(len(archive.Members)) // a large one ends its part sooner
+		})
 		return err
 	})
 	group.Go(func() (err error) {
