@@ -52,7 +52,7 @@ func BenchmarkAddingADayToManyVisitors(b *testing.B) {
 	c := turnAbout(addTo(40), addTo(lastDay))
 	heading(fmt.Sprintf("A day added to %d visitors", visitors), "Over 40 days", "Over 400 days", "400 ÷ 40")
 	row("time", c[0].wall, c[1].wall, times(c[1].wall, c[0].wall))
-	row("CPU time", c[0].cpu, c[1].cpu, times(c[1].cpu, c[0].cpu))
+	row("CPU time", c[0].cpu(), c[1].cpu(), times(c[1].cpu(), c[0].cpu()))
 }
 
 // BenchmarkManyVisitorsInLittleMemory loads twice as many visitors as a large input has lines, and then adds a day.
@@ -68,7 +68,7 @@ func BenchmarkManyVisitorsInLittleMemory(b *testing.B) {
 	adding := within(b, clickmill(b, "run", "--input", logs, "--output", out, "--memory", "256MiB"), limit)
 	pruning := within(b, clickmill(b, "prune", out, "--before", visitorsEpoch.AddDate(0, 0, 1).Format(time.DateOnly), "--memory", "256MiB"), limit)
 	heading(fmt.Sprintf("%d visitors in 256 MiB", visitors), "Time", "CPU time", "Peak memory")
-	row("the first load", loading.wall, loading.cpu, bytesText(loading.memory))
-	row("adding a day", adding.wall, adding.cpu, bytesText(adding.memory))
-	row("pruning a day", pruning.wall, pruning.cpu, bytesText(pruning.memory))
+	row("the first load", loading.wall, loading.cpu(), bytesText(loading.memory))
+	row("adding a day", adding.wall, adding.cpu(), bytesText(adding.memory))
+	row("pruning a day", pruning.wall, pruning.cpu(), bytesText(pruning.memory))
 }
