@@ -31,6 +31,7 @@ func referred(request, referer string) string {
 
 func TestWhatCounts(t *testing.T) {
 	const ecosia = "Mozilla/5.0 (Linux; Android 14) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/150.0.0.0 Mobile Safari/537.36 (Ecosia android@150.0.0.0)"
+	const addToCart = `"user_id":"u","url":"/p","event":"add_to_cart",`
 	for _, c := range []runCase{
 		{"monitors and fetchers", list{each(byAgent, "ELB-HealthChecker/2.0", "kube-probe/1.31", "Prometheus/2.50.0", "GoogleOther", "anthropic-ai", "-")}, "",
 			list{visits + "uid: ", `says: "crawler": 6`, "says: none is a page view"}},
@@ -52,6 +53,15 @@ func TestWhatCounts(t *testing.T) {
 		{"--site", list{referred("/a", "https://pay.example.net/")}, "--site example.net", list{visits + "source: (direct)"}},
 		{"an id exported as a float", list{"user_id,time,url\n1001,2024-03-05 10:00,/a\n", "user_id,time,url\n1001.0,2024-03-05 10:01,/b\n"}, "",
 			list{visits + "uid,pagevisits: 1001|2"}},
+		{"placeholders for users", list{each(func(i int, user string) string {
+			return event(fmt.Sprintf(`"anonymous_id":"d%d","user_id":%q,"url":"/"`, i, user))
+		}, "None", "None", "undefined", "undefined", "null", "null")}, "", list{visits + "uid: d0; d1; d2; d3; d4; d5"}},
+		{"two items in one second", list{event(addToCart+`"item":1`) + event(addToCart+`"item":2`) + event(addToCart+`"item":2`)}, "",
+			list{"ods_click_events event: add_to_cart; add_to_cart"}},
+		{"an event delivered again", list{each(func(_ int, clock string) string { return eventAt(clock, addToCart+`"event_id":"e1"`) }, "10:00:00", "10:00:04", "12:00:00")}, "",
+			list{"ods_click_events time_local: 2024-03-05 10:00:00; 2024-03-05 12:00:00", visits + "visit_seconds: 0; 0"}},
+		{"a logged content type", list{event(`"ip":"192.0.2.1","url":"/tags/node.js","status":200,"content_type":"text/html"`)},
+			"", list{views + "page: /tags/node.js"}},
 		{"a balancer's address", list{strings.ReplaceAll(requests("/a", "/b", "/c", "/d", "/e"), "192.0.2.1", "10.0.0.7")}, "",
 			list{"says: About 100% of the page views come from 10.0.0.7"}},
 		{"the site is found", list{plain + referred("/a.css", "https://blog.example.com/a")}, "", list{`says: "site_found": "example.com"`}},
