@@ -3,6 +3,7 @@ package coordinator_test
 import (
 	"bytes"
 	"fmt"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -13,6 +14,8 @@ import (
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/report"
 	"github.com/clickmill/clickmill/internal/report/render"
+	"github.com/clickmill/clickmill/internal/rig"
+	"github.com/clickmill/clickmill/jobs/enrich/geotest"
 )
 
 const phone = "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/17.5 Mobile/15E148 Safari/604.1"
@@ -170,5 +173,58 @@ func TestALongRangeHasRetentionByWeek(t *testing.T) {
 	const want = "{7 [{20240303 [1 1 0]} {20240307 [1 1]} {20240314 [1]}] 2} {3 1}"
 	if got := fmt.Sprint(*f.Retention, *f.Traffic.Visitors); got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestAReportWorksWithoutFirstDaysOrItsGeoDatabase(t *testing.T) {
+	logs := tempDir(t)
+	write(t, logs, "access.log", []byte(request(1, "05:10:00", "/", 200, "-", browser)))
+	o := options(logs, tempDir(t))
+	o.Settings.Tables = []string{"dw_page"}
+	database := geotest.Write(t, geotest.Flat)
+	o.GeoDB = &database
+	run(t, environment(), o)
+
+	f, err := reportOf(environment(), o.Output, query())
+	must(t, err)
+	if country := f.Breakdowns["country"][0].Value; country == nil || *country != "DE" || f.Retention != nil || f.Traffic.Visitors != nil {
+		t.Errorf("got %+v", f.Figures)
+	}
+	must(t, os.Remove(database))
+	f, err = reportOf(environment(), o.Output, query())
+	must(t, err)
+	if f.Breakdowns["country"][0].Value != nil || !strings.Contains(strings.Join(f.Notes, " "), database) {
+		t.Errorf("without the database: %+v, with the notes %q", f.Breakdowns["country"], f.Notes)
+	}
+}
+
+func TestAReportKeepsSitesApartAndFindsSlowPages(t *testing.T) {
+	var text string
+	for i := range 6 {
+		host := []string{"www.a.example", "b.example"}[i%2]
+		text += fmt.Sprintf(`{"time":"2024-03-05T10:00:00Z","remote_addr":"192.0.2.%d","host":%q,"request":"GET / HTTP/1.1","status":200,`+
+			`"request_time":0.%d,"http_user_agent":%q}`+"\n", i, host, i+1, browser)
+	}
+	f, err := reportOf(environment(), loadText(t, text), query())
+	must(t, err)
+	const want = "[a.example b.example] [{b.example / 3 400} {a.example / 3 300}] 1: a.example/"
+	if got := fmt.Sprint(f.Sites, f.Slowest, " ", f.Sankey.Nodes[0].Name); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestARealBlogIsNotItsOwnSource(t *testing.T) {
+	o := options(rig.RealLogs(t, "course/access.log.gz"), tempDir(t))
+	run(t, environment(), o)
+	f, err := reportOf(environment(), o.Output, query())
+	must(t, err)
+	var sources []string
+	for _, g := range f.Breakdowns["source"] {
+		if regexp.MustCompile(`fens|google|baidu`).MatchString(*g.Value) {
+			sources = append(sources, *g.Value)
+		}
+	}
+	if got := fmt.Sprint(f.Sites, sources); got != "[fens.me] [google baidu]" {
+		t.Errorf("the site, and the sources that name it, Google or Baidu: %s", got)
 	}
 }

@@ -115,7 +115,7 @@ func (p page) Headline() []metric {
 		metrics = append(metrics, conversion)
 	}
 	if now.Revenue != 0 {
-		metrics = append(metrics, metric{"Revenue", money(now.Revenue), relativeChange(now.Revenue, before.Revenue)})
+		metrics = append(metrics, metric{"Revenue", p.money(now.Revenue), relativeChange(now.Revenue, before.Revenue)})
 	}
 	if before.Visits == 0 {
 		for i := range metrics {

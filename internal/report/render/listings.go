@@ -53,7 +53,7 @@ func (p page) groupListing(dimension, title string, groups []report.Group) listi
 			r.Cells[1] = relativeChange(float64(g.Visits), float64(*g.PreviousVisits))
 		}
 		if hasRevenue {
-			r.Cells[2].Text = money(g.Revenue)
+			r.Cells[2].Text = p.money(g.Revenue)
 		}
 		return r
 	})
@@ -132,7 +132,7 @@ func (p page) EventListings() []listing {
 	return nonEmpty(withRows(l, p.Events, func(e report.Event) row {
 		cells := cellsOf(humanize.Comma(e.Events), humanize.Comma(e.Users))
 		if hasRevenue {
-			cells = slices.Insert(cells, 1, cell{Text: money(e.Revenue)})
+			cells = slices.Insert(cells, 1, cell{Text: p.money(e.Revenue)})
 		}
 		return row{Names: []string{e.Event}, weight: e.Events, Cells: cells}
 	}))

@@ -71,9 +71,9 @@ func Counted(n int64, noun string) string {
 	return humanize.Comma(n) + " " + noun
 }
 
-// money formats revenue, which has no known currency. From 1,000 on, it leaves out the cents.
-func money(amount float64) string {
-	if amount != 0 && math.Abs(amount) < 999.995 {
+// money formats revenue, which has no known currency. If the total is 1,000 or more, no amount shows its cents.
+func (p page) money(amount float64) string {
+	if math.Abs(p.Traffic.Revenue) < 1000 {
 		return fmt.Sprintf("%.2f", amount)
 	}
 	return humanize.Commaf(math.Round(amount))
