@@ -24,6 +24,10 @@ import (
 type stretch struct {
 	text []byte
 	read int // the most of it that a run has seen
+
+	entries []entry // its text, if it may be delivered again
+	// isRepeated says that other files have its lines too, and isJoined that one has them with another's.
+	isRepeated, isJoined bool
 }
 
 // A logFile holds the start of a stretch.
@@ -38,6 +42,9 @@ type history struct {
 	world   world
 	options coordinator.RunOptions
 	dir     string
+
+	deliversAgain bool
+	companions    int // see entryOf
 
 	all     []*stretch
 	servers [][]*stretch // what each has yet to finish
@@ -56,21 +63,41 @@ func newHistory(outer *testing.T, t *rapid.T) *history {
 	h.world.apply(&h.options.Settings, &h.options.Reading.Fields)
 	h.options.SplitSize = rapid.SampledFrom([]int64{0, 900}).Draw(t, "split size")
 	r := rand.New(rand.NewPCG(h.world.Seed, 2))
-	for _, hits := range deal(r, h.world.hits(), 3) {
+	hits := h.world.hits()
+	h.deliversAgain = rapid.Bool().Draw(t, "delivers again")
+	if h.deliversAgain {
+		hits = inSecondsOfTheirOwn(hits)
+	}
+	for _, ofServer := range deal(r, hits, 3) {
 		var stretches []*stretch
-		for start, end := 0, 1; end <= len(hits); end++ {
-			// A rotation parts earlier lines from later ones; otherwise it would look like an edit.
-			if end == len(hits) || r.IntN(12) == 0 && !hits[end].junk && latest(hits[:end])+1 < earliest(hits[end:]) {
-				stretches, start = append(stretches, &stretch{text: textOf(hits[start:end])}), end
-			}
+		for _, rotated := range cutAtRotations(r, ofServer) {
+			stretches = append(stretches, h.newStretch(rotated))
 		}
-		if h.all = append(h.all, stretches...); len(h.servers) < 2 {
+		h.all = append(h.all, stretches...)
+		if len(h.servers) < 2 {
 			h.servers = append(h.servers, stretches)
 		} else {
 			h.late = stretches
 		}
 	}
 	return h
+}
+
+// cutAtRotations parts a server's earlier lines from its later ones, but for some that come late.
+func cutAtRotations(r *rand.Rand, hits []hit) (logs [][]hit) {
+	start := 0
+	for end := 1; end <= len(hits); end++ {
+		if end == len(hits) || r.IntN(12) == 0 && !hits[end].junk && latest(hits[:end])+1 < earliest(hits[end:]) {
+			logs = append(logs, hits[start:end])
+			start = end
+		}
+	}
+	for i := 1; i < len(logs); i++ {
+		if r.IntN(2) == 0 {
+			logs[i-1], logs[i] = delayALine(r, logs[i-1], logs[i])
+		}
+	}
+	return logs
 }
 
 func byTime(a, b hit) int       { return a.at.Compare(b.at) }
@@ -143,6 +170,14 @@ func (h *history) rotate(t *rapid.T) {
 	h.servers[number] = h.servers[number][1:]
 }
 
+func (h *history) expire(t *rapid.T) {
+	name := h.drawFile(t, false)
+	if file := h.files[name]; file.isRepeated && file.entries != nil && file.read < len(file.text) {
+		t.Skip("without it, the files that repeat its lines might not have them all")
+	}
+	h.remove(t, name)
+}
+
 func (h *history) compress(t *rapid.T) {
 	name := h.drawFile(t, false)
 	h.put(t, h.newName(".gz"), h.files[name])
@@ -178,7 +213,7 @@ func (h *history) prune(t *rapid.T) {
 func (h *history) edit(t *rapid.T) {
 	name := h.drawFile(t, false)
 	file := h.files[name]
-	if h.holders(file.stretch) > 1 || file.size < len(file.text) || h.isBeingWritten(file.stretch) {
+	if file.isRepeated || h.holders(file.stretch) > 1 || file.size < len(file.text) || h.isBeingWritten(file.stretch) {
 		t.Skip("another file holds the old lines, or will")
 	}
 	lines := bytes.SplitAfter(file.text, []byte("\n"))
@@ -198,7 +233,7 @@ func (h *history) edit(t *rapid.T) {
 		}
 		h.check(t)
 	}
-	file.text, file.read = edited, len(edited)
+	*file.stretch = stretch{text: edited, read: len(edited)}
 	h.files[name] = logFile{file.stretch, len(edited)}
 	replacing := h.options
 	replacing.ChangedFiles = "replace"
@@ -266,6 +301,7 @@ func (h *history) check(t *rapid.T) {
 	backfill.Inputs, backfill.Output, backfill.SplitSize = []string{logs}, tempDir(t), 0
 	run(t, environment(), backfill)
 	h.facts = tablesOf(h.outer, backfill.Output)
+	h.checkHealthChecks(t)
 	want := h.past.complete(h.facts)
 	if diff := tabletest.Diff(want, tablesOf(h.outer, h.options.Output)); diff != "" {
 		t.Fatal(diff)
@@ -279,8 +315,13 @@ func TestAnyHistoryEqualsOneBackfill(outer *testing.T) {
 		h := newHistory(outer, t)
 		actions := map[string]func(*rapid.T){
 			"append": h.appendBytes, "append more": h.appendBytes, "rotate": h.rotate, "compress": h.compress, "copy": h.copy,
-			"delete": func(t *rapid.T) { h.remove(t, h.drawFile(t, false)) }, "arrive late": h.arriveLate, "run": h.run, "run too": h.run,
+			"delete": h.expire, "arrive late": h.arriveLate, "run": h.run, "run too": h.run,
 			"edit": h.edit, "rebuild": h.rebuild,
+		}
+		if h.deliversAgain {
+			maps.Copy(actions, map[string]func(*rapid.T){
+				"shuffle": h.shuffle, "line endings": h.changeLineEndings, "cut": h.cut, "join": h.join, "export": h.export, "export too": h.export,
+			})
 		}
 		if rapid.Bool().Draw(t, "pruning") {
 			actions["prune"] = h.prune

@@ -41,9 +41,10 @@ func (a agent) row() string {
 }
 
 var agents = map[string]agent{
-	browser:    {"Firefox", "128.0", "Linux", null, "desktop", `\N|\N`},
-	iPhone:     {"Safari", "17.4", "iOS", "17.4", "phone", `\N|\N`},
-	"bot-.css": {null, null, null, null, "bot", "bot-.css|other"},
+	browser:       {"Firefox", "128.0", "Linux", null, "desktop", `\N|\N`},
+	iPhone:        {"Safari", "17.4", "iOS", "17.4", "phone", `\N|\N`},
+	healthChecker: {null, null, null, null, "bot", "ELB-HealthChecker|monitor"},
+	"bot-.css":    {null, null, null, null, "bot", "bot-.css|other"},
 }
 
 type referer struct {
