@@ -36,6 +36,7 @@ func TestFieldsReachTheTables(t *testing.T) {
 			list{views + `properties: {"cache":"HIT"}`}},
 		{"a table with agents but no status", list{"time,ip,url,ua\n2024-03-05 10:00,192.0.2.1,/a.css,x\n2024-03-05 10:00,192.0.2.1,/a,Googlebot/2.1\n"}, "",
 			list{detail + "reason: asset; bot"}},
+		{"a header of 129 KB", list{"uid,time,url" + wideHeader.String() + "\n1,2024-03-05 10:00,/a\n"}, "", list{"lines: 1 0 1"}},
 		{"one ambiguous date", list{strings.Repeat(event(`"uid":1,"url":"/a"`), 50) + `{"time":"03/04/2024 10:00:00","uid":1,"url":"/a"}`}, "", list{"lines: 50 1 0"}},
 		{"an event dated 2087", list{event(`"uid":1,"url":"/a"`) + `{"time":"2087-03-05T10:00:00Z","uid":1,"url":"/a"}`}, "", list{"lines: 1 1 0"}},
 	} {

@@ -58,7 +58,7 @@ func browse(t *testing.T, addr string) {
 		for path := range strings.FieldsSeq(b.paths) {
 			request, err := http.NewRequest(http.MethodGet, "http://"+addr+path, nil)
 			must(t, err)
-			request.Header = http.Header{"Cookie": {"theme=dark; sid=" + b.cookie}, "User-Agent": {`Slate 8" ünï \`}}
+			request.Header = http.Header{"Cookie": {"theme=dark; sid=" + b.cookie}, "User-Agent": {`Mozilla/5.0 (Linux; Android 14; Slate 8" ünï) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/124.0.0.0 Safari/537.36 \`}}
 			response, err := client.Do(request)
 			must(t, err)
 			must(t, response.Body.Close())
@@ -80,7 +80,7 @@ func TestLogsOfRealServers(t *testing.T) {
 			defer os.RemoveAll(dir)
 			must(t, os.Chmod(dir, 0o755))
 			for _, page := range []string{"home", "style.css", "list", "cart"} {
-				write(t, dir+"/site/"+page, "hello")
+				write(t, dir+"/site/"+page, strings.Repeat("hello ", 100)) // a short answer to a query is a background call
 			}
 			addr := rig.FreeAddr(t)
 			config := write(t, dir+"/config", strings.NewReplacer("DIR", dir, "ADDR", addr).Replace(server.config))

@@ -13,7 +13,7 @@ import (
 // buildRequest fills in what only the records of access logs have.
 func (b *recordBuilder) buildRequest(line []byte, r *model.Record) error {
 	switch status := b.get(roleStatus); {
-	case hasValue(status):
+	case hasExportedValue(status):
 		r.Status = parseInteger(status)
 		if r.Status < 0 || r.Status > 999 {
 			return b.rejectField("the status is not a number of three digits", line, status)
@@ -22,7 +22,7 @@ func (b *recordBuilder) buildRequest(line []byte, r *model.Record) error {
 		r.Status = model.Dash
 	}
 	switch size := b.get(roleBytes); {
-	case hasValue(size):
+	case hasExportedValue(size):
 		r.Bytes = parseInteger(size)
 		if r.Bytes < 0 {
 			return b.rejectField("the size is not a number", line, size)
@@ -109,7 +109,7 @@ func (b *recordBuilder) splitURL(url []byte) (host, path []byte) {
 // withQuery adds the query to a page, where a log has it in a field of its own.
 func (b *recordBuilder) withQuery(page []byte) []byte {
 	query := b.get(roleQuery)
-	if !hasValue(query) || isExportedNull(query) || bytes.IndexByte(page, '?') >= 0 {
+	if !hasExportedValue(query) || bytes.IndexByte(page, '?') >= 0 {
 		return page
 	}
 	return b.join(page, "?", bytes.TrimPrefix(query, []byte("?")))

@@ -29,10 +29,10 @@ func parseApacheFormat(config string) (*templateBuilder, error) {
 	format = configEscapes.Replace(format)
 	b := newTemplateBuilder(format)
 	done := 0
-	for _, span := range apacheDirective.FindAllStringIndex(format, -1) {
-		b.addText(format[done:span[0]])
-		done = span[1]
-		match := apacheDirective.FindStringSubmatch(format[span[0]:])
+	for _, at := range apacheDirective.FindAllStringIndex(format, -1) {
+		b.addText(format[done:at[0]])
+		done = at[1]
+		match := apacheDirective.FindStringSubmatch(format[at[0]:])
 		directive, argument, letter := match[0], match[1], match[2]
 		switch {
 		case letter == "%":

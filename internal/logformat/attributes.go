@@ -34,7 +34,7 @@ func (b *recordBuilder) addAttributes(r *model.Record) {
 func (b *recordBuilder) attribute(r role) []byte {
 	value := b.get(r)
 	switch {
-	case !hasValue(value) || isExportedNull(value):
+	case !hasExportedValue(value):
 		return nil
 	case r == roleDuration:
 		return b.requestMillis()
@@ -44,9 +44,6 @@ func (b *recordBuilder) attribute(r role) []byte {
 		return value
 	}
 }
-
-// isExportedNull is true of what databases write for NULL in CSV.
-func isExportedNull(text []byte) bool { return string(text) == `\N` || string(text) == "NULL" }
 
 // isAmount reports whether text is a plain number, with no currency and no grouping.
 func isAmount(text []byte) bool {

@@ -103,7 +103,7 @@ func (b *recordBuilder) chooseFields() {
 func (b *recordBuilder) choose(candidates []candidate) (field int) {
 	for _, c := range candidates {
 		value := b.fields[c.field]
-		if hasValue(value) {
+		if hasExportedValue(value) {
 			return c.field
 		}
 		if value != nil && field == 0 {
@@ -248,7 +248,7 @@ func (b *recordBuilder) buildEvent(line []byte, r *model.Record) (err error) {
 	if hasValue(host) {
 		r.Host = b.hostName(host)
 	}
-	if received := b.get(roleReceived); hasValue(received) && !isExportedNull(received) {
+	if received := b.get(roleReceived); hasExportedValue(received) {
 		r.Received, err = b.parseTime(&b.receivedTimes, received, line, roleReceived)
 	}
 	return err

@@ -13,7 +13,7 @@ var (
 	commonPart   = mustCompile(`$remote_addr $ident $remote_user [$time_local] "$request" $status $body_bytes_sent`)
 	combinedPart = mustCompile(`$http_referer" "$http_user_agent"`)
 	ingressPart  = mustCompile(`$request_length $request_time [$proxy_upstream_name] [$proxy_alternative_upstream_name] ` +
-		`$upstream_addr $upstream_response_length $upstream_response_time $upstream_status $req_id`)
+		`$upstream_addr $upstream_response_length $upstream_response_time $upstream_status $req_id`).withMoreFields()
 )
 
 func combinedNames() []string {
@@ -49,9 +49,8 @@ type combinedParser struct {
 func newCombinedParser(f *format) lineParser {
 	full := f.fixedLayout(combinedNames)
 	short := *full
-	short.attributes, short.contested = nil, nil
-	if f.given != [roleCount]string{} {
-		short = *full
+	if f.given == [roleCount]string{} { // otherwise --field may have given these roles to other fields
+		short.attributes, short.contested = nil, nil
 	}
 	return &combinedParser{recordBuilder: newRecordBuilder(f, full), shortLayout: &short, fullLayout: full}
 }
@@ -178,9 +177,9 @@ func (p *combinedParser) forgetTrailing() {
 func (p *combinedParser) scanTrailing(trailing []byte) {
 	p.trailing = trailing
 	if len(trailing) > 0 && isDigit(trailing[0]) {
-		p.scanIngress(trailing)
+		trailing = p.scanIngress(trailing)
 	}
-	for position := 0; len(trailing) > 0 && !p.isIngress; position++ {
+	for position := 0; len(trailing) > 0; position++ {
 		var name, value []byte
 		name, value, trailing = cutTrailingField(trailing)
 		switch string(name) {
@@ -193,14 +192,17 @@ func (p *combinedParser) scanTrailing(trailing []byte) {
 	}
 }
 
-func (p *combinedParser) scanIngress(trailing []byte) {
+// scanIngress reads the fields of ingress-nginx, if trailing begins with them, and returns the text that is left.
+func (p *combinedParser) scanIngress(trailing []byte) (rest []byte) {
 	fields := p.fields[fieldIngress:]
-	if _, reason := ingressPart.scan(trailing, 0, fields); reason != "" {
+	end, reason := ingressPart.scan(trailing, 0, fields)
+	if reason != "" {
 		clear(fields)
-		return
+		return trailing
 	}
 	p.isIngress = true
 	p.layout = p.fullLayout
+	return trailing[skipSpaces(trailing, end):]
 }
 
 // takeIfForwarded takes the first trailing field that lists addresses as X-Forwarded-For. Where nginx's

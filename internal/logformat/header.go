@@ -188,7 +188,7 @@ func (c *config) tableAdvice(lines [][]byte, newline byte) (advice string, heade
 		return fmt.Sprintf("no row has the %d fields that --columns names, with a time where it says", len(c.columns)), c.columns
 	case slices.ContainsFunc(header, isTime):
 		return "the file has no header: name its columns with --columns, as in --columns user_id,time,url or --columns time,ip,method,url,status", nil
-	case slices.ContainsFunc(header, isSentence):
+	case slices.ContainsFunc(header, isSentence) || c.countKnown(header) == 0 && !anyHasTime(d, lines):
 		return "", nil
 	}
 	events := table{dialect: d, format: c.formatOf(otherEventLog), names: header}
@@ -210,6 +210,10 @@ func looksLikeTable(d dialect, sample []string, lines [][]byte) bool {
 		}
 	}
 	return 2*alike > len(lines)
+}
+
+func anyHasTime(d dialect, lines [][]byte) bool {
+	return slices.ContainsFunc(lines, func(line []byte) bool { return slices.ContainsFunc(splitNames(d, line), isTime) })
 }
 
 func isSentence(field string) bool { return strings.Count(field, " ") >= 4 && !isTime(field) }

@@ -172,7 +172,8 @@ func (m *mapping) missing(r role, noun string) string {
 	case m.given[r] != "":
 		return fmt.Sprintf("there is no %s %q, which --field gives as the %s", noun, m.given[r], roleTable[r].name)
 	case r == rolePage:
-		return "no " + noun + " is known as the page or the event's type: name one with --field page=NAME or --field event=NAME"
+		return "no " + noun + " is known as the page or the event's type: name one with --field page=NAME or --field event=NAME; " +
+			"an access log also needs its status, as status or by --field status=NAME"
 	default:
 		return "no " + noun + " is known as the time: name it with --field time=NAME"
 	}

@@ -96,7 +96,7 @@ var eventProducers = []*producer{
 		name: "Segment", flags: "segment rudderstack", kind: model.EventLog,
 		signature: `anonymousId|userId messageId|receivedAt|originalTimestamp|context.library.name type|anonymousId timestamp|originalTimestamp`,
 		roles: roleNames{
-			roleTime: "timestamp originalTimestamp", roleReceived: "receivedAt", roleID: "messageId id",
+			roleTime: "timestamp originalTimestamp receivedAt", roleReceived: "receivedAt", roleID: "messageId id",
 			roleEvent: "event event_name event_type type", roleAddr: "context.ip request_ip", roleDevice: "anonymousId context.device.id",
 			// In a call of track, properties.url is a product's, not the page's.
 			rolePage:    "context.page.url url properties.url context.page.path path properties.path",

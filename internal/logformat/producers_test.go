@@ -298,6 +298,7 @@ func TestOddLinesOfTrackers(t *testing.T) {
 	f(`{"event":"$pageview","distinct_id":"d1","uuid":"e1","timestamp":1709632800,"properties":"{\"$current_url\":\"/a\",\"n\":1}"}`,
 		`format=PostHog JSON ¦ request=/a ¦ properties={"properties":{"n":1}}`)
 
+	f(lines("collector_tstamp,derived_tstamp,event,se_action,page_url", `2024-03-05 10:00:00,\N,page_view,\N,/a`), "event=page_view ¦ time=2024-03-05T10:00:00Z ¦ properties=NULL")
 	row := strings.Split(strings.TrimSuffix(fullRecord(t, "snowplow.tsv", ""), "\n"), "\t")
 	row[slices.Index(strings.Fields(snowplowColumns), "se_action")] = "add_to_cart"
 	f(lines(strings.Join(row, "\t"), strings.Join(row[:108], "\t"), strings.Join(row[:50], "\t")), "event=add_to_cart", "event=add_to_cart", "reject=fewer fields")
@@ -323,6 +324,9 @@ func TestAnyTableWithAnHTTPStatusIsAnAccessLog(t *testing.T) {
 	f(lines("timestamp,ip,method,url,status,user_agent", "1709632800,192.0.2.1,POST,/a,404,Demo/1.0"), "format=CSV access log ¦ kind=access ¦ method=POST ¦ status=404")
 	f(lines("time\trequest\tstatus", "1709632800\t/a\t0", "1709632800\tGET /b HTTP/1.1\t200"), "format=TSV access log ¦ request=/a ¦ method=NULL", "request=/b ¦ method=GET")
 	f(lines("timestamp,ip,url,status"))
+	f(lines("ts,url,status,bytes", `1709632800,/a,NULL,\N`, "1709632800,/a,200,1"), "status=- ¦ bytes=0", "status=200")
+	f(`{"time":1709632800000,"req":{"method":"GET","url":"/a","remoteAddress":"192.0.2.1"},"res":{"statusCode":404},"responseTime":12}`,
+		"kind=access ¦ status=404 ¦ addr=192.0.2.1 ¦ duration=12")
 	f(`{"ts":1709632800,"path":"/a","statusCode":404}`, "kind=access ¦ status=404")
 	f(`{"ts":1709632800,"type":"nginx","ip":"192.0.2.1","method":"GET","path":"/a","status":404}`, "kind=access")
 	f(lines("ts,user,url,status", "1709632800,1,/a,paid"), `kind=event ¦ properties={"status":"paid"}`)

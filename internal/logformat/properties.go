@@ -34,11 +34,11 @@ func (w *propertyWriter) write(b *recordBuilder) []byte {
 	w.text = append(w.text[:0], '{')
 	for field := 1; field < w.flatColumns; field++ {
 		value := b.fields[field]
-		if !hasValue(value) {
+		if !hasExportedValue(value) {
 			continue
 		}
 		c := &b.layout.columns[field]
-		if c.name != "" && !isExportedNull(value) && b.isProperty(field, c.kept) { // a data frame's row numbers have no name
+		if c.name != "" && b.isProperty(field, c.kept) { // a data frame's row numbers have no name
 			w.appendKey(c.propertyKey)
 			w.text = appendJSONString(w.text, value)
 		}
@@ -94,7 +94,7 @@ func (b *recordBuilder) isProperty(field int, kept bool) bool {
 	value := b.fields[field]
 	for _, r := range b.layout.columns[field].roles {
 		fillsRole := b.source[r] == field && (r != roleRevenue || isAmount(value))
-		if fillsRole || !hasValue(value) {
+		if fillsRole || !hasExportedValue(value) {
 			return false
 		}
 	}

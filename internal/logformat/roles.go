@@ -152,7 +152,7 @@ var usualAccessNames = roleNames{
 	roleTime: `request_creation_time time_iso8601 time_local msec @timestamp time ts datetime start_time event_time log_time created_at`,
 	roleDate: `date`,
 	roleAddr: `remote_addr request.client_ip request.remote_ip request.remote_addr c-ip client_ip remote_ip ip ip_address addr
-		client_addr remote_address client source_ip remote_host remote realip_remote_addr proxy_protocol_addr`,
+		client_addr remote_address client source_ip req.remoteAddress remote_host remote realip_remote_addr proxy_protocol_addr`,
 	roleCFConnectingIP: requestHeader("CF-Connecting-IP"),
 	roleTrueClientIP:   requestHeader("True-Client-IP"),
 	roleForwarded:      requestHeader("X-Forwarded-For") + `proxy_add_x_forwarded_for xff forwarded_for`,
@@ -160,21 +160,21 @@ var usualAccessNames = roleNames{
 	roleUser:           `remote_user cs-username user_id user username`,
 	roleDevice:         `anonymous_id device_id`,
 	roleRequestLine:    `request request_line`,
-	roleMethod:         `request.method cs-method method http_method verb request_verb`,
+	roleMethod:         `request.method cs-method method http_method verb request_verb req.method`,
 	rolePage: `request.uri cs-uri-stem cs-uri uri path url request_url request_path document_uri page_url page
-		page_path`,
+		page_path req.url`,
 	roleQuery: `args query_string cs-uri-query query request_query`,
 	roleStatus: `status sc-status status_code http_status http_status_code response_status response_code response.status_code
-		elb_status_code original_status`,
+		res.statusCode elb_status_code original_status`,
 	roleBytes:   `body_bytes_sent bytes_sent sent_bytes sc-bytes size bytes response_size response_bytes length`,
 	roleReferer: requestHeader("Referer") + `http_referrer cs(Referrer) referrer`,
 	roleAgent:   requestHeader("User-Agent") + `agent ua`,
-	roleHost:    `x-host-header host request.host cs-host http_host vhost server_name domain`,
+	roleHost:    `x-host-header host request.host cs-host http_host req.headers.host vhost server_name domain`,
 	roleCookies: requestHeader("Cookie") + `cookies`,
 	roleDuration: `request_time_us request_time_ms request_time request_ms duration_ms duration_us duration_ns duration_seconds
 		response_time_ms latency_ms elapsed_ms time_taken_ms time-taken duration response_time latency upstream_response_time`,
 	roleContentType: `sent_http_content_type upstream_http_content_type sc-content-type response_content_type
-		response.headers.Content-Type content_type mime_type`,
+		response.headers.Content-Type res.headers.Content-Type content_type mime_type`,
 	roleSecPurpose:    requestHeader("Sec-Purpose") + `http_purpose request.headers.Purpose`,
 	roleSecFetchDest:  requestHeader("Sec-Fetch-Dest"),
 	roleRequestedWith: requestHeader("X-Requested-With"),

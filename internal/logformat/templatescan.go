@@ -46,6 +46,12 @@ func (t *template) names() []string {
 	return names
 }
 
+// withMoreFields makes the last field end at a space, for lines that may go on after it.
+func (t *template) withMoreFields() *template {
+	t.fields[len(t.fields)-1].end = endsAtSpace
+	return t
+}
+
 // scan splits line, from pos on, into the template's fields. It returns where it
 // stopped and, if the line does not match, the reason.
 func (t *template) scan(line []byte, pos int, fields [][]byte) (end int, reason string) {

@@ -7,6 +7,11 @@ const byteOrderMark = "\uFEFF"
 // hasValue is false for NULL, for the empty text, and for the "-" that logs write in its place.
 func hasValue(text []byte) bool { return len(text) > 1 || len(text) == 1 && text[0] != '-' }
 
+// hasExportedValue is hasValue, but is also false for what databases write for NULL in an exported table.
+func hasExportedValue(text []byte) bool {
+	return hasValue(text) && string(text) != `\N` && string(text) != "NULL"
+}
+
 func hasPrefix(text []byte, prefix string) bool {
 	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
 }
