@@ -94,7 +94,7 @@ func PreviewLogs(ctx context.Context, env Environment, logs Logs, maxFiles, maxL
 func previewLine(rules *rules.Rules, line *source.Line) LinePreview {
 	if reject := line.Reject; reject != nil {
 		redactor := rules.Redactor()
-		text := redactor.Line(line.Text, nil)
+		text := redactor.Line(line.Text, reject.Columns)
 		// Redaction may have moved the place where the line stopped matching.
 		at := min(len(redactor.Line(line.Text[:min(max(reject.At, 0), len(line.Text))], nil)), len(text))
 		return LinePreview{

@@ -169,7 +169,7 @@ func (s *splitSharder) reject(line *source.Line) error {
 	reject := Reject{
 		Place:  source.Place{Source: s.url, Line: line.Number, Offset: line.Offset},
 		Reason: s.rejectReason(line.Reject.Reason),
-		Text:   s.rejectedText(line.Text, nil),
+		Text:   s.rejectedText(line.Text, line.Reject.Columns),
 	}
 	if stats := &s.split.Stats; len(stats.Rejects) < MaxSamples {
 		sample := reject

@@ -62,6 +62,12 @@ func TestWhatCounts(t *testing.T) {
 			list{"ods_click_events time_local: 2024-03-05 10:00:00; 2024-03-05 12:00:00", visits + "visit_seconds: 0; 0"}},
 		{"a logged content type", list{event(`"ip":"192.0.2.1","url":"/tags/node.js","status":200,"content_type":"text/html"`)},
 			"", list{views + "page: /tags/node.js"}},
+		{"a login on the third page", list{
+			eventAt("10:00:00", `"anonymous_id":"d","event":"page_view","url":"/?utm_source=google&utm_medium=cpc"`) +
+				eventAt("10:01:00", `"anonymous_id":"d","event":"page_view","url":"/item"`) +
+				eventAt("10:02:00", `"anonymous_id":"d","user_id":"u","event":"page_view","url":"/cart"`) +
+				eventAt("10:03:00", `"anonymous_id":"d","user_id":"u","event":"purchase","url":"/cart"`),
+		}, "", list{visits + "uid,pagevisits,channel,events: u|3|Paid Search|1"}},
 		{"a balancer's address", list{strings.ReplaceAll(requests("/a", "/b", "/c", "/d", "/e"), "192.0.2.1", "10.0.0.7")}, "",
 			list{"says: About 100% of the page views come from 10.0.0.7"}},
 		{"the site is found", list{plain + referred("/a.css", "https://blog.example.com/a")}, "", list{`says: "site_found": "example.com"`}},

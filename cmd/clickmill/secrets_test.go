@@ -14,7 +14,7 @@ func TestSecretsAreNowhere(t *testing.T) {
 		"combined": with("/a ", url+" ") + referred("/b", "https://example.com"+url) + with("/a ", url+" ", "10:00:00", "noon"),
 		"JSON": event(`"user":"u","url":"`+url+`","event":"login","form":{"password":"`+token+`"}`) +
 			event(`"user":"u","url":"https://jo:`+token+`@example.com/","event":"page_view"`) + `{"time":"noon","api_key":"` + token + "\"}\n",
-		"CSV": "user,time,url,password\nu,2024-03-05 10:00," + url + "," + token + "\n",
+		"CSV": "user,time,url,password\nu,2024-03-05 10:00," + url + "," + token + "\nu,noon,/a," + token + "\n",
 	} {
 		t.Run(name, func(t *testing.T) {
 			logs := saved(t, log)
