@@ -121,6 +121,9 @@ func (a *attempt) takeDamagedSegments() (damaged []model.Segment) {
 				keys = append(keys, s.Key)
 			}
 		}
+		if len(keys) < len(d.Damaged) {
+			d.Outdated = true // a restored segment has to be searched for overlaps again
+		}
 		if !slices.Equal(keys, d.Damaged) {
 			a.needsCommit = true
 		}

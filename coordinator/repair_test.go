@@ -179,3 +179,40 @@ func TestVerifyingDuringARunFindsNoFault(t *testing.T) {
 		t.Errorf("it found %q in %d days", status.Faults, len(status.Days))
 	}
 }
+
+func TestOverlappingLogsStillCountOnceAfterARepair(t *testing.T) {
+	logs, loaded := tempDir(t), tempDir(t)
+	minutes := func(from, to time.Duration) (lines []byte) {
+		for minute := from; minute < to; minute += time.Minute {
+			lines = append(lines, pageAt("/a", march5.Add(minute))...)
+		}
+		return lines
+	}
+	write(t, logs, "first.log", minutes(0, time.Hour))
+	write(t, logs, "second.log", minutes(30*time.Minute, 90*time.Minute))
+	run(t, environment(), options(logs, loaded))
+	write(t, logs, "third.log", minutes(80*time.Minute, 2*time.Hour))
+	want := backfillOf(t, logs)
+	if rows := len(want["ods_weblog_detail"]); rows != 120 {
+		t.Fatalf("the backfill has %d lines", rows)
+	}
+	for _, key := range storetest.Keys(t, storetest.Open(t, loaded), "_clickmill/shards/") {
+		for _, fromBackup := range []bool{false, true} {
+			o := options(logs, tempDir(t))
+			storetest.Upload(t, loaded, o.Output)
+			s := storetest.Open(t, o.Output)
+			backup, _, err := s.Load(t.Context(), key)
+			must(t, err)
+			must(t, s.Delete(t.Context(), key))
+			run(t, environment(), o)
+			if fromBackup {
+				write(t, o.Output, key, backup)
+			}
+			o.Rebuild = !fromBackup
+			run(t, environment(), o)
+			if diff := tabletest.Diff(want, tablesOf(t, o.Output)); diff != "" {
+				t.Errorf("with %s mended (from a backup: %v): %s", key, fromBackup, diff)
+			}
+		}
+	}
+}
