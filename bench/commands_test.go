@@ -3,9 +3,11 @@
 package bench
 
 import (
+	"os/exec"
 	"strings"
 	"testing"
 
+	"github.com/clickmill/clickmill/internal/rig"
 	"github.com/clickmill/clickmill/internal/store/storetest"
 )
 
@@ -65,38 +67,60 @@ func inEach(places []place, do func(place) cost) (values []any, large cost) {
 	return append(values, times(c[largeOnMinIO].cpu(), c[largeInFolder].cpu())), c[largeInFolder]
 }
 
+// A command is one row of the table of commands.
+type command struct {
+	name, args string
+	// prepare is run before each round, and not timed. Without it the warehouse is that of the command before.
+	prepare func(*testing.B, place)
+}
+
+func emptied(b *testing.B, p place) { p.emptied(b) }
+
+func loaded(b *testing.B, p place) { p.emptied(b).clickmill(b, runCommand) }
+
+// BenchmarkCommands runs each command on a small and a large input, in a folder and on MinIO.
 func BenchmarkCommands(b *testing.B) {
 	all := newPlaces(b, "")
-	folder := scratch(b)
+	firstRelease := buildFirstRelease(b)
+	loadedByFirstRelease := func(b *testing.B, p place) {
+		measure(b, exec.Command(firstRelease, "run", "--input", p.logs, "--output", p.emptied(b).out))
+	}
 	heading(append([]any{"Command"}, placeColumns...)...)
-	for _, command := range []struct {
-		name, args string
-		fresh      bool
-	}{
-		{"run: text, gzip", runCommand + "--compression gzip", true},
-		{"run: Parquet, snappy", runCommand + "--format parquet", true},
-		{"run: Parquet, zstd", runCommand + "--format parquet --compression zstd", true},
-		{"run: text", runCommand, true},
-		{"run: nothing new", runCommand, false},
-		{"run --dry-run", runCommand + "--dry-run", false},
-		{"run --rebuild", runCommand + "--rebuild", false},
-		{"preview", "preview LOGS", false},
-		{"ddl", "ddl OUT", false},
-		{"status", "status OUT", false},
-		{"status --verify", "status OUT --verify", false},
-		{"report --html", "report OUT --html " + folder + "/report.html", false},
-		{"report --json", "report OUT --json", false},
-		{"prune", "prune OUT --before 2026-06-22", true},
+	for _, c := range []command{
+		{"run: text, gzip", runCommand + "--compression gzip", emptied},
+		{"run: Parquet, snappy", runCommand + "--format parquet", emptied},
+		{"run: Parquet, zstd", runCommand + "--format parquet --compression zstd", emptied},
+		{"run: text, classic tables", runCommand + "--tables classic", emptied},
+		{"run: text", runCommand, emptied},
+		{"run: nothing new", runCommand, nil},
+		{"run --dry-run", runCommand + "--dry-run", nil},
+		{"run --rebuild", runCommand + "--rebuild", nil},
+		{"preview", "preview LOGS", nil},
+		{"ddl", "ddl OUT", nil},
+		{"status", "status OUT", nil},
+		{"status --verify", "status OUT --verify", nil},
+		{"report --html", "report OUT --html " + scratch(b) + "/report.html", nil},
+		{"report --json", "report OUT --json", nil},
+		{"prune", "prune OUT --before 2026-06-22", loaded},
+		{"forget --file", "forget OUT --file web01-access-20260621.log", loaded},
+		{"run: migrating a 0.1 warehouse", runCommand, loadedByFirstRelease},
 	} {
 		values, _ := inEach(all, func(p place) cost {
-			if command.fresh {
-				p.emptied(b)
+			if c.prepare != nil {
+				c.prepare(b, p)
 			}
-			if command.name == "prune" {
-				p.clickmill(b, runCommand)
-			}
-			return p.clickmill(b, command.args)
+			return p.clickmill(b, c.args)
 		})
-		row(append([]any{command.name}, values...)...)
+		row(append([]any{c.name}, values...)...)
 	}
+}
+
+// buildFirstRelease builds release 0.1 from the repository's history, and returns the program's path.
+func buildFirstRelease(b *testing.B) string {
+	const commit = "b1e5272"
+	dir := b.TempDir()
+	measure(b, exec.Command("git", "-C", rig.Root(b), "archive", "--output", dir+"/source.tar", commit))
+	measure(b, exec.Command("tar", "-C", dir, "-xf", dir+"/source.tar"))
+	measure(b, exec.Command("go", "-C", dir, "build", "-o", "clickmill", "./cmd/clickmill"))
+	return dir + "/clickmill"
 }

@@ -144,8 +144,8 @@ func TestMessagesAreSkippedAndDamagedRecordsRejected(t *testing.T) {
 		`{"level":"info","msg":"serving"}` + "\n"
 	skips := strings.Fields(strings.Repeat(skipped+" ", 23))
 	for _, name := range []string{"CRI", "Docker json-file", "Docker Compose", "Docker Compose, timestamp", "timestamp", "syslog: RFC 3164"} {
-		outcomes, _ := readData(t, wrapAll(wrappings[name], messages+request+"\n"+request[:30]+"\n"+request[20:]+"\n"))
-		expect(t, name, outcomes, append(skips, "/a", rejected, rejected))
+		outcomes, _ := readData(t, wrapAll(wrappings[name], messages+request+"\n"+request[:30]+"\n"+request[20:]+"\n192.0.\n2001:db\n"))
+		expect(t, name, outcomes, append(skips, "/a", rejected, rejected, rejected, rejected))
 	}
 	for name, c := range map[string]struct {
 		log  string

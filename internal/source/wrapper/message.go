@@ -11,7 +11,7 @@ var (
 	// errorLogLine matches the start of a line in the error log of nginx or Apache, which may quote a request.
 	errorLogLine = regexp.MustCompile(`^(\d{4}/\d\d/\d\d [\d:]{8} \[\w+\] |\[\w{3} \w{3} [^\]]+\] \[[\w:]+\] )`)
 	// recordTrait matches what records have and messages do not: an address at the start, a request, or the separators of a table.
-	recordTrait = regexp.MustCompile(`^\d+\.\d+\.\d+\.\d+\b|^[[:xdigit:]]{4}:[[:xdigit:]]*:|\b(GET|POST|HEAD|PUT|PATCH|DELETE|OPTIONS)\b|HTTP/\d|([,;|\t]\S.*){2}`)
+	recordTrait = regexp.MustCompile(`^\d+\.\d+(\.|$)|^[[:xdigit:]]{4}:[[:xdigit:]:]*( |$)|\b(GET|POST|HEAD|PUT|PATCH|DELETE|OPTIONS)\b|HTTP/\d|([,;|\t]\S.*){2}`)
 )
 
 // traitsWithin is how far into a line its traits are looked for.
