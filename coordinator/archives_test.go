@@ -113,7 +113,8 @@ func TestArchivesAndMembersThatAreLeftOut(t *testing.T) {
 	o := options(logs, out)
 	expectLeftOut := func(want ...string) {
 		t.Helper()
-		status := run(t, environment(), o)
+		run(t, environment(), o)
+		status := statusOf(t, out, false)
 		var got []string
 		for _, file := range status.FilesLeftOut {
 			got = append(got, filepath.ToSlash(file.URL[len(logs)+1:]))

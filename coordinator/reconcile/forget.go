@@ -121,7 +121,7 @@ func Resolve(m *warehouse.Manifest, name string) ([]string, error) {
 		return nil, err
 	}
 	for _, exact := range []string{name, absolute} {
-		urls := matching(func(url string) bool { return url == exact || strings.HasPrefix(url, exact+"!/") })
+		urls := matching(func(url string) bool { return url == exact || strings.HasPrefix(url, exact+source.MemberSeparator) })
 		if len(urls) > 0 {
 			return urls, nil
 		}

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"path/filepath"
 	"slices"
 
 	"github.com/clickmill/clickmill/internal/source"
@@ -36,8 +37,16 @@ func (r *Reconciler) stillLeftOut() []warehouse.LeftOutRecord {
 		return nil
 	}
 	contents := map[string]*source.Source{} // of the listed files; nil if not known
+	isFolder := map[string]bool{}
 	for _, file := range r.listed {
 		contents[file.URL] = r.manifest.Sources[r.manifest.Names[file.URL].Source]
+		if file.Member != nil {
+			contents[file.Member.Archive.URL] = nil
+		}
+		// A folder that was left out has been read if a file in it is listed.
+		for folder := filepath.Dir(file.URL); filepath.IsAbs(folder) && !isFolder[folder]; folder = filepath.Dir(folder) {
+			isFolder[folder] = true
+		}
 	}
 	firstLines := map[uint64]bool{}
 	for _, f := range r.files {
@@ -48,7 +57,7 @@ func (r *Reconciler) stillLeftOut() []warehouse.LeftOutRecord {
 	}
 	return slices.DeleteFunc(slices.Clone(r.manifest.LeftOut), func(record warehouse.LeftOutRecord) bool {
 		content, isListed := contents[record.URL]
-		return firstLines[record.FirstLine] || isListed && !isLaterLog(content, record)
+		return firstLines[record.FirstLine] || isFolder[record.URL] || isListed && !isLaterLog(content, record)
 	})
 }
 

@@ -16,7 +16,7 @@ type File struct {
 	Version string `json:"version"`
 	// Member is set if the file is inside an archive, whose Version it then has.
 	Member *Member `json:"member,omitempty"`
-	// Fault is why the file can't be read, if listing an archive has shown that.
+	// Fault is why the file can't be read, if listing has shown that. The URL may then be a folder's.
 	Fault string `json:"fault,omitempty"`
 }
 

@@ -89,6 +89,12 @@ func (s *Selection) listLocation(ctx context.Context, open Opener, location stri
 		if err == nil && !s.excludes(key) {
 			add(File{URL: tree.URL(key), Size: object.Size, Version: object.Version})
 		}
+		if errors.Is(err, store.ErrDenied) && store.IsFolder(tree) { // it is in a closed folder
+			if !s.excludes(key) {
+				add(File{URL: tree.URL(key), Fault: err.Error()})
+			}
+			return nil
+		}
 		if !errors.Is(err, store.ErrNotFound) {
 			return err
 		}
@@ -151,7 +157,7 @@ func (s *Selection) listFolder(ctx context.Context, tree store.Store, folder, gl
 	if folder != "" {
 		folder += "/"
 	}
-	err = tree.List(ctx, folder+literalPrefix(glob, wildcards+`\`), func(object store.Object) error {
+	visit := func(object store.Object) error {
 		sawAny = true
 		name := object.Key[len(folder):]
 		isWanted := glob == "" || matchesNameOrFolder(glob, name)
@@ -159,8 +165,38 @@ func (s *Selection) listFolder(ctx context.Context, tree store.Store, folder, gl
 			add(File{URL: tree.URL(object.Key), Size: object.Size, Version: object.Version})
 		}
 		return nil
-	})
+	}
+	prefix := folder + literalPrefix(glob, wildcards+`\`)
+	walker, hasFolders := tree.(store.FolderWalker)
+	if !hasFolders {
+		err = tree.List(ctx, prefix, visit)
+		return sawAny, err
+	}
+	mayHoldLogs := func(key string) bool {
+		name, isInside := strings.CutPrefix(key, folder)
+		if !isInside || name == "" { // the folder itself
+			return !s.excludes(key)
+		}
+		return (glob == "" || mayMatchInside(glob, name)) && !isHidden(name) && !inWarehouse(name+"/") && !s.excludes(key)
+	}
+	denied := func(key string, err error) {
+		sawAny = true
+		add(File{URL: tree.URL(key), Fault: err.Error()})
+	}
+	err = walker.WalkFolders(ctx, prefix, mayHoldLogs, denied, visit)
 	return sawAny, err
+}
+
+// mayMatchInside reports whether glob may match a folder, or something in it.
+func mayMatchInside(glob, folder string) bool {
+	parts := strings.Split(glob, "/")
+	depth := strings.Count(folder, "/") + 1
+	start := strings.Join(parts[:min(depth, len(parts))], "/")
+	// These can stand for any number of folders, or the cut may have fallen between braces.
+	if strings.Contains(start, "**") || strings.Contains(start, "{") && len(parts) > 1 {
+		return true
+	}
+	return doublestar.MatchUnvalidated(start, folder) || matchesNameOrFolder(glob, folder)
 }
 
 // matchesNameOrFolder reports whether glob matches name, or a folder that name is in.
@@ -184,15 +220,23 @@ func (s *Selection) excludes(key string) bool {
 	})
 }
 
+// isHidden reports whether a name, or a folder that it is in, begins with a dot or an underscore.
+func isHidden(name string) bool {
+	for part := range strings.SplitSeq(name, "/") {
+		if strings.HasPrefix(part, ".") || strings.HasPrefix(part, "_") {
+			return true
+		}
+	}
+	return false
+}
+
 // isPassedOver reports whether a name in a folder is hidden, or is known to be no log.
 func isPassedOver(name string) bool {
 	if name == "" || strings.HasSuffix(name, "/") { // how S3's console marks a folder
 		return true
 	}
-	for part := range strings.SplitSeq(name, "/") {
-		if strings.HasPrefix(part, ".") || strings.HasPrefix(part, "_") {
-			return true
-		}
+	if isHidden(name) {
+		return true
 	}
 	// AWS load balancers write these beside their access logs.
 	base := path.Base(name)

@@ -93,6 +93,9 @@ func (s *storedFile) request(needed int) error {
 		s.requestSize *= 2
 	}
 	body, err := tree.Read(s.ctx, key, s.file.Version, s.offset, s.bodyEnd-s.offset)
+	if errors.Is(err, store.ErrDenied) {
+		return &Unreadable{Reason: err.Error()}
+	}
 	if err != nil {
 		return err
 	}

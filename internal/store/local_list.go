@@ -15,10 +15,14 @@ import (
 const listBatch = 1024
 
 func (l *local) List(ctx context.Context, prefix string, visit func(Object) error) error {
+	return l.WalkFolders(ctx, prefix, func(string) bool { return true }, nil, visit)
+}
+
+func (l *local) WalkFolders(ctx context.Context, prefix string, wanted func(string) bool, denied func(string, error), visit func(Object) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	w := walk{store: l, visit: visit}
+	w := walk{store: l, wanted: wanted, denied: denied, visit: visit}
 	dir, namePrefix := path.Split(prefix)
 	// Record the folders from the root down to dir, so that a symbolic link back to one of them is not followed.
 	for end := range len(dir) + 1 {
@@ -40,6 +44,8 @@ func (l *local) List(ctx context.Context, prefix string, visit func(Object) erro
 // A walk is one listing of a local store. It follows symbolic links.
 type walk struct {
 	store     *local
+	wanted    func(key string) bool
+	denied    func(key string, err error) // if it is nil, a denial ends the listing
 	visit     func(Object) error
 	ancestors []fs.FileInfo // the folders that it is in now
 }
@@ -88,7 +94,7 @@ func (w *walk) entry(ctx context.Context, key string, optional bool) error {
 		return nil
 	case info.Mode().IsRegular():
 		return w.visit(fileObject(key, info))
-	case info.IsDir() && !w.isInside(info):
+	case info.IsDir() && !w.isInside(info) && w.wanted(key):
 		w.ancestors = append(w.ancestors, info)
 		defer func() { w.ancestors = w.ancestors[:len(w.ancestors)-1] }()
 		return w.folder(ctx, key+"/", "", optional)
@@ -99,8 +105,14 @@ func (w *walk) entry(ctx context.Context, key string, optional bool) error {
 
 // unreadable returns the error that ends the listing, or nil if key is skipped.
 func (w *walk) unreadable(key string, err error, optional bool) error {
-	if optional || isAbsent(err) {
+	key = strings.TrimSuffix(key, "/")
+	if optional || isAbsent(err) || !w.wanted(key) {
 		return nil
 	}
-	return readError(w.store.URL(key), err)
+	err = readError(w.store.URL(key), err)
+	if w.denied == nil || !errors.Is(err, ErrDenied) {
+		return err
+	}
+	w.denied(key, err)
+	return nil
 }

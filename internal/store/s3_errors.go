@@ -28,7 +28,6 @@ var (
 var (
 	errNoUpload = errors.New("its upload has expired or was aborted")
 	errPastEnd  = errors.New("the range starts past its end")
-	errDenied   = errors.New("permission denied")
 )
 
 // explain turns the error of an attempt into one for users. It never wraps the
@@ -85,11 +84,11 @@ func (s *s3) explainResponse(a action, url string, response minio.ErrorResponse)
 	case minio.InvalidAccessKeyID, minio.SignatureDoesNotMatch, "InvalidToken", "InvalidTokenId", "ExpiredToken":
 		return model.Refusef("%s: %s does not accept the credentials from %s (%s)", what, s.endpoint, s.credentials.source, cause)
 	case minio.AccessDenied:
-		return model.Refusef("%s: %w (%s): the credentials from %s need %s", what, errDenied, cause, s.credentials.source, a.permission)
+		return model.Refusef("%s: %w (%s): the credentials from %s need %s", what, ErrDenied, cause, s.credentials.source, a.permission)
 	case "RequestTimeTooSkewed":
 		return model.Refusef("%s: this machine's clock is too far from that of %s: set it right", what, s.endpoint)
 	case "InvalidObjectState":
-		return model.Refusef("%s: the object is archived: restore it, or leave it out with --exclude", what)
+		return model.Refusef("%s: %w, since the object is archived: restore it, or leave it out with --exclude", what, ErrDenied)
 	case "XMinioStorageFull", "XMinioAdminBucketQuotaExceeded", "QuotaExceeded":
 		return fmt.Errorf("%s: the bucket %w (%s): free some space, then run again", what, ErrFull, cause)
 	}

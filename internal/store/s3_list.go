@@ -50,7 +50,7 @@ func (s *s3) Stat(ctx context.Context, key string) (Object, error) {
 		return err
 	})
 	// A policy that allows reading logs/* denies the key "logs" itself, although there is no such object.
-	if errors.Is(err, errDenied) && s.isUnlisted(ctx, key) {
+	if errors.Is(err, ErrDenied) && s.isUnlisted(ctx, key) {
 		return Object{}, notFoundError(s.URL(key))
 	}
 	if err != nil {

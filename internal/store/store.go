@@ -14,6 +14,8 @@ var (
 	ErrNotFound = fs.ErrNotExist
 	// ErrChanged means that an object no longer has the version that was asked for.
 	ErrChanged = errors.New("changed while it was being read")
+	// ErrDenied means that these credentials may not use an object, or that it is archived.
+	ErrDenied = fs.ErrPermission
 	// ErrFull means that the disk or the bucket has no room.
 	ErrFull = errors.New("is full")
 	// ErrConflict means that another writer got to a key first.
@@ -129,6 +131,13 @@ type FolderUpdate struct {
 type Locker interface {
 	// TryLock takes the lock named key, or returns ErrConflict.
 	TryLock(key string) (unlock func(), err error)
+}
+
+// A FolderWalker is a Store with real folders, each of which has to be opened and may refuse that.
+type FolderWalker interface {
+	// WalkFolders is List, but it opens only the folders that wanted accepts. If it is
+	// denied a key that wanted accepts, it passes that to denied, and goes on.
+	WalkFolders(ctx context.Context, prefix string, wanted func(key string) bool, denied func(key string, err error), visit func(Object) error) error
 }
 
 // IsFolder reports whether s is local, so that a request costs little and a Writer holds no memory.
