@@ -24,7 +24,7 @@ type hit struct {
 	status                             int
 	referer                            referer
 	event, session                     string
-	host, revenue                      string // only in event logs
+	host, revenue, device              string // only in event logs
 	junk                               bool
 }
 
@@ -74,6 +74,9 @@ func (h hit) text() string {
 		"queue_time": h.serial, "time": h.at.Format("2006-01-02T15:04:05.000Z07:00"), "user_id": h.user, "ip": h.addr, "url": h.request,
 		"event": h.event, "referrer": h.referer.url, "user_agent": h.agent, "client": h.session,
 	}
+	if h.device != "" {
+		fields["anonymous_id"] = h.device
+	}
 	if h.revenue != "" {
 		fields["revenue"] = json.Number(h.revenue)
 	}
@@ -95,7 +98,7 @@ type world struct {
 	Gap                            time.Duration
 	Timezone                       string
 	KeepDuplicates, LastPageStay   bool
-	Varied                         bool
+	Varied, Logins                 bool
 	Visitors, Bursts               int
 }
 
@@ -106,7 +109,7 @@ func drawWorld(t *rapid.T) world {
 		Gap:            rapid.SampledFrom([]time.Duration{30 * time.Minute, 6 * time.Hour, time.Minute}).Draw(t, "gap"),
 		Timezone:       rapid.SampledFrom([]string{"", "", "Europe/Berlin", "America/St_Johns"}).Draw(t, "zone"),
 		KeepDuplicates: rapid.Bool().Draw(t, "keep duplicates"), LastPageStay: rapid.Bool().Draw(t, "last page stay"),
-		Varied:   rapid.Bool().Draw(t, "varied"),
+		Varied: rapid.Bool().Draw(t, "varied"), Logins: rapid.IntRange(0, 3).Draw(t, "logins") > 0,
 		Visitors: rapid.IntRange(1, 12).Draw(t, "visitors"), Bursts: rapid.IntRange(1, 40).Draw(t, "bursts"),
 	}
 }
@@ -166,6 +169,9 @@ func (w world) hits() (hits []hit) {
 			}
 			hits, at = append(hits, h), at.Add(pick(r, pauses...))
 		}
+	}
+	if w.Events && w.Logins {
+		w.addLogins(hits)
 	}
 	if w.Varied {
 		w.vary(hits)

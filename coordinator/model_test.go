@@ -59,7 +59,7 @@ func (w world) lines(files [][]hit) (lines []line) {
 		l.page = strings.TrimPrefix(h.request[:strings.IndexAny(h.request+"?", "?#")], "https://"+h.host)
 		l.page = cmp.Or(map[string]string{"/%61": "/a", "/a;jsessionid=REDACTED": "/a", "/index.php?x=1&p=7": "/index.php?p=7"}[h.request], l.page)
 		if h.user == "-" {
-			l.uid = h.addr
+			l.uid = cmp.Or(h.device, h.addr)
 		}
 		l.site, l.reason, l.properties = cmp.Or(strings.TrimPrefix(h.host, "www."), null), null, null
 		switch {
@@ -90,7 +90,7 @@ func (w world) lines(files [][]hit) (lines []line) {
 
 func (w world) visits(lines []line) (visits []visit) {
 	byVisitor, seen := map[[2]string][]line{}, map[string]bool{}
-	for _, l := range lines {
+	for _, l := range w.stitch(lines) {
 		sameness := fmt.Sprint(l.uid, "|", l.session, "|", l.at.Unix(), l.request, "|", l.event)
 		if !l.view {
 			timeless, _, _ := strings.Cut(l.properties, "queue_time")
@@ -102,18 +102,24 @@ func (w world) visits(lines []line) (visits []visit) {
 		}
 	}
 	for _, lines := range byVisitor {
-		var began int64
-		var latestDay string
-		for i, l := range lines {
-			hour, minute, second := l.at.Clock()
-			midnight := l.at.Unix() - int64(hour*3600+minute*60+second)
-			if i == 0 || l.at.Unix()-lines[i-1].at.Unix() > int64(w.Gap.Seconds()) {
-				began, latestDay, visits = l.at.Unix(), l.day, append(visits, nil)
-			} else if l.day > latestDay && midnight-began >= 12*3600 {
-				visits = append(visits, nil)
-			}
-			latestDay, visits[len(visits)-1] = max(latestDay, l.day), append(visits[len(visits)-1], l)
+		visits = append(visits, w.cut(lines)...)
+	}
+	return visits
+}
+
+// cut returns the visits of one visitor's lines.
+func (w world) cut(lines []line) (visits []visit) {
+	var began int64
+	var latestDay string
+	for i, l := range lines {
+		hour, minute, second := l.at.Clock()
+		midnight := l.at.Unix() - int64(hour*3600+minute*60+second)
+		if i == 0 || l.at.Unix()-lines[i-1].at.Unix() > int64(w.Gap.Seconds()) {
+			began, latestDay, visits = l.at.Unix(), l.day, append(visits, nil)
+		} else if l.day > latestDay && midnight-began >= 12*3600 {
+			visits = append(visits, nil)
 		}
+		latestDay, visits[len(visits)-1] = max(latestDay, l.day), append(visits[len(visits)-1], l)
 	}
 	return visits
 }
@@ -174,7 +180,10 @@ func (w world) tables(files [][]hit) tabletest.Tables {
 		row("ods_weblog_origin", l.day, l.valid, l.addr, l.user, l.clock, l.request, status, size, l.referer.url, l.agent)
 		row("ods_weblog_detail", l.day, l.valid, l.addr, l.user, l.clock, l.at.Format("2006-01-02|15:04:05|01|02|15"), l.request, status, size,
 			l.referer.url, l.referer.host, l.referer.parts, l.agent, l.uid, l.page, method, cmp.Or(l.host, null), event,
-			l.reason, l.at.UnixMilli(), l.site, null, null, l.properties)
+			l.reason, l.at.UnixMilli(), l.site, cmp.Or(l.device, null), null, l.properties)
+		if l.device != "" && l.user != "-" {
+			add("dws_identity", l.day+"|"+l.device+"|"+l.user, 0, 0)
+		}
 		if !w.Events && l.status >= 400 {
 			add("dw_error", fmt.Sprint(l.day, "|", l.site, "|", l.page, "|", l.status), 0, 1)
 		}
