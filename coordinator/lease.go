@@ -13,7 +13,13 @@ import (
 // withLease calls work while it holds the warehouse on s.
 func (env Environment) withLease(ctx context.Context, s store.Store, lock warehouse.LockOptions, work warehouse.Work) error {
 	lock.Log = env.Log
-	return warehouse.WithLease(ctx, s, lock, worker.StagedFiles, work)
+	workAndTidy := func(ctx context.Context, w *warehouse.Warehouse, m *warehouse.Manifest) error {
+		if err := work(ctx, w, m); err != nil {
+			return err
+		}
+		return env.tidyIceberg(ctx, s, w)
+	}
+	return warehouse.WithLease(ctx, s, lock, worker.StagedFiles, env.publishers(s), workAndTidy)
 }
 
 // withRoomToPrune is withLease for a prune. If the disk is too full for that, it first deletes

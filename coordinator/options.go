@@ -3,6 +3,8 @@
 package coordinator
 
 import (
+	"time"
+
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/clickmill/clickmill/internal/settings"
@@ -49,6 +51,8 @@ type RunOptions struct {
 	Lock         warehouse.LockOptions
 	// GeoDB is --geo-db. If it is nil, the run uses the database that the warehouse remembers.
 	GeoDB *string
+	// KeepSnapshots is nil to keep what the warehouse remembers.
+	KeepSnapshots *time.Duration
 	// Inherited names the settings to take from the warehouse, if it exists.
 	Inherited []string
 

@@ -30,7 +30,7 @@ func TestRowsEqualTheModelUnderAnyTuning(outer *testing.T) {
 			env.Resources.Memory = rapid.SampledFrom([]int{1 << 30, 256 << 10, 16 << 10}).Draw(t, "memory")
 			o.Shards = rapid.SampledFrom([]int{0, 1, 2, 7}).Draw(t, "shards")
 			o.SplitSize = rapid.SampledFrom([]int64{0, 5000, 777}).Draw(t, "split size")
-			o.Settings.Format, o.Settings.Compression, _ = strings.Cut(pick(r, "text none", "text gzip", "parquet snappy", "parquet zstd"), " ")
+			o.Settings.Format, o.Settings.Compression, _ = strings.Cut(pick(r, "text none", "text gzip", "parquet snappy", "parquet zstd", "iceberg snappy", "iceberg zstd"), " ")
 			s := run(t, env, o)
 			if diff := tabletest.Diff(want, tablesOf(outer, o.Output)); diff != "" {
 				t.Fatal(diff)

@@ -41,6 +41,7 @@ func (a *attempt) buildTables(ctx context.Context) error {
 		return err
 	}
 	a.recordPartitions(stale, chosen, work)
+	a.recordIceberg()
 	return nil
 }
 
@@ -60,7 +61,7 @@ func (a *attempt) checkForeign(ctx context.Context, toWrite plan.Stale) error {
 			daysByTable[t.Name] = slices.Compact(append(daysByTable[t.Name], partitionDay))
 		}
 	}
-	return a.warehouse.CheckForeign(ctx, a.manifest, daysByTable)
+	return a.warehouse.CheckForeign(ctx, a.manifest, &a.Settings, daysByTable)
 }
 
 // recordSightings puts the days' new sightings in the manifest. It returns the first day whose sightings have changed.

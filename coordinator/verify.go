@@ -19,7 +19,7 @@ import (
 
 // verifyAll reads every file of a warehouse, and returns their faults in order.
 func verifyAll(ctx context.Context, env Environment, s store.Store, v warehouse.Snapshot) ([]string, error) {
-	inTables, err := warehouse.VerifyTables(ctx, s, v.Manifest)
+	inTables, err := warehouse.VerifyTables(ctx, s, v.Manifest, env.publishers(s))
 	if err != nil {
 		return nil, err
 	}

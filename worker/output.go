@@ -90,13 +90,20 @@ func (o *output) createFiles() {
 			file.key = o.Keys().Scratch(o.day)
 			file.object, file.err = o.store.Create(o.ctx, file.key)
 		} else {
-			file.key = o.Keys().File(schema.Name, o.day, o.format.Extension())
+			file.key = o.newKey(schema.Name)
 			file.object, file.err = o.store.Stage(o.ctx, file.key)
 		}
 		o.files = append(o.files, file)
-		destinations = append(destinations, table.Output{Schema: schema, To: file})
+		destinations = append(destinations, table.Output{Schema: schema, To: file, Day: o.day})
 	}
 	o.rows = table.NewWriter(o.format, o.memory, destinations...)
+}
+
+func (o *output) newKey(table string) string {
+	if o.format.IsIceberg() {
+		return o.Keys().IcebergFile(table, o.day)
+	}
+	return o.Keys().File(table, o.day, o.format.Extension())
 }
 
 // finish completes the files, adds them to the result, and frees their memory.

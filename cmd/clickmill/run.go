@@ -15,14 +15,15 @@ import (
 )
 
 type runCommand struct {
-	Input   []string `sep:"none" placeholder:"LOGS" help:"A file, a folder or a glob, local or under s3://bucket/. Repeats."`
-	Output  string   `required:"" placeholder:"WAREHOUSE" help:"A folder or s3://bucket/prefix."`
-	JSON    bool     `name:"json" help:"Print the summary as JSON."`
-	DryRun  bool     `help:"Show what would be read, and write nothing."`
-	Rebuild bool     `help:"Recompute every table with these settings, from what the warehouse holds."`
-	Reset   []string `placeholder:"SETTING" help:"Return a setting to its default, with --rebuild. Repeats."`
-	Metrics string   `placeholder:"FILE|URL" help:"Write Prometheus metrics to a file, or push them to a Pushgateway, also when the run fails."`
-	GeoDB   *string  `name:"geo-db" placeholder:"FILE" help:"A MaxMind or DB-IP .mmdb file for countries, local or on S3. The warehouse remembers it; '' forgets it."`
+	Input         []string       `sep:"none" placeholder:"LOGS" help:"A file, a folder or a glob, local or under s3://bucket/. Repeats."`
+	Output        string         `required:"" placeholder:"WAREHOUSE" help:"A folder or s3://bucket/prefix."`
+	JSON          bool           `name:"json" help:"Print the summary as JSON."`
+	DryRun        bool           `help:"Show what would be read, and write nothing."`
+	Rebuild       bool           `help:"Recompute every table with these settings, from what the warehouse holds."`
+	Reset         []string       `placeholder:"SETTING" help:"Return a setting to its default, with --rebuild. Repeats."`
+	Metrics       string         `placeholder:"FILE|URL" help:"Write Prometheus metrics to a file, or push them to a Pushgateway, also when the run fails."`
+	GeoDB         *string        `name:"geo-db" placeholder:"FILE" help:"A MaxMind or DB-IP .mmdb file for countries, local or on S3. The warehouse remembers it; '' forgets it."`
+	KeepSnapshots *time.Duration `placeholder:"DURATION" help:"How long Iceberg tables keep replaced snapshots and their files. The warehouse remembers it. Default: 24h."`
 	lockFlags
 
 	MaxRejected  share  `group:"Input" default:"10%" help:"Leave out a file of 100 lines or more with a greater share of rejects."`
@@ -72,7 +73,10 @@ func (r *runCommand) Run(c *console, parsed *kong.Context) error {
 func (r *runCommand) runOptions(c *console, env coordinator.Environment, parsed *kong.Context) (coordinator.RunOptions, error) {
 	options := coordinator.RunOptions{
 		Logs: r.logs(r.Input), Output: r.Output, MaxRejected: float64(r.MaxRejected), ChangedFiles: r.ChangedFiles,
-		Rebuild: r.Rebuild, Lock: r.options(), Shards: r.Shards, GeoDB: r.GeoDB,
+		Rebuild: r.Rebuild, Lock: r.options(), Shards: r.Shards, KeepSnapshots: r.KeepSnapshots, GeoDB: r.GeoDB,
+	}
+	if r.KeepSnapshots != nil && *r.KeepSnapshots < 0 {
+		return options, model.Refusef("--keep-snapshots %v is negative: give a time such as 24h, or 0s", *r.KeepSnapshots)
 	}
 	if r.Shards < 0 || r.Shards > segment.Buckets {
 		return options, model.Refusef("--shards %d is not from 1 to %d", r.Shards, segment.Buckets)

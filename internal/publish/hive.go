@@ -114,11 +114,12 @@ func (h Hive) discard(ctx context.Context, files []File) error {
 // Inspect implements Publisher. It makes one listing for each table.
 func (h Hive) Inspect(ctx context.Context, partitions []Partition) (map[Partition]Contents, error) {
 	byTable := map[string][]Partition{}
+	found := map[Partition]Contents{}
 	for _, partition := range partitions {
 		byTable[partition.Table] = append(byTable[partition.Table], partition)
+		found[partition] = Contents{Fault: h.Store.URL(partition.Prefix()+successFile) + " is missing"}
 	}
 	var mu sync.Mutex
-	found := map[Partition]Contents{}
 	group, ctx := errgroup.WithContext(ctx)
 	for _, ofTable := range byTable {
 		group.Go(func() error {
@@ -160,7 +161,7 @@ func (h Hive) list(ctx context.Context, partitions []Partition, visit func(Parti
 func (c Contents) with(partition Partition, object store.Object) Contents {
 	switch {
 	case object.Key == partition.Prefix()+successFile:
-		c.Complete = true
+		c.Fault = ""
 	case strings.Contains(object.Key, "/."), strings.Contains(object.Key, "/_"):
 		// Engines pass over such names.
 	case c.Sizes == nil:

@@ -222,9 +222,9 @@ func TestInspectSeesWhatEnginesRead(t *testing.T) {
 		got, err := hive(s).Inspect(t.Context(), []publish.Partition{daily, next, whole})
 		must(t, err)
 		want := map[publish.Partition]publish.Contents{
-			daily: {Complete: true, Sizes: map[string]int64{daily.Prefix() + "a": 2, daily.Prefix() + "sub/b": 2}},
-			next:  {Sizes: map[string]int64{next.Prefix() + "c": 2}},
-			whole: {Sizes: map[string]int64{"dim_page/d": 2}},
+			daily: {Sizes: map[string]int64{daily.Prefix() + "a": 2, daily.Prefix() + "sub/b": 2}},
+			next:  {Fault: s.URL(next.Prefix()+"_SUCCESS") + " is missing", Sizes: map[string]int64{next.Prefix() + "c": 2}},
+			whole: {Fault: s.URL("dim_page/_SUCCESS") + " is missing", Sizes: map[string]int64{"dim_page/d": 2}},
 		}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Error(diff)

@@ -5,6 +5,7 @@ package publish
 import (
 	"context"
 	"hash/crc32"
+	"strings"
 
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/store"
@@ -39,6 +40,23 @@ func (p Partition) Prefix() string {
 	return p.Table + "/datestr=" + p.Day.String() + "/"
 }
 
+// IcebergPrefix is the folder that holds the partition's files in an Iceberg table. No reader of Hive's partitions looks there.
+func (p Partition) IcebergPrefix() string {
+	return IcebergDataPrefix(p.Table) + strings.TrimPrefix(p.Prefix(), p.Table+"/")
+}
+
+// IcebergDataPrefix is the folder of an Iceberg table's data files.
+func IcebergDataPrefix(table string) string { return table + "/data/" }
+
+// IcebergMetadataPrefix is the folder of an Iceberg table's metadata and manifests.
+func IcebergMetadataPrefix(table string) string { return table + "/metadata/" }
+
+// IsIcebergKey reports whether a key is in one of the folders of an Iceberg table.
+func IsIcebergKey(key string) bool {
+	table, _, _ := strings.Cut(key, "/")
+	return strings.HasPrefix(key, IcebergDataPrefix(table)) || strings.HasPrefix(key, IcebergMetadataPrefix(table))
+}
+
 // A Change gives a partition new contents.
 type Change struct {
 	Partition
@@ -60,6 +78,6 @@ var Castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // Contents are what readers see in a partition.
 type Contents struct {
-	Sizes    map[string]int64 // of the files that they take rows from, by key
-	Complete bool             // it is marked as completely published
+	Sizes map[string]int64 // of the files that they take rows from, by key
+	Fault string           // says why they can't tell that it is completely published, if they can't
 }

@@ -13,8 +13,8 @@ import (
 // Settings are everything, besides the log lines, that the tables depend on.
 // The warehouse records them as JSON. The other tags make each field a flag.
 type Settings struct {
-	Format         string         `json:"format" name:"format" default:"${format}" help:"text or parquet."`
-	Compression    string         `json:"compression" name:"compression" placeholder:"NAME" help:"For text, none (default) or gzip; for Parquet, snappy (default) or zstd."`
+	Format         string         `json:"format" name:"format" default:"${format}" help:"text, parquet or iceberg."`
+	Compression    string         `json:"compression" name:"compression" placeholder:"NAME" help:"For text, none (default) or gzip; for Parquet and Iceberg, snappy (default) or zstd."`
 	Tables         []string       `json:"tables,omitempty" name:"tables" sep:"none" placeholder:"LIST" help:"The tables to write: names, classic or all (default). A leading - removes one."`
 	VisitGap       time.Duration  `json:"visit-gap" name:"visit-gap" default:"${visit_gap}" help:"A longer pause ends a visit. At most 6h."`
 	LastPageStay   *time.Duration `json:"last-page-stay,omitempty" name:"last-page-stay" placeholder:"DURATION" help:"The page_staylong of a visit's last page. Default: NULL."`
@@ -64,7 +64,10 @@ func Default() Settings {
 }
 
 // compressions are those of each format, the default first.
-var compressions = map[string][]string{"text": {"none", "gzip"}, "parquet": {"snappy", "zstd"}}
+var compressions = map[string][]string{"text": {"none", "gzip"}, "parquet": {"snappy", "zstd"}, "iceberg": {"snappy", "zstd"}}
+
+// IsIceberg reports whether the tables are Iceberg tables. Nil settings, of a warehouse with no commit yet, are not.
+func (s *Settings) IsIceberg() bool { return s != nil && s.Format == "iceberg" }
 
 // Normalize refuses settings that are out of range, and puts the rest in one
 // form, so that settings which mean the same are equal.
@@ -72,7 +75,7 @@ func (s *Settings) Normalize() error {
 	s.Format, s.Compression = strings.ToLower(s.Format), strings.ToLower(s.Compression)
 	allowed := compressions[s.Format]
 	if allowed == nil {
-		return model.Refusef("--format %q is neither text nor parquet", s.Format)
+		return model.Refusef("--format %q is not text, parquet or iceberg", s.Format)
 	}
 	if s.Compression = cmp.Or(s.Compression, allowed[0]); !slices.Contains(allowed, s.Compression) {
 		return model.Refusef("--compression %q is not one that --format %s takes: use %s", s.Compression, s.Format, strings.Join(allowed, " or "))

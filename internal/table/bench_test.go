@@ -104,7 +104,7 @@ func benchmarkWrite(b *testing.B, rows [][]Value, schemas ...*Schema) {
 			var written byteCounter
 			var outputs []Output
 			for _, s := range schemas {
-				outputs = append(outputs, Output{s, &written})
+				outputs = append(outputs, Output{Schema: s, To: &written})
 			}
 			b.ReportAllocs()
 			for b.Loop() {
@@ -126,7 +126,7 @@ func BenchmarkUnpack(b *testing.B) {
 	for _, f := range []Format{plain, snappy} {
 		b.Run(f.Name, func(b *testing.B) {
 			for b.Loop() {
-				w := NewWriter(f, 32<<20, Output{pageViews, io.Discard})
+				w := NewWriter(f, 32<<20, Output{Schema: pageViews, To: io.Discard})
 				unpackErr := Unpack(bytes.NewReader(fragment), pageViews, w)
 				if _, err := w.Close(); err != nil || unpackErr != nil {
 					b.Fatal(unpackErr, err)

@@ -48,16 +48,18 @@ func DDL(w io.Writer, d Database) error {
 	if d.Name != "" && !hiveName.MatchString(d.Name) {
 		return model.Refusef("--database %q is not a name that Hive accepts: use up to 128 letters, digits and underscores", d.Name)
 	}
+	if d.Dialect == Athena && !strings.HasPrefix(d.Location, "s3://") {
+		return model.Refusef("--dialect athena needs a warehouse at s3://, or a --location there, not %s", d.Location)
+	}
 	var sql strings.Builder
-	switch d.Dialect {
-	case Trino:
+	switch {
+	case d.Format.IsIceberg():
+		d.icebergDDL(&sql)
+	case d.Dialect == Trino:
 		d.trinoDDL(&sql)
-	case DuckDB:
+	case d.Dialect == DuckDB:
 		d.duckDBDDL(&sql)
-	case Athena:
-		if !strings.HasPrefix(d.Location, "s3://") {
-			return model.Refusef("--dialect athena needs a warehouse at s3://, or a --location there, not %s", d.Location)
-		}
+	case d.Dialect == Athena:
 		d.hiveDDL(&sql, d.projectPartitions)
 	default:
 		d.hiveDDL(&sql, listPartitions)
@@ -66,9 +68,8 @@ func DDL(w io.Writer, d Database) error {
 	return err
 }
 
-// hiveDDL writes HiveQL. After each partitioned table, declarePartitions says which partitions it has.
-func (d Database) hiveDDL(sql *strings.Builder, declarePartitions func(sql *strings.Builder, name string, t Partitioned)) {
-	prefix := ""
+// startHiveDDL creates the database and drops the removed tables. It returns what goes before a table's name.
+func (d Database) startHiveDDL(sql *strings.Builder) (prefix string) {
 	if d.Name != "" {
 		fmt.Fprintf(sql, "CREATE DATABASE IF NOT EXISTS %s;\n\n", identifier(d.Name))
 		prefix = identifier(d.Name) + "."
@@ -76,6 +77,12 @@ func (d Database) hiveDDL(sql *strings.Builder, declarePartitions func(sql *stri
 	for _, name := range d.Removed {
 		fmt.Fprintf(sql, "DROP TABLE IF EXISTS %s;\n\n", prefix+identifier(name))
 	}
+	return prefix
+}
+
+// hiveDDL writes HiveQL. After each partitioned table, declarePartitions says which partitions it has.
+func (d Database) hiveDDL(sql *strings.Builder, declarePartitions func(sql *strings.Builder, name string, t Partitioned)) {
+	prefix := d.startHiveDDL(sql)
 	for _, t := range d.Tables {
 		name := prefix + identifier(t.Schema.Name)
 		if d.Recreate {

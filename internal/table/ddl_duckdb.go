@@ -11,14 +11,19 @@ const duckDBMaxLine = 16 << 20
 // escapeGlob keeps DuckDB from taking a folder's name for a pattern.
 var escapeGlob = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace
 
-// duckDBDDL writes views, which find a table's files anew in every query.
-func (d Database) duckDBDDL(sql *strings.Builder) {
+// startDuckDBDDL creates the schema, and drops the views of the removed tables.
+func (d Database) startDuckDBDDL(sql *strings.Builder) {
 	if d.Name != "" {
 		fmt.Fprintf(sql, "CREATE SCHEMA IF NOT EXISTS %s;\n\n", sqlIdentifier(d.Name))
 	}
 	for _, name := range d.Removed {
 		fmt.Fprintf(sql, "DROP VIEW IF EXISTS %s;\n\n", d.sqlName(name))
 	}
+}
+
+// duckDBDDL writes views, which find a table's files anew in every query.
+func (d Database) duckDBDDL(sql *strings.Builder) {
+	d.startDuckDBDDL(sql)
 	for _, t := range d.Tables {
 		name := d.sqlName(t.Schema.Name)
 		if !t.HasFiles { // DuckDB refuses a pattern that matches nothing

@@ -5,13 +5,18 @@ import (
 	"strings"
 )
 
+// startTrinoDDL creates the schema, and returns it as the argument of a procedure.
+func (d Database) startTrinoDDL(sql *strings.Builder) (schema string) {
+	if d.Name == "" {
+		return "current_schema"
+	}
+	fmt.Fprintf(sql, "CREATE SCHEMA IF NOT EXISTS %s;\n\n", sqlIdentifier(d.Name))
+	return sqlString(d.Name)
+}
+
 // trinoDDL writes statements for the session's catalog, which must be of Trino's Hive connector.
 func (d Database) trinoDDL(sql *strings.Builder) {
-	schema := "current_schema"
-	if d.Name != "" {
-		schema = sqlString(d.Name)
-		fmt.Fprintf(sql, "CREATE SCHEMA IF NOT EXISTS %s;\n\n", sqlIdentifier(d.Name))
-	}
+	schema := d.startTrinoDDL(sql)
 	for _, name := range d.Removed {
 		fmt.Fprintf(sql, "DROP TABLE IF EXISTS %s;\n\n", d.sqlName(name))
 	}

@@ -16,7 +16,7 @@ func TestUnpackNoticesEveryCutAndFlip(t *testing.T) {
 	schema := &Schema{Columns: mixed.Columns[:1]}
 	fragment := write(t, Fragment, schema, rows)
 	unpack := func(fragment []byte) error {
-		return Unpack(bytes.NewReader(fragment), schema, NewWriter(plain, leastMemory, Output{schema, io.Discard}))
+		return Unpack(bytes.NewReader(fragment), schema, NewWriter(plain, leastMemory, Output{Schema: schema, To: io.Discard}))
 	}
 	if err := unpack(bytes.Repeat(fragment, 2)); err != nil {
 		t.Fatal(err)
@@ -48,7 +48,7 @@ func FuzzUnpack(f *testing.F) {
 		for _, fragment := range [][]byte{data, sound.Bytes()} {
 			for _, format := range []Format{plain, snappy} {
 				var file bytes.Buffer
-				w := NewWriter(format, leastMemory, Output{mixed, &file})
+				w := NewWriter(format, leastMemory, Output{Schema: mixed, To: &file})
 				refused := Unpack(bytes.NewReader(fragment), mixed, w) != nil
 				n, err := w.Close()
 				if refused {

@@ -2,6 +2,7 @@ package table
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/clickmill/clickmill/internal/textid"
 )
@@ -25,6 +26,7 @@ type parquetWriter struct {
 	columns []parquetColumn
 	files   []*parquetFile
 	encoder pageEncoder
+	datestr Value // of every row, if the last column is Datestr
 
 	pagesSize int // the bytes of values that make a page of each column
 	room      int // what the columns may hold
@@ -36,8 +38,17 @@ type parquetWriter struct {
 
 func newParquetWriter(f Format, memory int, outputs []Output) *parquetWriter {
 	memory = min(memory, maxParquetMemory)
+	var datestr Value
+	if f.IsIceberg() && !outputs[0].Schema.Unpartitioned {
+		datestr.Text = []byte(outputs[0].Day.String())
+		outputs = slices.Clone(outputs)
+		for i := range outputs {
+			outputs[i].Schema = outputs[i].Schema.WithDatestr()
+		}
+	}
 	whole := outputs[0].Schema
 	w := &parquetWriter{
+		datestr:   datestr,
 		columns:   make([]parquetColumn, len(whole.Columns)),
 		encoder:   newPageEncoder(f.Compression),
 		pagesSize: min(memory/pagesShare, maxPagesSize),
@@ -103,6 +114,9 @@ func (w *parquetWriter) memoryUsed() (size int) {
 }
 
 func (w *parquetWriter) endPages() {
+	if w.datestr.Text != nil {
+		w.columns[len(w.columns)-1].fillPage(&w.datestr, int(w.pageRows))
+	}
 	for i := range w.columns {
 		w.columns[i].endPage(&w.encoder, int(w.pageRows))
 	}

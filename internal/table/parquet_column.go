@@ -67,6 +67,14 @@ func (c *parquetColumn) addPending(id textid.ID, value *Value) (size int) {
 	return size
 }
 
+// fillPage gives each row of a page the same text. It is for a column that never has another, so that costs nothing for each row.
+func (c *parquetColumn) fillPage(value *Value, rows int) {
+	c.addPending(textid.Of(value.Text), value)
+	c.resolvePending()
+	c.indexes = append(c.indexes, make([]int32, rows-1)...) // the dictionary's only entry has the index 0
+	c.resolved = rows
+}
+
 // resolvePending looks up the pending values, and puts their indexes in place of the placeholders.
 func (c *parquetColumn) resolvePending() {
 	found := c.dictionary.lookUp(c.pending, c.kind, c.values)

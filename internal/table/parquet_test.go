@@ -91,7 +91,7 @@ func TestParquetInManyRowGroups(t *testing.T) {
 
 func TestParquetKeepsDictionariesForValuesThatRepeat(t *testing.T) {
 	var file bytes.Buffer
-	writeAll(t, snappy, 16<<20, manyRows(50_000), Output{mixed, &file})
+	writeAll(t, snappy, 16<<20, manyRows(50_000), Output{Schema: mixed, To: &file})
 	for c, wantPlain := range []bool{false, false, true, false} {
 		encodings := openParquet(t, file.Bytes()).Metadata().RowGroups[0].Columns[c].MetaData.Encoding
 		if slices.Contains(encodings, format.Plain) != wantPlain {

@@ -1,7 +1,10 @@
 // Package table writes rows as Hive text or Parquet, and the DDL that reads them.
 package table
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // A Type is a column's type.
 type Type uint8
@@ -31,6 +34,20 @@ type Schema struct {
 	Columns []Column
 	// Unpartitioned tables have their files in the table's own folder. The others are partitioned by datestr.
 	Unpartitioned bool
+}
+
+// Datestr is the column that tables are partitioned by. Only Iceberg's files hold it. Its ID is
+// far above those of the other columns, so that a table can gain columns without meeting it.
+var Datestr = Column{ID: 999, Name: "datestr", Type: String, Comment: "The day, as YYYYMMDD"}
+
+// WithDatestr returns the schema with Datestr as its last column, if the table is partitioned.
+func (s *Schema) WithDatestr() *Schema {
+	if s.Unpartitioned {
+		return s
+	}
+	with := *s
+	with.Columns = append(slices.Clip(s.Columns), Datestr)
+	return &with
 }
 
 // A Value is one value of a row: Text in a String column, and Number in any other.

@@ -13,7 +13,7 @@ var (
 // write returns a file of rows.
 func write(t testing.TB, f Format, schema *Schema, rows [][]Value) []byte {
 	var file bytes.Buffer
-	writeAll(t, f, leastMemory, rows, Output{schema, &file})
+	writeAll(t, f, leastMemory, rows, Output{Schema: schema, To: &file})
 	return file.Bytes()
 }
 
@@ -41,7 +41,7 @@ func manyRows(n int) [][]Value {
 func TestTheHintOfRepeatedValuesChangesNoByte(t *testing.T) {
 	whole := &Schema{Columns: []Column{{Name: "a"}, {Name: "b", Type: BigInt}, {Name: "c", Type: BigInt}}}
 	write := func(repeated int) (files [2]bytes.Buffer) {
-		w := NewWriter(Format{Name: "text"}, 2<<20, Output{whole, &files[0]}, Output{&Schema{Columns: whole.Columns[1:]}, &files[1]})
+		w := NewWriter(Format{Name: "text"}, 2<<20, Output{Schema: whole, To: &files[0]}, Output{Schema: &Schema{Columns: whole.Columns[1:]}, To: &files[1]})
 		for i := range int64(100_000) { // several writes
 			w.Write([]Value{{Text: []byte("text"), Repeated: repeated * int(min(i%5, 1))}, {Number: i / 5}, {Number: i}})
 		}

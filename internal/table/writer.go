@@ -3,22 +3,29 @@ package table
 import (
 	"io"
 	"slices"
+
+	"github.com/clickmill/clickmill/internal/model"
 )
 
 // A Format is how a table's files are written.
 type Format struct {
-	Name        string // "text" or "parquet"
-	Compression string // for text, "none" or "gzip"; for Parquet, "snappy" or "zstd"
+	Name        string // "text", "parquet" or "iceberg"
+	Compression string // for text, "none" or "gzip"; for the others, "snappy" or "zstd"
 }
 
 // Fragment is the format of rows that are too few for a file of their own. Unpack
 // later copies them into one. It is text in an S2 stream, which checksums each block.
 var Fragment = Format{Name: "text", Compression: "s2"}
 
+// IsIceberg reports whether the files are those of an Iceberg table: Parquet, with Datestr.
+func (f Format) IsIceberg() bool { return f.Name == "iceberg" }
+
+func (f Format) isParquet() bool { return f.Name == "parquet" || f.IsIceberg() }
+
 // Extension is the end of a file's name, by which Hive chooses a decompressor.
 func (f Format) Extension() string {
 	switch {
-	case f.Name == "parquet":
+	case f.isParquet():
 		return ".parquet"
 	case f.Compression == "gzip":
 		return ".txt.gz"
@@ -33,6 +40,7 @@ func (f Format) Extension() string {
 type Output struct {
 	Schema *Schema
 	To     io.Writer
+	Day    model.Day // of its partition; the same in all the outputs of a Writer
 }
 
 // A Writer writes rows to one file for each of its outputs.
@@ -50,7 +58,7 @@ type Writer interface {
 // gzip 2 MiB for each output. Two things are not counted: the row that is being
 // written, and a Parquet footer, which takes about 100 bytes a column for each row group.
 func NewWriter(f Format, memory int, outputs ...Output) Writer {
-	if f.Name == "parquet" {
+	if f.isParquet() {
 		return newParquetWriter(f, memory, outputs)
 	}
 	return newTextWriter(f, outputs)

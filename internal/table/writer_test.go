@@ -140,7 +140,7 @@ func TestRoundTrip(t *testing.T) {
 
 			for _, f := range formats {
 				var all, part bytes.Buffer
-				w := NewWriter(f, leastMemory<<r.IntN(2), Output{schema, &all}, Output{subset, &part})
+				w := NewWriter(f, leastMemory<<r.IntN(2), Output{Schema: schema, To: &all}, Output{Schema: subset, To: &part})
 				for _, row := range rows[:n/2] {
 					w.Write(row)
 				}
@@ -176,7 +176,7 @@ func TestCloseReportsAFailedWrite(t *testing.T) {
 		for _, rows := range [][][]Value{manyRows(1), manyRows(60_000)} {
 			for failing := range 2 {
 				disk := new(fullDisk)
-				outputs := []Output{{mixed, io.Discard}, {mixed, io.Discard}}
+				outputs := []Output{{Schema: mixed, To: io.Discard}, {Schema: mixed, To: io.Discard}}
 				outputs[failing].To = disk
 				w := NewWriter(f, leastMemory, outputs...)
 				for _, row := range rows {
@@ -236,7 +236,7 @@ func TestWriterKeepsToItsMemory(t *testing.T) {
 		for f, memories := range map[Format][]int{plain: {leastMemory}, {"text", "gzip"}: {2 * leastMemory}, snappy: {leastMemory, 8 << 20}} {
 			for _, memory := range memories {
 				before, probe, row := liveHeap(), new(heapProbe), make([]Value, len(schema.Columns))
-				w := NewWriter(f, memory, Output{schema, probe}, Output{schema, io.Discard})
+				w := NewWriter(f, memory, Output{Schema: schema, To: probe}, Output{Schema: schema, To: io.Discard})
 				for i := range table.rows {
 					clear(row)
 					table.fill(i, row)
@@ -256,7 +256,7 @@ func TestFewRowsTakeNoLargeBuffer(t *testing.T) {
 		liveHeap() // so that no buffer comes from a pool
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		writeAll(t, f, 64<<20, rows, Output{detail, io.Discard}, Output{origin, io.Discard})
+		writeAll(t, f, 64<<20, rows, Output{Schema: detail, To: io.Discard}, Output{Schema: origin, To: io.Discard})
 		runtime.ReadMemStats(&after)
 		if size := after.TotalAlloc - before.TotalAlloc; size > 200<<10 {
 			t.Errorf("%v allocated %d bytes", f, size)

@@ -60,11 +60,19 @@ func partitions(tables Tables) map[string][]string {
 // CheckBetween fails unless each partition is whole in one of the given states, or
 // is on its way between them. One that is on its way has no _SUCCESS, has some rows
 // of just one state, and can be finished from the files that its manifest names.
+// An Iceberg table must be in one state as a whole.
 func CheckBetween(t testing.TB, s store.Store, states ...Tables) {
 	t.Helper()
-	now := partitions(Read(t, s))
+	tables := Read(t, s)
+	keys := storetest.Keys(t, s, "")
+	for _, name := range icebergTablesAmong(keys) {
+		if !slices.ContainsFunc(states, func(state Tables) bool { return slices.Equal(tables[name], state[name]) }) {
+			t.Errorf("%s has %d rows, which are neither its old ones nor its new", name, len(tables[name]))
+		}
+	}
+	now := partitions(tables)
 	hasSuccess := map[string]bool{}
-	for _, key := range storetest.Keys(t, s, "") {
+	for _, key := range keys {
 		if path.Base(key) == "_SUCCESS" {
 			hasSuccess[path.Dir(key)] = true
 		}
@@ -95,7 +103,7 @@ func CheckBetween(t testing.TB, s store.Store, states ...Tables) {
 }
 
 // CheckDone fails unless a warehouse has just the given rows, _SUCCESS in each
-// partition, and no object that its manifest doesn't name.
+// partition, and no object that neither its manifest nor an Iceberg table names.
 func CheckDone(t testing.TB, s store.Store, want Tables) {
 	t.Helper()
 	if diff := Diff(want, Read(t, s)); diff != "" {
@@ -111,8 +119,20 @@ func CheckDone(t testing.TB, s store.Store, want Tables) {
 			named = append(named, part...)
 		}
 	}
+	ofIceberg := map[string]bool{}
+	for _, name := range icebergTablesAmong(keys) {
+		for _, key := range OpenIceberg(t, s, name).Keys() {
+			ofIceberg[key] = true
+			if !slices.Contains(keys, key) {
+				t.Errorf("%s is missing", s.URL(key))
+			}
+		}
+	}
 	for _, key := range keys {
 		switch {
+		case ofIceberg[key]:
+		case path.Base(key) == "_SUCCESS" && ofIceberg[strings.Split(key, "/")[0]+versionHint]:
+			t.Errorf("%s is left from another format", s.URL(key))
 		case strings.HasPrefix(key, rootKey), path.Base(key) == "_SUCCESS":
 		case !bytes.Contains(named, []byte(key)):
 			t.Errorf("%s is a stray", s.URL(key))

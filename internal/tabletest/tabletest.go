@@ -17,27 +17,31 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/clickmill/clickmill/internal/store"
+	"github.com/clickmill/clickmill/internal/store/storetest"
 )
 
 var tableFile = regexp.MustCompile(`^([^_./][^/]*)/(?:datestr=(\d{8})/)?part-[^/]*\.(txt|txt\.gz|parquet)$`)
 
 // Read returns the sorted rows of every table in a warehouse that has any,
 // each as ReadFile returns it. In a partitioned table, "datestr|" comes before that.
+// An Iceberg table has the rows of the current snapshot of the version that its hint names.
 func Read(t testing.TB, s store.Store) map[string][]string {
 	t.Helper()
-	var files [][]string
-	err := s.List(t.Context(), "", func(o store.Object) error {
-		if match := tableFile.FindStringSubmatch(o.Key); match != nil {
-			files = append(files, match)
-		}
-		return nil
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	keys := storetest.Keys(t, s, "")
 	tables := map[string][]string{}
-	for _, file := range files {
-		key, table, day := file[0], file[1], file[2]
+	icebergTables := icebergTablesAmong(keys)
+	for _, name := range icebergTables {
+		table := OpenIceberg(t, s, name)
+		if rows := table.Rows(table.Current); len(rows) > 0 {
+			tables[name] = rows
+		}
+	}
+	for _, key := range keys {
+		file := tableFile.FindStringSubmatch(key)
+		if file == nil || slices.Contains(icebergTables, file[1]) {
+			continue
+		}
+		table, day := file[1], file[2]
 		rows, err := ReadFile(key, load(t, s, key))
 		if err != nil {
 			t.Fatal(err)
@@ -102,18 +106,30 @@ func gunzip(data []byte) ([]byte, error) {
 }
 
 func readParquet(data []byte) (rows []string, err error) {
+	err = scanParquet(data, func(columns []parquet.Field, row parquet.Row) error {
+		values := make([]string, len(row))
+		for i, value := range row {
+			values[i] = formatValue(value, columns[i].Name())
+		}
+		rows = append(rows, strings.Join(values, "|"))
+		return nil
+	})
+	return rows, err
+}
+
+func scanParquet(data []byte, visit func([]parquet.Field, parquet.Row) error) error {
 	file, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	columns := file.Schema().Fields()
+	var rows int64
 	collect := parquet.RowWriterFunc(func(batch []parquet.Row) (int, error) {
 		for _, row := range batch {
-			values := make([]string, len(row))
-			for i, value := range row {
-				values[i] = formatValue(value, columns[i].Name())
+			if err := visit(columns, row); err != nil {
+				return 0, err
 			}
-			rows = append(rows, strings.Join(values, "|"))
+			rows++
 		}
 		return len(batch), nil
 	})
@@ -121,13 +137,13 @@ func readParquet(data []byte) (rows []string, err error) {
 		from := group.Rows()
 		_, err := parquet.CopyRows(collect, from)
 		if err := errors.Join(err, from.Close()); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	if int64(len(rows)) != file.NumRows() {
-		return nil, fmt.Errorf("it has %d rows, but its footer says %d", len(rows), file.NumRows())
+	if rows != file.NumRows() {
+		return fmt.Errorf("it has %d rows, but its footer says %d", rows, file.NumRows())
 	}
-	return rows, nil
+	return nil
 }
 
 // percentColumn matches the columns that text files show with two decimals.

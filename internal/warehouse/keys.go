@@ -69,6 +69,11 @@ func (k Keys) File(table string, day model.Day, extension string) string {
 	return publish.Partition{Table: table, Day: day}.Prefix() + "part-" + k.uniqueName() + extension
 }
 
+// IcebergFile returns a new key for a data file of an Iceberg table.
+func (k Keys) IcebergFile(table string, day model.Day) string {
+	return publish.Partition{Table: table, Day: day}.IcebergPrefix() + "part-" + k.uniqueName() + ".parquet"
+}
+
 // Made reports whether a key under StatePrefix is of this generation.
 func (k Keys) Made(key string) bool {
 	generation, found := generationOf(key)

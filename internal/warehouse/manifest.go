@@ -31,6 +31,7 @@ type Header struct {
 	Settings   *settings.Settings `json:"settings,omitempty"` // nil until the first run has committed
 	Pruned     model.Day          `json:"pruned,omitzero"`    // no day before it is published
 	GeoDB      string             `json:"geo_db,omitempty"`   // the absolute path or the URL of --geo-db
+	Iceberg    Iceberg            `json:"iceberg,omitzero"`
 	LastID     int64              `json:"last_id"`
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/publish"
+	"github.com/clickmill/clickmill/internal/settings"
 	"github.com/clickmill/clickmill/internal/store"
 )
 
@@ -22,7 +23,11 @@ func (w *Warehouse) publishPending(ctx context.Context, m *Manifest) error {
 	if len(changes) == 0 {
 		return nil
 	}
-	lost, err := w.publisher.Publish(ctx, changes)
+	publisher, err := w.publishers(m, m.Settings, w.lease.check)
+	if err != nil {
+		return err
+	}
+	lost, err := publisher.Publish(ctx, changes)
 	if err != nil {
 		return err
 	}
@@ -59,15 +64,19 @@ func (w *Warehouse) Published() []model.Day {
 	return slices.Compact(slices.Sorted(slices.Values(w.publishedDays)))
 }
 
-// CheckForeign refuses to publish the given days of each table beside another tool's files.
-func (w *Warehouse) CheckForeign(ctx context.Context, m *Manifest, daysByTable map[string][]model.Day) error {
+// CheckForeign refuses to publish the given days of each table beside another tool's files. The settings are the run's.
+func (w *Warehouse) CheckForeign(ctx context.Context, m *Manifest, s *settings.Settings, daysByTable map[string][]model.Day) error {
 	var names []publish.Partition
 	for table, days := range daysByTable {
 		for _, day := range days {
 			names = append(names, publish.Partition{Table: table, Day: day})
 		}
 	}
-	contents, err := w.publisher.Inspect(ctx, names)
+	publisher, err := w.publishers(m, s, w.lease.check)
+	if err != nil {
+		return err
+	}
+	contents, err := publisher.Inspect(ctx, names)
 	if err != nil {
 		return err
 	}

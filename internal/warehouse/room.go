@@ -15,6 +15,7 @@ import (
 // DeletePartitionsBefore deletes the partitions before a day.
 func (v Snapshot) DeletePartitionsBefore(ctx context.Context, s store.Store, before model.Day) error {
 	var changes []publish.Change
+	var icebergKeys []string
 	for name, p := range v.Partitions() {
 		if name.Day == publish.NoDay || name.Day >= before {
 			continue
@@ -22,11 +23,17 @@ func (v Snapshot) DeletePartitionsBefore(ctx context.Context, s store.Store, bef
 		keys := p.retiredKeys()
 		for _, file := range p.Files {
 			keys = append(keys, file.Key)
+			if publish.IsIcebergKey(file.Key) {
+				icebergKeys = append(icebergKeys, file.Key)
+			}
 		}
 		changes = append(changes, publish.Change{Partition: name, Retired: keys, Drop: true})
 	}
-	_, err := newPublisher(s, func(context.Context) error { return nil }).Publish(ctx, changes)
-	return err
+	hive := publish.Hive{Store: s, CheckLease: func(context.Context) error { return nil }}
+	if _, err := hive.Publish(ctx, changes); err != nil {
+		return err
+	}
+	return s.Delete(ctx, icebergKeys...)
 }
 
 // DeleteLinesBefore deletes the stored lines that the days from before on don't need.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -19,7 +20,7 @@ import (
 const readsAtOnce = 8
 
 // VerifyTables reads the published files, and says in what ways they differ from the manifest.
-func VerifyTables(ctx context.Context, s store.Store, m *Manifest) (faults []string, err error) {
+func VerifyTables(ctx context.Context, s store.Store, m *Manifest, publishers Publishers) (faults []string, err error) {
 	var published []publish.Partition
 	for name, p := range m.Partitions() {
 		switch {
@@ -29,7 +30,11 @@ func VerifyTables(ctx context.Context, s store.Store, m *Manifest) (faults []str
 			published = append(published, name)
 		}
 	}
-	contents, err := newPublisher(s, nil).Inspect(ctx, published)
+	publisher, err := publishers(m, m.Settings, nil)
+	if err != nil {
+		return nil, err
+	}
+	contents, err := publisher.Inspect(ctx, published)
 	if err != nil {
 		return nil, err
 	}
@@ -38,8 +43,8 @@ func VerifyTables(ctx context.Context, s store.Store, m *Manifest) (faults []str
 	}
 	var toRead []File
 	for _, name := range published {
-		if !contents[name].Complete {
-			faults = append(faults, s.URL(name.Prefix()+"_SUCCESS")+" is missing")
+		if fault := contents[name].Fault; fault != "" && !slices.Contains(faults, fault) { // a table's partitions may share one
+			faults = append(faults, fault)
 		}
 		for _, file := range m.Partition(name).Files {
 			size, exists := contents[name].Sizes[file.Key]

@@ -15,19 +15,23 @@ import (
 
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/publish"
+	"github.com/clickmill/clickmill/internal/settings"
 	"github.com/clickmill/clickmill/internal/store"
 )
 
 // A Warehouse is one whose lease this process holds.
 type Warehouse struct {
-	store     store.Store
-	lease     *leaseHolder
-	publisher publish.Publisher
-	stagedBy  ResultReader
+	store      store.Store
+	lease      *leaseHolder
+	publishers Publishers
+	stagedBy   ResultReader
 
 	unconfirmed   []publish.Partition // being published; no commit has yet recorded that they are
 	publishedDays []model.Day
 }
+
+// Publishers returns the publisher for the tables of a manifest, in the format that the settings give.
+type Publishers func(m *Manifest, s *settings.Settings, checkLease func(context.Context) error) (publish.Publisher, error)
 
 // Work changes a warehouse, starting from the manifest as it was last committed.
 type Work func(context.Context, *Warehouse, *Manifest) error
@@ -35,9 +39,8 @@ type Work func(context.Context, *Warehouse, *Manifest) error
 // WithLease takes the warehouse's lease, creating the warehouse if need be. It
 // finishes any publishing that was cut short, calls work, and gives the lease up.
 // The context of work ends if the lease can't be renewed.
-func WithLease(ctx context.Context, s store.Store, o LockOptions, stagedBy ResultReader, work Work) error {
-	w := &Warehouse{store: s, lease: newLeaseHolder(s, o), stagedBy: stagedBy}
-	w.publisher = newPublisher(s, w.lease.check)
+func WithLease(ctx context.Context, s store.Store, o LockOptions, stagedBy ResultReader, publishers Publishers, work Work) error {
+	w := &Warehouse{store: s, lease: newLeaseHolder(s, o), stagedBy: stagedBy, publishers: publishers}
 	err := w.run(ctx, work)
 	if !errors.Is(err, ErrLost) || len(w.unconfirmed) == 0 {
 		return err
@@ -52,11 +55,7 @@ func WithLease(ctx context.Context, s store.Store, o LockOptions, stagedBy Resul
 		}
 		return next.Commit(ctx, m)
 	}
-	return errors.Join(err, WithLease(ctx, s, o, stagedBy, republish))
-}
-
-func newPublisher(s store.Store, checkLease func(context.Context) error) publish.Publisher {
-	return publish.Hive{Store: s, CheckLease: checkLease}
+	return errors.Join(err, WithLease(ctx, s, o, stagedBy, publishers, republish))
 }
 
 // run holds the lease while it prepares the warehouse and calls work.
@@ -122,6 +121,15 @@ func (w *Warehouse) Manifest(ctx context.Context) (*Manifest, error) {
 	}
 	return r.loadManifest(ctx, w.store)
 }
+
+// Header returns the header of the manifest as it was last committed.
+func (w *Warehouse) Header() (Header, error) {
+	r, err := w.lease.heldRoot()
+	return r.Header, err
+}
+
+// CheckLease returns ErrLost if another run has taken the warehouse over.
+func (w *Warehouse) CheckLease(ctx context.Context) error { return w.lease.check(ctx) }
 
 // Commit makes m the warehouse's manifest, publishes its pending partitions, and
 // deletes what is no longer needed. If it fails after the first step, the next run does the others.

@@ -31,7 +31,13 @@ func must(t *testing.T, err error) {
 
 func withLease(t *testing.T, s store.Store, wait time.Duration, work warehouse.Work) error {
 	options := warehouse.LockOptions{Wait: wait, Lease: 200 * time.Millisecond, Log: hclog.NewNullLogger()}
-	return warehouse.WithLease(t.Context(), s, options, func([]byte) []store.Staged { return nil }, work)
+	return warehouse.WithLease(t.Context(), s, options, func([]byte) []store.Staged { return nil }, hive(s), work)
+}
+
+func hive(s store.Store) warehouse.Publishers {
+	return func(_ *warehouse.Manifest, _ *settings.Settings, checkLease func(context.Context) error) (publish.Publisher, error) {
+		return publish.Hive{Store: s, CheckLease: checkLease}, nil
+	}
 }
 
 // commit changes the manifest and commits it.
@@ -220,7 +226,7 @@ func TestVerifyTablesFindsEachKindOfFault(t *testing.T) {
 	must(t, s.Delete(t.Context(), missing, "dim_page/_SUCCESS"))
 	must(t, store.Put(t.Context(), s, longer, []byte("x")))
 	must(t, store.Put(t.Context(), s, "dim_page/theirs", nil))
-	faults, err := warehouse.VerifyTables(t.Context(), s, snapshot(t, s).Manifest)
+	faults, err := warehouse.VerifyTables(t.Context(), s, snapshot(t, s).Manifest, hive(s))
 	must(t, err)
 	slices.Sort(faults)
 	want := []string{
