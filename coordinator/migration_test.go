@@ -136,6 +136,9 @@ func TestAWarehouseOfFormat1MigratesWithoutItsLogs(t *testing.T) {
 			if summary.MigratedFrom != 1 || formatOf(t, o.Output) != warehouse.Format {
 				t.Fatalf("it was not migrated: %+v", summary)
 			}
+			if events := summary.Settings["pageview-event"]; events != nil {
+				t.Errorf("it kept the old default: %q", events)
+			}
 			o.Inputs = []string{logs}
 			o.Rebuild = old.lacksFields
 			summary = run(t, environment(), o)

@@ -256,14 +256,16 @@ func (w world) tables(files [][]hit) tabletest.Tables {
 				seconds := views[i+1].at.Unix() - l.at.Unix()
 				add("dw_page", page, 2, seconds)
 				add("dws_user_page_duration", l.day+"|"+l.uid+"|"+l.page+lastColumns+l.site, 0, seconds)
-				if stay = seconds; seconds > 0 {
+				stay = seconds
+				if seconds > 0 {
 					step := l.day + "|" + l.page + "|" + views[i+1].page + lastColumns + l.site + "|" + views[i+1].site
 					addUser("dw_page_flow", step, 0, l.uid)
 					add("dw_page_flow", step, 1, 1)
 				}
 			} else {
 				add("dw_page", page, 4, 1)
-				if addUser("dw_page", page, 5, l.uid); w.LastPageStay {
+				addUser("dw_page", page, 5, l.uid)
+				if w.LastPageStay {
 					stay = 60
 				}
 			}

@@ -72,8 +72,8 @@ func TestAOneDayReportEqualsTheDaysRows(t *testing.T) {
 			f, err := reportOf(environment(), warehouse, q)
 			must(t, err)
 			got := map[string][]string{"dw_traffic_hourly": nil, "dw_page": nil, "dw_page_flow": nil, "dw_referer": nil}
-			row := func(table, format string, cells ...any) {
-				got[table] = append(got[table], day+"|"+fmt.Sprintf(format, cells...))
+			row := func(table, format string, values ...any) {
+				got[table] = append(got[table], day+"|"+fmt.Sprintf(format, values...))
 			}
 			v := f.Traffic.Volume
 			row("dw_traffic_daily", "%d|%d|%d|%d|%d", v.PV, v.UV, v.Visits, v.Bounces, v.VisitSeconds)
@@ -96,7 +96,8 @@ func TestAOneDayReportEqualsTheDaysRows(t *testing.T) {
 			}
 			for table, rows := range got {
 				want := slices.DeleteFunc(slices.Clone(tables[table]), func(row string) bool { return row[:8] != day })
-				if slices.Sort(rows); !slices.Equal(want, rows) {
+				slices.Sort(rows)
+				if !slices.Equal(want, rows) {
 					t.Fatalf("%s: %s", table, cmp.Diff(want, rows))
 				}
 			}
@@ -131,7 +132,8 @@ func TestEverySankeyNodeAddsUp(t *testing.T) {
 			if n.Step > 1 && in[n.Name] != n.Value || drawn && out[n.Name] != n.Value {
 				t.Fatalf("%+v has %d in and %d out", n, in[n.Name], out[n.Name])
 			}
-			if pages[n.Page] = true; drawn {
+			pages[n.Page] = true
+			if drawn {
 				reach[n.Step] += n.Value
 			}
 		}
@@ -144,7 +146,8 @@ func TestEverySankeyNodeAddsUp(t *testing.T) {
 
 		tight.Resources.Memory = 16 << 10
 		spilled, err := reportOf(tight, warehouse, q)
-		if must(t, err); !cmp.Equal(f, spilled) {
+		must(t, err)
+		if !cmp.Equal(f, spilled) {
 			t.Fatalf("with little memory: %s", cmp.Diff(f, spilled))
 		}
 	})

@@ -55,18 +55,20 @@ func ReadStatus(ctx context.Context, env Environment, location string, verify bo
 		status = describe(v.Manifest)
 		status.LastRun = v.LastRun
 		status.NewestLine = newestLine(v.Manifest)
-		if status.Unfinished, err = v.Unfinished(ctx, s); err != nil {
+		status.Unfinished, err = v.Unfinished(ctx, s)
+		if err != nil {
 			return err
 		}
 		if v.Settings == nil && !status.Unfinished {
 			return noWarehouse(s)
 		}
-		if status.Warehouse = s.URL(""); v.Lease != nil {
+		status.Warehouse = s.URL("")
+		if v.Lease != nil {
 			status.HeldBy = v.Lease.String()
 		}
 		if verify {
 			status.Faults, err = verifyAll(ctx, env, s, v)
-			status.Faults = append([]string{}, status.Faults...)
+			status.Faults = append([]string{}, status.Faults...) // not nil, which means unverified
 		}
 		return err
 	})

@@ -16,12 +16,15 @@ type fallbacks struct {
 	config map[string][]string // by flag
 }
 
+// variableOf returns the environment variable of a flag.
 func variableOf(flag string) string {
 	return "CLICKMILL_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
 
+// Validate implements kong.Resolver.
 func (f *fallbacks) Validate(*kong.Application) error { return nil }
 
+// Resolve implements kong.Resolver. It returns nil for a flag that neither source sets.
 func (f *fallbacks) Resolve(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
 	if flag.Name == "help" || flag.Name == "version" {
 		return nil, nil
@@ -33,7 +36,7 @@ func (f *fallbacks) Resolve(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any
 	switch {
 	case len(values) == 0:
 		return nil, nil
-	case flag.IsSlice() && flag.Tag.Sep == -1:
+	case flag.IsSlice() && flag.Tag.Sep == -1: // its values may hold commas, so they can't be joined
 		list := make([]any, len(values))
 		for i, value := range values {
 			list[i] = value
@@ -46,10 +49,11 @@ func (f *fallbacks) Resolve(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any
 	}
 }
 
-// BeforeResolve is kong's hook, between the command line and the fallbacks.
+// BeforeResolve reads the config file. Kong calls it once the command line is parsed.
 func (*commandLine) BeforeResolve(ctx *kong.Context) error {
-	f, path := &fallbacks{}, os.Getenv(variableOf("config"))
+	f := &fallbacks{}
 	ctx.AddResolver(f)
+	path := os.Getenv(variableOf("config"))
 	for _, flag := range ctx.Flags() {
 		if flag.Name == "config" {
 			path = cmp.Or(ctx.FlagValue(flag).(string), path)
@@ -70,14 +74,7 @@ func (f *fallbacks) read(path string, app *kong.Node) error {
 	if err := yaml.Unmarshal(data, &entries); err != nil {
 		return fmt.Errorf("%s is not a YAML map of flags to values: %w", path, err)
 	}
-	known := map[string]bool{}
-	for _, command := range app.Leaves(false) {
-		for _, group := range command.AllFlags(false) {
-			for _, flag := range group {
-				known[flag.Name] = flag.Name != "config"
-			}
-		}
-	}
+	known := configurableFlags(app)
 	f.config = map[string][]string{}
 	for key, node := range entries {
 		name := flagName(key)
@@ -87,11 +84,26 @@ func (f *fallbacks) read(path string, app *kong.Node) error {
 		if _, twice := f.config[name]; twice {
 			return fmt.Errorf("%s sets %s twice, in two spellings: keep one", path, name)
 		}
-		if f.config[name], err = valuesOf(&node); err != nil {
+		f.config[name], err = valuesOf(&node)
+		if err != nil {
 			return fmt.Errorf("%s: %s takes a value or a list of values: %w", path, key, err)
 		}
 	}
 	return nil
+}
+
+// configurableFlags returns the names of all commands' flags, so that one file can serve them all.
+func configurableFlags(app *kong.Node) map[string]bool {
+	names := map[string]bool{}
+	for _, command := range app.Leaves(false) {
+		for _, group := range command.AllFlags(false) {
+			for _, flag := range group {
+				names[flag.Name] = true
+			}
+		}
+	}
+	delete(names, "config")
+	return names
 }
 
 // valuesOf keeps values as they were typed. A map gives KEY=VALUE, as --field takes it.

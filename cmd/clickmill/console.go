@@ -50,7 +50,7 @@ func (c *console) logger() hclog.Logger {
 	return hclog.New(&hclog.LoggerOptions{Name: "clickmill", Output: lineWriter{c.stderr}, JSONFormat: c.flags.LogJSON})
 }
 
-// environment also holds the process to its memory from here on.
+// environment returns what the coordinator works with. It also sets the memory limit of this process.
 func (c *console) environment(flags resourceFlags) (coordinator.Environment, error) {
 	options := store.Options{
 		WorkPrefix:    warehouse.StatePrefix,
@@ -63,13 +63,14 @@ func (c *console) environment(flags resourceFlags) (coordinator.Environment, err
 	env.Resources = worker.Resources{Workers: flags.Workers, Memory: int(flags.Memory)}
 	if flags.Workers < 0 {
 		return env, model.Refusef("--workers %d is not a number of workers", flags.Workers)
-	} else if flags.Workers == 0 {
+	}
+	if flags.Workers == 0 {
 		env.Resources.Workers = runtime.GOMAXPROCS(0)
 	}
 	if flags.Memory == 0 {
 		env.Resources.Memory = defaultMemory()
 	} else if flags.Memory < worker.MinMemory {
-		env.Log.Warn("--memory is below 256MiB, the least that it can be kept to")
+		env.Log.Warn("--memory is below 256MiB, so the process may take more than that")
 	}
 	env.LimitHeap = func(bytes int64) { debug.SetMemoryLimit(bytes) }
 	env.LimitHeap(env.Resources.HeapLimit())

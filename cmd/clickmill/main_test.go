@@ -111,9 +111,9 @@ func project(published tabletest.Tables, name, columns string) (rows []string) {
 		names = append(names, column.Name)
 	}
 	for _, row := range published[name] {
-		cells, picked := strings.Split(row, "|"), []string{}
+		values, picked := strings.Split(row, "|"), []string{}
 		for column := range strings.SplitSeq(columns, ",") {
-			picked = append(picked, cells[slices.Index(names, column)])
+			picked = append(picked, values[slices.Index(names, column)])
 		}
 		rows = append(rows, strings.Join(picked, "|"))
 	}
@@ -169,7 +169,8 @@ func runOn(t testing.TB, logs string, flags ...string) (o outcome) {
 	var stdout, stderr strings.Builder
 	warehouse := t.TempDir()
 	o.code = execute(t.Context(), append([]string{"run", "--json", "--input", logs, "--output", warehouse}, flags...), &stdout, &stderr)
-	if o.stdout, o.stderr = stdout.String(), stderr.String(); o.stdout != "" {
+	o.stdout, o.stderr = stdout.String(), stderr.String()
+	if o.stdout != "" {
 		must(t, json.Unmarshal([]byte(o.stdout), &o.summary))
 	}
 	if s := o.summary; s.Read != s.Parsed+s.Rejected+s.Skipped {
@@ -199,7 +200,8 @@ func (o outcome) expect(t *testing.T, line string) {
 	case "exit":
 		got = strconv.Itoa(o.code)
 	case "says":
-		if got = o.stdout + o.stderr; strings.Contains(got, want) {
+		got = o.stdout + o.stderr
+		if strings.Contains(got, want) {
 			return
 		}
 	default:

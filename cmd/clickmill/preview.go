@@ -64,7 +64,8 @@ func describeFile(w io.Writer, file coordinator.FilePreview) {
 	if file.Unreadable != "" {
 		fmt.Fprintf(w, "  A run would leave it out: %s\n", file.Unreadable)
 		return
-	} else if len(file.Lines) == 0 {
+	}
+	if len(file.Lines) == 0 {
 		fmt.Fprintln(w, "  It has no records.")
 		return
 	}
@@ -80,31 +81,45 @@ func describeFile(w io.Writer, file coordinator.FilePreview) {
 		fmt.Fprintf(w, "  fields: %s\n", strings.Join(fields, ", "))
 	}
 	fmt.Fprintln(w, "  line\ttime_local\tuid\tpage view\trequest")
-	var rejected []coordinator.LinePreview
 	for _, line := range file.Lines {
-		is := "no: " + verdictTexts[line.Verdict].is
-		switch {
-		case line.Reason != "":
-			is, rejected = "rejected", append(rejected, line)
-		case line.Verdict == rules.PageViewLine:
-			is = "yes"
-		case line.Verdict == rules.EventLine:
-			is = "no: event " + clip(line.Event, 20)
-		}
-		fmt.Fprintf(w, "  %d\t%s\t%s\t%s\t%s\n", line.Line, line.Time, clip(cmp.Or(line.UID, "-"), 40), is, clip(line.Request, 80))
+		fmt.Fprintf(w, "  %d\t%s\t%s\t%s\t%s\n", line.Line, line.Time, clip(cmp.Or(line.UID, "-"), 40), isPageView(line), clip(line.Request, 80))
 	}
 	for _, line := range file.Lines {
 		if line.Properties != "" {
 			fmt.Fprintf(w, "  properties of line %d: %s\n", line.Line, clip(line.Properties, 200))
 		}
 	}
-	for _, line := range rejected {
-		matched := []rune(line.Matched)
-		if len(matched) > 60 {
-			matched = append([]rune("…"), matched[len(matched)-59:]...)
+	for _, line := range file.Lines {
+		if line.Reason != "" {
+			describeReject(w, line)
 		}
-		fmt.Fprintf(w, "  line %d: %s\n    %s%s\n    %*s^ stopped matching here\n", line.Line, line.Reason, string(matched), clip(line.Unmatched, 50), len(matched), "")
 	}
+}
+
+// isPageView answers whether a line is one, and if not, why.
+func isPageView(line coordinator.LinePreview) string {
+	switch {
+	case line.Reason != "":
+		return "rejected"
+	case line.Verdict == rules.PageViewLine:
+		return "yes"
+	case line.Verdict == rules.EventLine:
+		return "no: event " + clip(line.Event, 20)
+	default:
+		return "no: " + verdictTexts[line.Verdict].is
+	}
+}
+
+// describeReject shows a rejected line around the place where it stopped matching.
+func describeReject(w io.Writer, line coordinator.LinePreview) {
+	const shownBefore, shownAfter = 60, 50
+	matched := []rune(line.Matched)
+	if len(matched) > shownBefore {
+		matched = append([]rune("…"), matched[len(matched)-shownBefore+1:]...)
+	}
+	fmt.Fprintf(w, "  line %d: %s\n", line.Line, line.Reason)
+	fmt.Fprintf(w, "    %s%s\n", string(matched), clip(line.Unmatched, shownAfter))
+	fmt.Fprintf(w, "    %*s^ stopped matching here\n", len(matched), "")
 }
 
 func clip(text string, width int) string {

@@ -59,7 +59,8 @@ func (r *reportCommand) Run(c *console) error {
 		Where: r.Where, MinUsers: r.MinUsers, Goal: r.Goal, Start: r.Start, Steps: r.Steps, Top: r.Top,
 		MinPageViews: r.MinPageviews, Sample: r.Sample.percent(),
 	}
-	if query.From, query.To, err = dayRange(r.From, r.To, zone); err != nil {
+	query.From, query.To, err = dayRange(r.From, r.To, zone)
+	if err != nil {
 		return err
 	}
 	for _, funnel := range r.Funnel {

@@ -80,7 +80,8 @@ func describeStatus(w io.Writer, s *coordinator.Status) {
 	}
 	fmt.Fprintln(w, "\nRows:")
 	describeRows(w, s.Rows)
-	if fmt.Fprintln(w); len(s.Days) > daysShown {
+	fmt.Fprintln(w)
+	if len(s.Days) > daysShown {
 		fmt.Fprintf(w, "The last %d of %s, from %s; --json lists them all:\n", daysShown, plural(len(s.Days), "day"), s.Days[0].Day)
 	}
 	fmt.Fprintln(w, "  day\tlines\tpage views\tvisits\tstate")

@@ -35,7 +35,8 @@ func (s *share) UnmarshalText(text []byte) error {
 	n, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
 	if !percent && n == 1 {
 		return fmt.Errorf("%q could be 1%% or 100%%: write which", text)
-	} else if percent || n > 1 {
+	}
+	if percent || n > 1 {
 		n /= 100
 	}
 	if err != nil || !(n >= 0 && n <= 1) {
@@ -45,7 +46,7 @@ func (s *share) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// percent undoes the rounding of a binary fraction: 7% is 7.
+// percent returns the share in percent. It rounds, so that 7% gives 7 and not 7.000000000000001.
 func (s share) percent() float64 { return math.Round(float64(s)*1e10) / 1e8 }
 
 // A date is a flag like 2024-03-05, today, yesterday or 3d. It needs a time zone to be a day.
@@ -56,8 +57,10 @@ var daysAgo = regexp.MustCompile(`^(\d{1,4}) ?d(?:ays?)?(?: ago)?$`)
 // day returns zero for a flag that is not set. A nil zone is UTC.
 func (d date) day(flag string, zone *time.Location) (day model.Day, err error) {
 	now, offset := model.Stamp{Nanos: time.Now().UnixNano(), Zoning: model.Epoch}.In(zone)
-	today, text := model.DayOf(now/1e9+int64(offset)), strings.ToLower(strings.TrimSpace(string(d)))
-	switch ago := daysAgo.FindStringSubmatch(text); {
+	today := model.DayOf(now/1e9 + int64(offset))
+	text := strings.ToLower(strings.TrimSpace(string(d)))
+	ago := daysAgo.FindStringSubmatch(text)
+	switch {
 	case text == "":
 		return 0, nil
 	case text == "today":
@@ -79,10 +82,12 @@ func (d date) day(flag string, zone *time.Location) (day model.Day, err error) {
 
 // dayRange returns the days of --from and --to.
 func dayRange(from, to date, zone *time.Location) (first, last model.Day, err error) {
-	if first, err = from.day("--from", zone); err != nil {
+	first, err = from.day("--from", zone)
+	if err != nil {
 		return 0, 0, err
 	}
-	if last, err = to.day("--to", zone); err == nil && last != 0 && last < first {
+	last, err = to.day("--to", zone)
+	if err == nil && last != 0 && last < first {
 		err = model.Refusef("--from %s is after --to %s", first, last)
 	}
 	return first, last, err

@@ -90,11 +90,11 @@ func TestChromiumBehindAProxyGivesThePagesThatItWasSentTo(t *testing.T) {
 		})
 		var pages []string
 		for _, row := range tablesOf(t, load(t, write(t, t.TempDir()+"/"+name, log), flags...))["ods_click_pageviews"] {
-			cells := strings.Split(row, "|")
-			if uid := cells[12]; uid != "127.0.0.1" {
+			values := strings.Split(row, "|")
+			if uid := values[12]; uid != "127.0.0.1" {
 				t.Errorf("%s: the visitor is %s, not the browser's address", name, uid)
 			}
-			pages = append(pages, cells[13])
+			pages = append(pages, values[13])
 		}
 		slices.Sort(pages)
 		if !slices.Equal(pages, wantPages) {

@@ -20,7 +20,7 @@ func refuseBinary(head []byte) error {
 			return &Unreadable{Reason: "it is binary, " + format.advice}
 		}
 	}
-	// A log may quote the junk that a client sent, so a few lines of plain text settle it.
+	// A log may quote the junk that a client sent, so a few lines of plain text show that it is text.
 	const enoughLines = 3
 	var plainLines, binaryLines int
 	for line := range bytes.Lines(head) {

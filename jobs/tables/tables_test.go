@@ -21,7 +21,8 @@ func TestTheManualListsEveryColumn(t *testing.T) {
 	var want strings.Builder
 	head, _, _ := strings.Cut(string(page), mark)
 	want.WriteString(head + mark + "\n")
-	if err = table.Markdown(&want, tables.All().Schemas()); err == nil && *update {
+	err = table.Markdown(&want, tables.All().Schemas())
+	if err == nil && *update {
 		err = os.WriteFile(path, []byte(want.String()), 0o666)
 	}
 	if err != nil || !*update && string(page) != want.String() {

@@ -15,7 +15,7 @@ func IsNeeded(head []byte) bool {
 	if len(first) == 0 || first[0] != '{' {
 		return false
 	}
-	// The first object settles it, unless later ones are joined, as Firehose
+	// The first object decides, unless later ones are joined, as Firehose
 	// leaves them. Looking for that spares most files a walk over the whole head.
 	mayJoinLater := bytes.Contains(first, []byte("}{"))
 	var c converter

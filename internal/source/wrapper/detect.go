@@ -27,7 +27,7 @@ var modes = []mode{
 
 // Detect returns the parser of a file whose lines are wrapped, or nil if they are not. Head is the file's start.
 //
-// The look of a line does not settle this: an ELB log begins with a time too, and
+// The look of a line is not enough: an ELB log begins with a time too, and
 // an event may have a field "message". So the lines inside must also parse.
 func Detect(head []byte, options *logformat.Options) (*Parser, error) {
 	if err := options.Check(); err != nil {
