@@ -22,10 +22,12 @@ import (
 
 	"github.com/clickmill/clickmill/coordinator/kubernetes"
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/publish"
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/warehouse"
 	"github.com/clickmill/clickmill/jobs/tables"
+	"github.com/clickmill/clickmill/shuffle/segment"
 	"github.com/clickmill/clickmill/worker"
 )
 
@@ -37,13 +39,18 @@ const (
 
 // What genlog's lines measure: in bytes for each, and page views and rows for each hundred.
 const (
-	lineBytes, shardBytes, sortedBytes, lineTableBytes, viewBytes, smallRowBytes = 240, 62, 290, 560, 290, 70
+	lineBytes, shardBytes, sortedBytes, lineTableBytes, viewBytes, smallRowBytes = 240, 62, 290, 590, 300, 100
 	viewsPercent, smallRowsPercent, partialsPercent                              = 44, 45, 14
+	// A day's sightings of visitors, pages and referers. Six in ten of their keys are new, and every task meets the same agents.
+	sightingsPercent, newKeysPercent, agentsInATask = 14, 60, 6000
+	sightingBytes, sortedSightingBytes              = 22, 76
 )
 
 // A task takes the longer of its time on a core, as measured, and its time on the network, as assumed.
 const (
 	shardSeconds, sessionizeSeconds, linesSeconds, packSeconds = 1e-6, 0.9e-6, 0.7e-6, 0.3e-6 // for a line, or a row
+	mergeSeconds                                               = 0.4e-6                       // for a sighting
+	readSeconds, readsAtOnce                                   = 0.02, 16
 	coreBytesASecond                                           = 5e9 / 8 / podCores
 )
 
@@ -56,6 +63,7 @@ type ledger struct {
 	mu         sync.Mutex
 	tasks      map[string]*worker.Task // of this phase, by the key of the result
 	keys       warehouse.Keys
+	sightings  []segment.Input // of the days
 	phases     []*phaseCount
 	root       []byte
 	peakMemory uint64
@@ -130,7 +138,13 @@ func (l *ledger) Load(_ context.Context, key string) ([]byte, string, error) {
 	if l.tasks[key] == nil {
 		return nil, "", store.ErrNotFound
 	}
-	data, err := json.Marshal(l.pretend(l.tasks[key], newUsage()))
+	result := l.pretend(l.tasks[key], newUsage())
+	if l.tasks[key].Merge == nil {
+		l.mu.Lock()
+		l.sightings = append(l.sightings, segment.Inputs(result.Sightings)...)
+		l.mu.Unlock()
+	}
+	data, err := json.Marshal(result)
 	return data, "1", err
 }
 
@@ -212,7 +226,7 @@ func (l *ledger) play(phase *phaseCount, plan *worker.Plan) {
 		for i := range share.Tasks {
 			u, core := newUsage(), slices.Index(free, slices.Min(free))
 			l.pretend(&share.Tasks[i], u)
-			start, took := free[core], max(u.cpu, float64(u.bytes)/coreBytesASecond, 0.1)
+			start, took := free[core], max(u.cpu, float64(u.bytes)/coreBytesASecond, u.waiting(), 0.1)
 			spread := func(requests map[string]int64, over map[moment]float64, most *float64) (sum int64) {
 				for prefix, n := range requests {
 					for second := math.Floor(start); second < start+took; second++ {
@@ -249,12 +263,43 @@ func (u *usage) read(key string, ranges, size int64) {
 	u.bytes += size
 }
 
+// waiting is how long the task's reads take to be answered.
+func (u *usage) waiting() (seconds float64) {
+	for _, reads := range u.reads {
+		seconds += float64(reads) * readSeconds / readsAtOnce
+	}
+	return seconds
+}
+
 // pretend returns a task's result.
 func (l *ledger) pretend(task *worker.Task, u *usage) (r worker.Result) {
 	file := func(table string, day model.Day, size int64) {
 		key := l.keys.File(table, day, ".txt")
 		staged := store.Staged{Key: key, Upload: strings.Repeat("u", 100), Parts: u.upload(key, size)}
 		r.Files = append(r.Files, worker.File{File: warehouse.File{Staged: staged, Bytes: size}, Table: table, Day: day})
+	}
+	partial := func(day model.Day, entries int64, aggregates tables.Set) {
+		s := model.Segment{Key: l.keys.Scratch(day), Day: day, Entries: entries, ChunkIDs: []int64{1}}
+		u.upload(s.Key, entries*smallRowBytes)
+		r.Partials = append(r.Partials, s)
+		r.Totals = worker.Totals{}
+		for _, t := range aggregates.Where((*tables.Table).IsAggregate) {
+			r.Totals[t.Name] = make([]int64, t.Counters())
+		}
+	}
+	fragment := func(table string, day model.Day, rows int64) {
+		f := worker.Fragment{Table: table, Key: l.keys.Scratch(day), Size: rows * smallRowBytes, Rows: rows}
+		u.upload(f.Key, f.Size)
+		r.Fragments = append(r.Fragments, f)
+	}
+	_, memory := worker.Resources{Workers: podCores, Memory: podMemory}.Share(l)
+	sight := func(day model.Day, entries int64) {
+		for ; entries > 0; entries -= int64(memory) / 12 / sightingBytes {
+			n := min(entries, int64(memory)/12/sightingBytes)
+			s := model.Segment{Key: l.keys.Sightings(day), Day: day, Entries: n, Bucketed: n, BucketedBytes: n * sortedSightingBytes, ChunkIDs: []int64{1}}
+			u.upload(s.Key, n*sightingBytes)
+			r.Sightings = append(r.Sightings, s)
+		}
 	}
 	switch {
 	case task.Shard != nil:
@@ -266,9 +311,8 @@ func (l *ledger) pretend(task *worker.Task, u *usage) (r worker.Result) {
 		u.cpu = float64(task.Cost) / 1e9
 	case task.Sessionize != nil:
 		s, lines := task.Sessionize, int64(0)
-		_, memory := worker.Resources{Workers: podCores, Memory: podMemory}.Share(l)
 		batches, buckets := int64(s.Batches(l, memory/8)), int64(s.End-s.First)
-		for _, in := range s.Own { // in each batch, the index and the cells
+		for _, in := range s.Own { // in each batch, the index and the buckets
 			u.read(in.Key, 2*batches, in.Bucketed*shardBytes*buckets/256)
 			lines += in.Entries * buckets / 256
 		}
@@ -278,17 +322,10 @@ func (l *ledger) pretend(task *worker.Task, u *usage) (r worker.Result) {
 		u.cpu = float64(lines) * sessionizeSeconds
 		file(tables.PageViews.Name, s.Day, lines*viewsPercent/100*viewBytes)
 		for _, name := range []string{tables.Visits.Name, "dws_user_duration", "dws_user_page_duration"} {
-			rows := lines * smallRowsPercent / 300
-			u.upload(l.keys.Scratch(s.Day), rows*smallRowBytes)
-			r.Fragments = append(r.Fragments, worker.Fragment{Table: name, Key: l.keys.Scratch(s.Day), Size: rows * smallRowBytes, Rows: rows})
+			fragment(name, s.Day, lines*smallRowsPercent/300)
 		}
-		partial := model.Segment{Key: l.keys.Scratch(s.Day), Entries: lines * partialsPercent / 100, ChunkIDs: []int64{1}}
-		u.upload(partial.Key, partial.Entries*smallRowBytes)
-		r.Partials = []model.Segment{partial}
-		r.Totals = worker.Totals{}
-		for _, t := range tables.Named(s.Tables...).Where((*tables.Table).IsAggregate) {
-			r.Totals[t.Name] = make([]int64, t.Counters())
-		}
+		partial(s.Day, lines*partialsPercent/100, tables.Named(s.Tables...).From(tables.FromVisits))
+		sight(s.Day, lines*sightingsPercent/100)
 	case task.Lines != nil:
 		for _, in := range task.Lines.Inputs {
 			u.read(in.Key, 2, in.To-in.From)
@@ -297,6 +334,35 @@ func (l *ledger) pretend(task *worker.Task, u *usage) (r worker.Result) {
 		u.cpu = float64(lines) * linesSeconds
 		file(tables.Detail.Name, task.Lines.Day, lines*lineTableBytes*6/10)
 		file(tables.Origin.Name, task.Lines.Day, lines*lineTableBytes*4/10)
+		partial(task.Lines.Day, lines/200, tables.Named(task.Lines.Tables...).From(tables.FromLines))
+		sight(task.Lines.Day, agentsInATask)
+	case task.Merge != nil:
+		m, entries := task.Merge, int64(0)
+		shard := worker.Shard{First: m.First, End: m.End, Own: l.sightings}
+		batches, buckets := int64(shard.Batches(l, memory/2/8*3)), int64(m.End-m.First)
+		for _, in := range shard.Own {
+			u.read(in.Key, 2*batches, in.Entries*sightingBytes*buckets/256)
+			entries += in.Entries * buckets / 256
+		}
+		u.cpu = float64(entries) * mergeSeconds
+		keys := entries * newKeysPercent / 100
+		for _, through := range m.Checkpoints {
+			sight(through, keys)
+		}
+		file(tables.Users.Name, publish.NoDay, keys*smallRowBytes)
+		for _, name := range m.Fragmented {
+			fragment(name, publish.NoDay, agentsInATask)
+		}
+		partial(publish.NoDay, backfillDays*backfillDays/2, nil)
+	case task.Finish != nil:
+		for name, days := range task.Finish.Days {
+			for _, in := range task.Finish.Partials {
+				u.read(in.Key, 2, in.Entries*smallRowBytes)
+			}
+			for _, day := range days {
+				file(name, day, backfillDays*smallRowBytes)
+			}
+		}
 	default:
 		for _, fragment := range task.Reduce.Fragments {
 			u.read(fragment.Key, 1, fragment.Size)

@@ -13,7 +13,6 @@ import (
 
 	"github.com/clickmill/clickmill/coordinator/local"
 	"github.com/clickmill/clickmill/internal/model"
-	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/warehouse"
 	"github.com/clickmill/clickmill/worker"
 )
@@ -77,25 +76,8 @@ func (a *attempt) geoForWorkers(ctx context.Context) (worker.GeoFile, error) {
 	if _, isLocal := a.Executor.(local.Executor); isLocal || a.geo.Geo == nil {
 		return a.geo.GeoFile, nil
 	}
-	key := a.manifest.Keys().Work("geo-" + a.geo.Digest + ".mmdb")
-	_, err := a.store.Stat(ctx, key)
-	if errors.Is(err, store.ErrNotFound) {
-		err = a.upload(ctx, key, a.geo.Path)
-	}
+	key, err := a.shareWithWorkers(ctx, "geo-"+a.geo.Digest+".mmdb", func(to io.Writer) error { return copyFile(to, a.geo.Path) })
 	return worker.GeoFile{Location: a.store.URL(key), Digest: a.geo.Digest}, err
-}
-
-func (a *attempt) upload(ctx context.Context, key, path string) error {
-	object, err := a.store.Create(ctx, key)
-	if err != nil {
-		return err
-	}
-	defer object.Abandon()
-	if err := copyFile(object, path); err != nil {
-		return err
-	}
-	_, err = object.Finish()
-	return err
 }
 
 func copyFile(to io.Writer, path string) error {

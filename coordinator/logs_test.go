@@ -201,6 +201,9 @@ func (w world) vary(hits []hit) {
 			h.host = pick(r, "www.example.com", "example.com", "shop.example")
 			h.request = "https://" + h.host + h.request
 		}
+		if h.event == "buy" {
+			h.revenue = pick(r, "", "0.1", "19.99", "-5.2")
+		}
 	}
 }
 

@@ -2,11 +2,18 @@ package coordinator
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
 	"slices"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/clickmill/clickmill/coordinator/plan"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/publish"
+	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/warehouse"
 	"github.com/clickmill/clickmill/jobs/tables"
 	"github.com/clickmill/clickmill/shuffle/segment"
@@ -16,16 +23,14 @@ import (
 // mergeResults gathers what the tasks of a merge have written.
 type mergeResults struct {
 	fragments   []worker.Fragment // of the dimensions
-	partials    map[model.Day][]model.Segment
+	partials    []model.Segment
 	checksums   worker.Checksums
 	checkpoints map[model.Day][]model.Segment // by their last day
 }
 
 func (r *mergeResults) add(result *worker.Result) {
 	r.fragments = append(r.fragments, result.Fragments...)
-	for _, s := range result.Partials {
-		r.partials[s.Day] = append(r.partials[s.Day], s)
-	}
+	r.partials = append(r.partials, result.Partials...)
 	for _, s := range result.Sightings {
 		r.checkpoints[s.Day] = append(r.checkpoints[s.Day], s)
 	}
@@ -42,9 +47,13 @@ func (a *attempt) mergeSightings(ctx context.Context, merge *plan.Merge, others 
 	if merge == nil {
 		return a.execute(ctx, phaseMerge, others, staged.add)
 	}
-	tasks := slices.Concat(merge.Tasks(a.sizeOptions()), others)
-	merged := mergeResults{partials: map[model.Day][]model.Segment{}, checksums: worker.Checksums{}, checkpoints: map[model.Day][]model.Segment{}}
-	err := a.execute(ctx, phaseMerge, tasks, func(i int, result *worker.Result) {
+	inputsKey, err := a.saveInputs(ctx, merge.Inputs)
+	if err != nil {
+		return err
+	}
+	tasks := slices.Concat(merge.Tasks(a.sizeOptions(), inputsKey), others)
+	merged := mergeResults{checksums: worker.Checksums{}, checkpoints: map[model.Day][]model.Segment{}}
+	err = a.execute(ctx, phaseMerge, tasks, func(i int, result *worker.Result) {
 		staged.add(i, result)
 		merged.add(result)
 	})
@@ -54,19 +63,17 @@ func (a *attempt) mergeSightings(ctx context.Context, merge *plan.Merge, others 
 
 	// Most changes to an old day leave the later days' rows as they are. Only those that differ are written.
 	changed := plan.Stale{publish.NoDay: merge.Dimensions()}
-	tasks = plan.ReduceTasks(&worker.ReduceTask{Day: publish.NoDay, Fragments: merged.fragments}, a.sizeOptions())
 	for _, day := range merge.Days {
 		changed[day] = merge.Daily().Where(func(t *tables.Table) bool {
 			p := a.manifest.Day(day).Partitions[t.Name]
 			return a.recomputeAll || !plan.IsCurrent(p, t) || p.Checksum != merged.checksums[day][t.Name]
 		})
-		if len(changed[day]) > 0 && len(merged.partials[day]) > 0 {
-			tasks = append(tasks, addUpTask(day, changed[day], merged.partials[day]))
-		}
 	}
 	if err := a.checkForeign(ctx, changed); err != nil {
 		return err
 	}
+	packing := plan.ReduceTasks(&worker.ReduceTask{Day: publish.NoDay, Fragments: merged.fragments}, a.sizeOptions())
+	tasks = slices.Concat(packing, merge.FinishTasks(changed, merged.partials))
 	if err := a.execute(ctx, phaseFinish, tasks, staged.add); err != nil {
 		return err
 	}
@@ -82,12 +89,36 @@ func (a *attempt) mergeSightings(ctx context.Context, merge *plan.Merge, others 
 	return nil
 }
 
-func addUpTask(day model.Day, aggregates tables.Set, partials []model.Segment) worker.Task {
-	task := &worker.ReduceTask{Day: day, Partials: segment.Inputs(partials), Parts: len(partials), Totals: worker.Totals{}}
-	for _, t := range aggregates {
-		task.Totals[t.Name] = nil
+// saveInputs stores a list of inputs for tasks to read, and returns its key.
+func (a *attempt) saveInputs(ctx context.Context, inputs []segment.Input) (key string, err error) {
+	list, err := json.Marshal(inputs)
+	if err != nil {
+		return "", err
 	}
-	return worker.Task{Reduce: task}
+	name := fmt.Sprintf("inputs-%x.json", xxh3.Hash128(list).Bytes())
+	return a.shareWithWorkers(ctx, name, func(to io.Writer) error {
+		_, err := to.Write(list)
+		return err
+	})
+}
+
+// shareWithWorkers stores an object among the run's work, and returns its key. The
+// name must hold a digest of the content, because one that is there already is kept.
+func (a *attempt) shareWithWorkers(ctx context.Context, name string, write func(io.Writer) error) (key string, err error) {
+	key = a.manifest.Keys().Work(name)
+	if _, err := a.store.Stat(ctx, key); !errors.Is(err, store.ErrNotFound) {
+		return key, err
+	}
+	object, err := a.store.Create(ctx, key)
+	if err != nil {
+		return "", err
+	}
+	defer object.Abandon()
+	if err := write(object); err != nil {
+		return "", err
+	}
+	_, err = object.Finish()
+	return key, err
 }
 
 func (a *attempt) recordCheckpoints(merge *plan.Merge, written map[model.Day][]model.Segment) {

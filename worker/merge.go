@@ -2,6 +2,8 @@ package worker
 
 import (
 	"context"
+	"encoding/json"
+	"slices"
 
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/publish"
@@ -14,7 +16,11 @@ import (
 // A MergeTask merges the sightings of a range of buckets, and fills the tables that are made from them.
 type MergeTask struct {
 	Tables []string `json:"tables"`
-	Shard           // whose Own are segments of sightings
+	// The task has the buckets [First, End).
+	First int `json:"first"`
+	End   int `json:"end"`
+	// InputsKey names a JSON list of the segments of sightings. It is long, and the same for every task.
+	InputsKey string `json:"inputs"`
 	// Fragmented are the tables of which the shard has too few rows for a file of their own.
 	Fragmented []string      `json:"fragmented,omitempty"`
 	Period     tables.Period `json:"period"`
@@ -24,6 +30,10 @@ type MergeTask struct {
 }
 
 func (a *attempt) merge(task *MergeTask) error {
+	shard, err := a.loadMergeShard(task)
+	if err != nil {
+		return err
+	}
 	scanMemory := a.memory / 2
 	job := fillJob{
 		day:        publish.NoDay,
@@ -38,12 +48,26 @@ func (a *attempt) merge(task *MergeTask) error {
 			write := func(s *sightings.Sighting) { out.sightings.add(through, s) }
 			merger.Checkpoints = append(merger.Checkpoints, sightings.Checkpoint{Through: through, Write: write})
 		}
-		if err := task.mergeSightings(ctx, a.store, scanMemory, merger); err != nil {
+		if err := shard.mergeSightings(ctx, a.store, scanMemory, merger); err != nil {
 			return err
 		}
 		sink.Close()
 		return nil
 	})
+}
+
+func (a *attempt) loadMergeShard(task *MergeTask) (*Shard, error) {
+	list, _, err := a.store.Load(a.ctx, task.InputsKey)
+	if err != nil {
+		return nil, err
+	}
+	var inputs []segment.Input
+	if err := json.Unmarshal(list, &inputs); err != nil {
+		return nil, model.Refusef("%s is damaged (%w): run again, which writes it again", a.store.URL(task.InputsKey), err)
+	}
+	// Each task starts at another input. Otherwise all would read one day's prefix on S3 at the same time.
+	start := len(inputs) * task.First / segment.Buckets
+	return &Shard{First: task.First, End: task.End, Own: slices.Concat(inputs[start:], inputs[:start])}, nil
 }
 
 // ScanFirstDays calls visit with the first day of each visitor in a shard of sightings, in no order.
@@ -63,7 +87,7 @@ func (s *Shard) mergeSightings(ctx context.Context, warehouse store.Store, memor
 		entry.SetSorted(sorted)
 		sighting.Key = entry.Key
 		sighting.Kind = sightings.Kind(entry.Subkey[0])
-		sighting.First = model.Day(entry.Time / nanosForDay)
+		sighting.First = dayOfTime(entry.Time)
 		sighting.Rank = sightings.Rank(entry.Position)
 		sighting.SetBody(entry.Body)
 		merger.Add(&sighting)
@@ -75,8 +99,11 @@ func (s *Shard) mergeSightings(ctx context.Context, warehouse store.Store, memor
 	return scan.run(ctx)
 }
 
-// nanosForDay stores a day in an entry's Time as so many seconds, which is what a segment stores most compactly.
-const nanosForDay = 1_000_000_000
+// timeOfDay returns the Time of an entry that stands for a day. It is that many
+// seconds, because a segment stores small differences of seconds most compactly.
+func timeOfDay(day model.Day) int64 { return int64(day) * 1e9 }
+
+func dayOfTime(nanos int64) model.Day { return model.Day(nanos / 1e9) }
 
 // A sightingWriter stores sightings as entries, which sort in the order that a sightings.Merger needs.
 type sightingWriter struct {
@@ -93,7 +120,7 @@ func (w *sightingWriter) add(day model.Day, s *sightings.Sighting) {
 	e.ChunkID = notFromChunk
 	e.Key = s.Key
 	e.Subkey = append(e.Subkey[:0], byte(s.Kind))
-	e.Time = int64(s.First) * nanosForDay
+	e.Time = timeOfDay(s.First)
 	e.Position = int64(s.Rank)
 	e.Body = s.AppendBody(e.Body[:0])
 	w.segments.Add(day, segment.Bucket(s.Key), e)

@@ -4,8 +4,6 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/jobs/tables"
 	"github.com/clickmill/clickmill/shuffle"
@@ -37,27 +35,7 @@ func (t Totals) Add(other Totals) {
 // groups. Only the same build of the program reads it back.
 func partialBucket(t *tables.Table) int { return slices.Index(tables.All(), t) }
 
-// Checksums sum up the groups of the aggregates that are counted for many days at once, by day and name.
-// Those of a partition's parts add up to a number that depends on its rows alone.
-type Checksums map[model.Day]map[string]uint64
-
-// Add adds to the checksum of a partition.
-func (c Checksums) Add(day model.Day, table string, checksum uint64) {
-	if c[day] == nil {
-		c[day] = map[string]uint64{}
-	}
-	c[day][table] += checksum
-}
-
-// checksumOf weighs each counter by a hash of its key and its number.
-func checksumOf(key []byte, counts model.Counts, counters int) (checksum uint64) {
-	for counter := range counters {
-		checksum += uint64(counts.Value(counter)) * xxh3.HashSeed(key, uint64(counter))
-	}
-	return checksum
-}
-
-// writePartials stores a task's groups as segments, for a reduce task to add up.
+// writePartials stores a task's groups as segments, for a later task to add up.
 func (a *attempt) writePartials(day model.Day, partials []partial, memory int) (err error) {
 	writer := segment.NewWriter(a.ctx, a.store, memory, a.Keys().Scratch)
 	a.result.Totals = Totals{}
@@ -66,12 +44,12 @@ func (a *attempt) writePartials(day model.Day, partials []partial, memory int) (
 	for _, p := range partials {
 		bucket := partialBucket(p.table)
 		totals := make([]int64, p.table.Counters())
-		hasManyDays := p.table.Input == tables.FromSightings
 		p.groups.Drain(func(key []byte, counts model.Counts) {
-			partition := day
-			if hasManyDays {
+			if p.table.Input == tables.FromSightings { // it is counted for many days at once
+				var partition model.Day
 				partition, key = tables.CutDay(key)
-				a.result.Checksums.Add(partition, p.table.Name, checksumOf(key, counts, len(totals)))
+				entry.Time = timeOfDay(partition)
+				a.result.Checksums.Add(partition, p.table.Name, checksumOf(key, counts))
 			}
 			entry.Key = key
 			entry.Body = entry.Body[:0]
@@ -79,11 +57,9 @@ func (a *attempt) writePartials(day model.Day, partials []partial, memory int) (
 				entry.Body = binary.AppendUvarint(entry.Body, uint64(counts.Value(counter)))
 				totals[counter] += counts.Value(counter)
 			}
-			writer.Add(partition, bucket, &entry)
+			writer.Add(day, bucket, &entry)
 		})
-		if !hasManyDays {
-			a.result.Totals[p.table.Name] = totals
-		}
+		a.result.Totals[p.table.Name] = totals
 	}
 	a.result.Partials, err = writer.Close()
 	return err

@@ -54,6 +54,7 @@ type Task struct {
 	Lines      *LinesTask      `json:"lines,omitempty"`
 	Reduce     *ReduceTask     `json:"reduce,omitempty"`
 	Merge      *MergeTask      `json:"merge,omitempty"`
+	Finish     *FinishTask     `json:"finish,omitempty"`
 }
 
 // A Result is what a task has written.

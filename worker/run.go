@@ -129,6 +129,8 @@ func (a *attempt) run(task *Task) (err error) {
 		return a.reduce(task.Reduce)
 	case task.Merge != nil:
 		return a.merge(task.Merge)
+	case task.Finish != nil:
+		return a.finish(task.Finish)
 	default:
 		return model.Refusef("the plan has a task of no known kind")
 	}

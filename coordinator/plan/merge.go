@@ -153,16 +153,16 @@ func (m *Merge) Dimensions() tables.Set { return unpartitioned(m.Tables) }
 // Daily returns the partitioned tables that the merge counts.
 func (m *Merge) Daily() tables.Set { return partitioned(m.Tables) }
 
-// Tasks cuts the merge into ranges of buckets.
-func (m *Merge) Tasks(o SizeOptions) []worker.Task {
+// Tasks cuts the merge into ranges of buckets. Its Inputs must be stored at inputsKey.
+func (m *Merge) Tasks(o SizeOptions, inputsKey string) []worker.Task {
 	var entries int64
 	for _, in := range m.Inputs {
 		entries += in.Entries
 	}
 	n := cmp.Or(o.Shards, int(taskCount(int64(o.Slots), entries, minMergeEntries, maxMergeEntries)))
-	shards := splitShard(worker.Shard{Own: m.Inputs}, n)
+	shards := splitShard(worker.Shard{}, n)
 	entriesPerShard := entries / int64(len(shards))
-	whole := worker.MergeTask{Tables: m.Tables.Names(), Period: m.Period, Forget: m.Forget}
+	whole := worker.MergeTask{Tables: m.Tables.Names(), InputsKey: inputsKey, Period: m.Period, Forget: m.Forget}
 	if len(m.Days) == 0 {
 		whole.Tables = m.Dimensions().Names()
 	}
@@ -179,11 +179,28 @@ func (m *Merge) Tasks(o SizeOptions) []worker.Task {
 	var tasks []worker.Task
 	for i, shard := range shards {
 		task := whole
-		task.Shard = shard
+		task.First, task.End = shard.First, shard.End
 		if i > 0 {
 			task.Period.FirstDate, task.Period.LastDate = 0, 0
 		}
 		tasks = append(tasks, worker.Task{Cost: entriesPerShard * mergeCost, Merge: &task})
+	}
+	return tasks
+}
+
+// FinishTasks returns the tasks that write the counted partitions that have changed.
+func (m *Merge) FinishTasks(changed Stale, partials []model.Segment) []worker.Task {
+	const daysInATask = 32
+	days := slices.DeleteFunc(slices.Clone(m.Days), func(day model.Day) bool { return len(changed[day]) == 0 })
+	var tasks []worker.Task
+	for some := range slices.Chunk(days, daysInATask) {
+		task := &worker.FinishTask{Days: map[string][]model.Day{}, Partials: segment.Inputs(partials)}
+		for _, day := range some {
+			for _, t := range changed[day] {
+				task.Days[t.Name] = append(task.Days[t.Name], day)
+			}
+		}
+		tasks = append(tasks, worker.Task{Finish: task})
 	}
 	return tasks
 }

@@ -43,7 +43,7 @@ func (p *partLists) all() []part {
 
 const (
 	filesPerPart = 2048 // on average
-	daysPerPart  = 64
+	daysPerPart  = 32
 	partsAtOnce  = 4
 )
 
@@ -153,11 +153,12 @@ type partSaver struct {
 	store    store.Store
 	keys     Keys
 	existing map[uint64]part // by digest
+	atOnce   int             // how many parts of a list are encoded at the same time
 }
 
 // saveParts writes the parts of m that are not among old.
 func saveParts(ctx context.Context, s store.Store, m *Manifest, old partLists) (partLists, error) {
-	saver := partSaver{store: s, keys: m.Keys(), existing: map[uint64]part{}}
+	saver := partSaver{store: s, keys: m.Keys(), existing: map[uint64]part{}, atOnce: partsAtOnce}
 	for _, p := range old.all() {
 		if p.Copy != "" && !m.rewriteParts {
 			saver.existing[p.Digest] = p
@@ -183,7 +184,10 @@ func saveParts(ctx context.Context, s store.Store, m *Manifest, old partLists) (
 		return err
 	})
 	group.Go(func() (err error) {
-		lists.Days, err = saveList(ctx, saver, m.allDays(), func(d *Day) bool { return d.Day%daysPerPart == 0 })
+		// In a backfill, the open uploads of a part's days take tens of megabytes.
+		oneByOne := saver
+		oneByOne.atOnce = 1
+		lists.Days, err = saveList(ctx, oneByOne, m.allDays(), func(d *Day) bool { return d.Day%daysPerPart == 0 })
 		return err
 	})
 	group.Go(func() (err error) {
@@ -206,7 +210,7 @@ func saveList[T any](ctx context.Context, saver partSaver, items []T, endsPart f
 	}
 	parts := make([]part, len(cut))
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(partsAtOnce)
+	group.SetLimit(saver.atOnce)
 	for i := range cut {
 		group.Go(func() (err error) {
 			parts[i], err = saver.save(ctx, cut[i])
