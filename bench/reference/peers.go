@@ -120,6 +120,7 @@ func buildWithSpark(j job) error {
 	if err != nil {
 		return err
 	}
+	glob = strings.ReplaceAll(glob, "/*", "/?*") // spark-sql would take it for the start of a comment
 	sql := strings.NewReplacer("${input}", glob, "${output}", out, "${format}", format).Replace(j.sql)
 	if err := os.WriteFile(filepath.Join(dir, "job.sql"), []byte(sql), 0o666); err != nil {
 		return err
