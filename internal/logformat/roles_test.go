@@ -185,8 +185,8 @@ func TestOneAmbiguousDateIsOneReject(t *testing.T) {
 }
 
 func TestLinesFromTheFutureAreRejected(t *testing.T) {
-	in := func(hours time.Duration) string {
-		return baseWith("05/Mar/2024:10:00:00 +0000", time.Now().Add(hours*time.Hour).Format("02/Jan/2006:15:04:05 -0700"))
+	in := func(hours int) string {
+		return baseWith("05/Mar/2024:10:00:00 +0000", time.Now().Add(time.Duration(hours)*time.Hour).Format("02/Jan/2006:15:04:05 -0700"))
 	}
 	f := checker(t, Options{})
 	f(lines(in(49), in(47), base), "reject=more than two days ¦ format=combined", "status=200", "status=200")
