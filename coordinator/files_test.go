@@ -231,6 +231,19 @@ func TestStrayLinesDoNotHideAnOverlap(t *testing.T) {
 	s.wantLines(4040)
 }
 
+// A sample of visitors says that the large files are apart, and must not hide the short overlap.
+func TestAShortOverlapAmongLargeFilesIsFound(t *testing.T) {
+	web1 := traffic("a", 0, 10*time.Second, 4000)
+	for shared := range 3 {
+		s := newSite(t)
+		s.put("web1 morning", web1[:2000+shared])
+		s.put("web1 evening", web1[2000:])
+		s.put("web2", traffic("b", 0, 10*time.Second, 4000))
+		s.load()
+		s.wantLines(8000)
+	}
+}
+
 func TestServersWithTheSameHealthChecksCountInFull(t *testing.T) {
 	checks := healthChecks(10*time.Hour, 5*time.Second, 700)
 	web1, web2 := traffic("a", 10*time.Hour, 3*time.Minute, 20), traffic("b", 10*time.Hour, 3*time.Minute, 20)

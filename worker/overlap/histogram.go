@@ -32,13 +32,16 @@ func (h *histogram) atLeast(period source.Period) (lines int64) {
 	return lines
 }
 
-// surelyDense returns a little less than the file's period without its strays. The histogram must have a page view.
+// surelyDense returns a little less than the file's period without its strays.
 func (h *histogram) surelyDense() source.Period {
 	var filled []source.Bin
 	for i, count := range h.counts {
 		if count > 0 {
 			filled = append(filled, h.bin(i))
 		}
+	}
+	if len(filled) == 0 {
+		return h.period
 	}
 	period := source.DensePeriod(filled)
 	// The dense lines may end anywhere in the outermost bins.

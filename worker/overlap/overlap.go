@@ -8,7 +8,7 @@
 //
 // The work has three steps, and most days need only the first:
 //
-//  1. screen reads the page views once, and finds the pairs of files that may overlap.
+//  1. screen reads the page views, or a sample if that is enough, and finds the pairs of files that may overlap.
 //  2. compare reads all lines of those files, decides which pairs do, and marks the repeats.
 //  3. rewrite moves lines between the segments that count and those of the repeats.
 package overlap

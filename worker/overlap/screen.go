@@ -64,12 +64,26 @@ type holder struct {
 type screening struct {
 	histograms []histogram // by file
 	shared     map[pair]int64
-	holders    []holder // of the line that is being drained
+	dense      map[int32]source.Period // by file, once it has been asked for
+	holders    []holder                // of the line that is being drained
 }
 
 // screen returns the pairs that may overlap. It goes by a short hash, so it errs only toward too many.
 func (f *finder) screen(ctx context.Context) ([]candidate, error) {
-	s := &screening{histograms: make([]histogram, len(f.Files)), shared: map[pair]int64{}}
+	areApart, err := f.areClearlyApart(ctx)
+	if err != nil || areApart {
+		return nil, err
+	}
+	s, err := f.countPageViews(ctx, f.pageViews.buckets())
+	if err != nil {
+		return nil, err
+	}
+	return s.candidates(), nil
+}
+
+// countPageViews reads those that a query selects.
+func (f *finder) countPageViews(ctx context.Context, q segment.Query) (*screening, error) {
+	s := &screening{histograms: make([]histogram, len(f.Files)), shared: map[pair]int64{}, dense: map[int32]source.Period{}}
 	for i, file := range f.Files {
 		s.histograms[i] = newHistogram(file.Period)
 	}
@@ -83,7 +97,7 @@ func (f *finder) screen(ctx context.Context) ([]candidate, error) {
 		binary.BigEndian.PutUint64(record, hash)
 		binary.BigEndian.PutUint32(record[8:], uint32(file))
 	}
-	for _, query := range f.batches(inputs) {
+	for _, query := range f.batches(inputs, q) {
 		if err := f.scanPageViews(ctx, inputs, query, add); err != nil {
 			return nil, err
 		}
@@ -91,7 +105,7 @@ func (f *finder) screen(ctx context.Context) ([]candidate, error) {
 			return nil, err
 		}
 	}
-	return s.candidates(), nil
+	return s, nil
 }
 
 // inputsOf returns the inputs for scanPageViews to read some files from.
@@ -113,9 +127,9 @@ func (f *finder) scanPageViews(ctx context.Context, inputs []segment.Input, q se
 	})
 }
 
-// batches cuts the buckets into ranges to sort one at a time. Equal lines are in the same bucket.
+// batches cuts a query's buckets into ranges to sort one at a time. Equal lines are in the same bucket.
 // A small batch stays in the processor's cache, but each costs a read of every input.
-func (f *finder) batches(inputs []segment.Input) (queries []segment.Query) {
+func (f *finder) batches(inputs []segment.Input, q segment.Query) (queries []segment.Query) {
 	var lines int64
 	for _, in := range inputs {
 		lines += in.Bucketed
@@ -126,12 +140,12 @@ func (f *finder) batches(inputs []segment.Input) (queries []segment.Query) {
 	}
 	fits := f.Memory / 2 / (12 + shuffle.ItemOverhead)
 	size := min(max(16<<10, linesPerInput*len(inputs)), fits) + 1
-	n := int(min(lines/int64(size)+1, segment.Buckets))
-	for i := range n {
-		queries = append(queries, segment.Query{First: i * segment.Buckets / n, End: (i + 1) * segment.Buckets / n})
-	}
-	if !f.pageViews.bucketsSuffice() {
-		queries = append(queries, segment.Query{First: segment.Unkeyed, End: segment.AllBuckets})
+	buckets := int(int64(size)*segment.Buckets/(lines+1)) + 1 // in a batch
+	for first := q.First; first < q.End; first += buckets {
+		batch := q
+		batch.First = first
+		batch.End = min(first+buckets, q.End)
+		queries = append(queries, batch)
 	}
 	return queries
 }
@@ -169,22 +183,26 @@ func (s *screening) endLine() {
 
 // candidates leaves out the pairs that share too little, such as two servers that each got one of a double click.
 func (s *screening) candidates() (candidates []candidate) {
-	dense := map[int32]source.Period{}
-	densePeriodOf := func(file int32) source.Period {
-		if _, found := dense[file]; !found {
-			dense[file] = s.histograms[file].surelyDense()
-		}
-		return dense[file]
-	}
 	for _, p := range slices.SortedFunc(maps.Keys(s.shared), comparePairs) {
-		a, b := &s.histograms[p.earlier], &s.histograms[p.later]
-		common := a.period.Intersect(b.period)
-		inner := densePeriodOf(p.earlier).Intersect(densePeriodOf(p.later))
-		if isNineInTen(s.shared[p], min(a.atLeast(inner), b.atLeast(inner))) {
+		if isNineInTen(s.shared[p], s.fewerPageViews(p)) {
+			common := s.histograms[p.earlier].period.Intersect(s.histograms[p.later].period)
 			candidates = append(candidates, candidate{pair: p, periods: [2]source.Period{withStrays: common}})
 		}
 	}
 	return candidates
+}
+
+// fewerPageViews returns a lower bound of the page views that each of two files has in the period that both cover.
+func (s *screening) fewerPageViews(p pair) int64 {
+	inner := s.densePeriodOf(p.earlier).Intersect(s.densePeriodOf(p.later))
+	return min(s.histograms[p.earlier].atLeast(inner), s.histograms[p.later].atLeast(inner))
+}
+
+func (s *screening) densePeriodOf(file int32) source.Period {
+	if _, found := s.dense[file]; !found {
+		s.dense[file] = s.histograms[file].surelyDense()
+	}
+	return s.dense[file]
 }
 
 // filesWithSameLines pairs each such file with the one before it.
