@@ -14,20 +14,13 @@ import (
 	"github.com/clickmill/clickmill/internal/rig"
 )
 
-// chdbVersion is that of ClickHouse's npm package.
-const chdbVersion = "3.4.0"
-
 // peerCommand returns the command of bench/reference with which a peer writes tables, and installs the peer.
 func peerCommand(b *testing.B, name, logs, out, format string) *exec.Cmd {
 	cmd := rig.Reference(b, name, logs+"/*", out, format)
 	cmd.Dir = filepath.Dir(out) // DuckDB spills there
 	switch engineOf(name) {
 	case "clickhouse":
-		dir := filepath.Join(rig.Tools(b), "chdb-"+chdbVersion)
-		if _, err := os.Stat(filepath.Join(dir, "package-lock.json")); err != nil {
-			measure(b, exec.Command("npm", "install", "--prefix", dir, "chdb@"+chdbVersion))
-		}
-		cmd.Env = append(cmd.Env, "NODE_PATH="+filepath.Join(dir, "node_modules"))
+		cmd.Env = append(cmd.Env, "NODE_PATH="+rig.ClickHouseModules(b))
 	case "spark":
 		rig.Debian(b, "java", "default-jre-headless")
 		cmd.Env = append(cmd.Env, "SPARK_HOME="+filepath.Join(rig.Conda(b, "pyspark"), "pyspark"))

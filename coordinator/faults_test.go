@@ -32,6 +32,7 @@ func logLine(page, at string) string {
 type secondRun struct {
 	logs, warehouse string
 	tables          []string // --tables, if not the default
+	isIceberg       bool
 	before, after   tabletest.Tables
 }
 
@@ -40,11 +41,38 @@ func (r *secondRun) options(output string) coordinator.RunOptions {
 	if r.tables != nil {
 		o.Settings.Tables = r.tables
 	}
+	if r.isIceberg {
+		o.Settings.Format, o.Settings.Compression = "iceberg", "snappy"
+		o.KeepSnapshots = new(time.Duration(0)) // so that the run deletes files too
+	}
 	return o
 }
 
 func newSecondRun(t *testing.T, tables ...string) *secondRun {
-	r := &secondRun{logs: tempDir(t), warehouse: tempDir(t), tables: tables}
+	r := &secondRun{warehouse: tempDir(t), tables: tables}
+	r.prepare(t)
+	return r
+}
+
+// newIcebergSecondRun also returns a function that empties the one place for its copies. Its metadata names that place.
+func newIcebergSecondRun(t *testing.T, place string, tables ...string) (_ *secondRun, emptyPlace func() string) {
+	r := &secondRun{warehouse: place, tables: tables, isIceberg: true}
+	r.prepare(t)
+	r.warehouse = tempDir(t)
+	s := storetest.Open(t, place)
+	for _, key := range storetest.Keys(t, s, "") {
+		data, _, err := s.Load(t.Context(), key)
+		must(t, err)
+		write(t, r.warehouse, key, data)
+	}
+	return r, func() string {
+		must(t, s.Delete(t.Context(), storetest.Keys(t, s, "")...))
+		return place
+	}
+}
+
+func (r *secondRun) prepare(t *testing.T) {
+	r.logs = tempDir(t)
 	first := logLine("/a", "05/Mar/2024:23:50:00") + logLine("/b", "05/Mar/2024:23:55:00")
 	write(t, r.logs, "access.log", []byte(first))
 	run(t, environment(), r.options(r.warehouse))
@@ -54,7 +82,6 @@ func newSecondRun(t *testing.T, tables ...string) *secondRun {
 	backfill := tempDir(t)
 	run(t, environment(), r.options(backfill))
 	r.after = tablesOf(t, backfill)
-	return r
 }
 
 // copyTo copies the warehouse whole, which must go on working.
@@ -64,8 +91,7 @@ func (r *secondRun) copyTo(t *testing.T, location string) store.Store {
 }
 
 // failEach fails every step'th operation of the second run in turn, and then runs again.
-func failEach(t *testing.T, step int, location func() string) {
-	r := newSecondRun(t, strings.Split(*faultTables, ",")...)
+func failEach(t *testing.T, r *secondRun, step int, location func() string) {
 	for n, reached := 1, true; reached && !t.Failed(); n++ {
 		for kind, faults := range map[string]*storetest.Faults{
 			"a passing error":   {TakesEffect: n%2 == 1},
@@ -105,11 +131,22 @@ var faultTables = flag.String("faults.tables", "ods_weblog_detail,ods_click_stre
 
 var s3Step = flag.Int("s3.step", 13, "fail every so many operations on S3, where each kill waits for the lease")
 
+var icebergStep = flag.Int("iceberg.step", 17, "fail every so many operations of an Iceberg run, which has more of them")
+
 func TestFailingAnyOperationLosesNothing(t *testing.T) {
-	t.Run("folder", func(t *testing.T) { failEach(t, 1, func() string { return tempDir(t) }) })
+	tables := strings.Split(*faultTables, ",")
+	t.Run("folder", func(t *testing.T) { failEach(t, newSecondRun(t, tables...), 1, func() string { return tempDir(t) }) })
 	t.Run("S3", func(t *testing.T) {
 		fake := storetest.FakeS3(t)
-		failEach(t, *s3Step, func() string { return fake.Bucket(t) + "/clicks" })
+		failEach(t, newSecondRun(t, tables...), *s3Step, func() string { return fake.Bucket(t) + "/clicks" })
+	})
+	t.Run("Iceberg in a folder", func(t *testing.T) {
+		r, location := newIcebergSecondRun(t, tempDir(t), tables...)
+		failEach(t, r, *icebergStep, location)
+	})
+	t.Run("Iceberg on S3", func(t *testing.T) {
+		r, location := newIcebergSecondRun(t, storetest.FakeS3(t).Bucket(t)+"/clicks", tables...)
+		failEach(t, r, *icebergStep**s3Step/2+1, location)
 	})
 }
 

@@ -62,6 +62,10 @@ func newHistory(outer *testing.T, t *rapid.T) *history {
 	h.options = options(h.dir, tempDir(t))
 	h.world.apply(&h.options.Settings, &h.options.Reading.Fields)
 	h.options.SplitSize = rapid.SampledFrom([]int64{0, 900}).Draw(t, "split size")
+	if h.world.Seed%4 == 1 { // only some, because it costs more
+		h.options.Settings.Format, h.options.Settings.Compression = "iceberg", "snappy"
+		h.options.KeepSnapshots = new(time.Duration(h.world.Seed%8/4) * time.Hour)
+	}
 	r := rand.New(rand.NewPCG(h.world.Seed, 2))
 	hits := h.world.hits()
 	h.deliversAgain = rapid.Bool().Draw(t, "delivers again")

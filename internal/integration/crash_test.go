@@ -3,9 +3,11 @@
 package integration
 
 import (
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -19,12 +21,13 @@ import (
 // A nightlyRun is a warehouse of one server's logs, to which the other's are added.
 type nightlyRun struct {
 	logs, held    string
+	isIceberg     bool
 	before, after tabletest.Tables
 }
 
-func newNightlyRun(t *testing.T, lines int) *nightlyRun {
-	r := &nightlyRun{logs: rig.Genlog(t, t.TempDir(), fmt.Sprint("-days 2 -lines ", lines))}
-	r.held = load(t, filepath.Join(r.logs, "web01*"))
+func newNightlyRun(t *testing.T, lines int, flags ...string) *nightlyRun {
+	r := &nightlyRun{isIceberg: slices.Contains(flags, "iceberg"), logs: rig.Genlog(t, t.TempDir(), fmt.Sprint("-days 2 -lines ", lines))}
+	r.held = load(t, filepath.Join(r.logs, "web01*"), flags...)
 	r.before = tablesOf(t, r.held)
 	r.after = tablesOf(t, load(t, r.logs))
 	return r
@@ -33,15 +36,10 @@ func newNightlyRun(t *testing.T, lines int) *nightlyRun {
 // on copies the warehouse to a place, and returns the arguments of the run.
 func (r *nightlyRun) on(t *testing.T, warehouse string) []string {
 	storetest.Upload(t, r.held, warehouse)
+	if r.isIceberg { // Iceberg's metadata names its place, and a run with nothing new corrects that
+		clickmill(t, runArgs(filepath.Join(r.logs, "web01*"), warehouse)...)
+	}
 	return runArgs(r.logs, warehouse, "--lease", "600ms", "--shards", "2")
-}
-
-func onEachStore(t *testing.T, test func(t *testing.T, newWarehouse func() string)) {
-	t.Run("folder", func(t *testing.T) { test(t, t.TempDir) })
-	t.Run("MinIO", func(t *testing.T) {
-		minio := startMinIO(t)
-		test(t, func() string { return minio.Bucket(t) + "/clicks" })
-	})
 }
 
 // pauseIn stops a run between the start of a phase and publishing. One that gets further is started afresh.
@@ -61,8 +59,16 @@ func (r *nightlyRun) pauseIn(t *testing.T, phase string, newWarehouse func() str
 	return nil, "", nil
 }
 
-func TestFiftyKills(t *testing.T) {
-	r := newNightlyRun(t, 6000)
+func TestFiftyKills(t *testing.T) { newNightlyRun(t, 6000).kill(t, 50) }
+
+func TestKillsOfIcebergRuns(t *testing.T) {
+	newNightlyRun(t, 600, "--format", "iceberg", "--keep-snapshots", "0s").kill(t, *icebergKills)
+}
+
+var icebergKills = flag.Int("iceberg.kills", 6, "how often to kill an Iceberg run on each store")
+
+// kill kills the run at so many random moments, on each store.
+func (r *nightlyRun) kill(t *testing.T, times int) {
 	onEachStore(t, func(t *testing.T, newWarehouse func() string) {
 		args := r.on(t, newWarehouse())
 		began := time.Now()
@@ -71,7 +77,7 @@ func TestFiftyKills(t *testing.T) {
 		random := rand.New(rand.NewPCG(1, 1))
 		kills := 0
 		whilePublishing := 0
-		for kills < 50 && !t.Failed() {
+		for kills < times && !t.Failed() {
 			warehouse := newWarehouse()
 			args := r.on(t, warehouse)
 			for range 2 { // the second dies while it recovers

@@ -109,9 +109,8 @@ func TestDuckDBRunsItsDialect(t *testing.T) {
 	}.check(t, "env=prod/it's [a] folder")
 }
 
-func TestTrinoRunsItsDialect(t *testing.T) {
-	trino := rig.StartTrino(t)
-	e := engine{
+func trinoEngine(t *testing.T, trino *rig.Trino) engine {
+	return engine{
 		dialect: "trino",
 		execute: func(script string) {
 			for statement := range strings.SplitSeq(strings.TrimSpace(script)+"\n", ";\n") {
@@ -122,6 +121,15 @@ func TestTrinoRunsItsDialect(t *testing.T) {
 		},
 		query: func(statement string) [][]any { return trino.Query(t, "web", statement) },
 	}
+}
+
+func TestTrinoRunsItsDialect(t *testing.T) {
+	trino := rig.StartTrino(t)
+	t.Run("Hive", func(t *testing.T) { checkTrinoOnHive(t, trinoEngine(t, trino)) })
+	t.Run("Iceberg", func(t *testing.T) { checkTrinoOnIceberg(t, trinoEngine(t, trino.In("iceberg"))) })
+}
+
+func checkTrinoOnHive(t *testing.T, e engine) {
 	e.check(t, "it's a folder")
 
 	// Without --database, the tables go into the session's schema.

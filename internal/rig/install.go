@@ -22,7 +22,8 @@ import (
 // condaPackages pins every conda-forge package that tests use.
 var condaPackages = map[string]struct {
 	version string
-	noDeps  bool // its dependencies are large, and it needs only the machine's Java
+	with    []string // optional packages that it needs
+	noDeps  bool     // its dependencies are large, and it needs only the machine's Java
 }{
 	"duckdb-cli":        {version: "1.5.1"},
 	"etcd":              {version: "3.4.16"},
@@ -30,6 +31,7 @@ var condaPackages = map[string]struct {
 	"kubernetes-helm":   {version: "4.2.0"},
 	"kubernetes-server": {version: "1.34.3"},
 	"minio-server":      {version: "2025.01.20.14.49.07"},
+	"pyiceberg":         {version: "0.11.1", with: []string{"pyarrow"}},
 	"pyspark":           {version: "4.1.2", noDeps: true},
 	"trino-server":      {version: "434", noDeps: true},
 }
@@ -53,6 +55,7 @@ func Conda(t testing.TB, name string) string {
 	must(t, os.RemoveAll(dir)) // what an interrupted install left
 	install := exec.Command("micromamba", "create", "--yes", "--quiet", "--prefix", dir,
 		"--override-channels", "--channel", "conda-forge", name+"="+pin.version)
+	install.Args = append(install.Args, pin.with...)
 	if pin.noDeps {
 		install.Args = append(install.Args, "--no-deps")
 	}

@@ -11,8 +11,11 @@ import (
 	"testing"
 )
 
-// Trino is a real Trino server on loopback. Its catalog "hive" reads local files, and keeps its metastore in a folder.
-type Trino struct{ url string }
+// Trino is a real Trino server on loopback. Its catalogs "hive" and "iceberg" read local files, and each keeps its metastore in a folder.
+type Trino struct{ url, catalog string }
+
+// In returns a client of the same server, whose statements run in another catalog than "hive".
+func (tr *Trino) In(catalog string) *Trino { return &Trino{url: tr.url, catalog: catalog} }
 
 // StartTrino starts a server.
 func StartTrino(t testing.TB) *Trino {
@@ -22,18 +25,24 @@ func StartTrino(t testing.TB) *Trino {
 	home := filepath.Join(Conda(t, "trino-server"), "opt", "trino-server")
 	dir := t.TempDir()
 	port := FreePort(t)
-	trino := &Trino{url: fmt.Sprintf("http://127.0.0.1:%d", port)}
+	trino := &Trino{url: fmt.Sprintf("http://127.0.0.1:%d", port), catalog: "hive"}
 
-	// Only one plugin is linked, because loading them all takes minutes.
-	for _, folder := range []string{"plugin", "etc/catalog", "metastore"} {
+	// Only two plugins are linked, because loading them all takes minutes.
+	for _, folder := range []string{"plugin", "etc/catalog", "metastore", "iceberg"} {
 		must(t, os.MkdirAll(filepath.Join(dir, folder), 0o750))
 	}
-	must(t, os.Symlink(filepath.Join(home, "plugin", "hive"), filepath.Join(dir, "plugin", "hive")))
+	for _, plugin := range []string{"hive", "iceberg"} {
+		must(t, os.Symlink(filepath.Join(home, "plugin", plugin), filepath.Join(dir, "plugin", plugin)))
+	}
 	for name, lines := range map[string][]string{
 		"config.properties":       {"coordinator=true", "node-scheduler.include-coordinator=true", fmt.Sprint("http-server.http.port=", port), "discovery.uri=" + trino.url},
 		"node.properties":         {"node.environment=test", "node.bind-ip=127.0.0.1", "node.internal-address=127.0.0.1", "plugin.dir=" + dir + "/plugin"},
 		"jvm.config":              {"-Xmx2G", "-XX:TieredStopAtLevel=1", "-Djdk.attach.allowAttachSelf=true", "-Dcom.sun.management.jmxremote.host=127.0.0.1", "-Dfile.encoding=UTF-8"},
 		"catalog/hive.properties": {"connector.name=hive", "hive.security=allow-all", "hive.metastore=file", "hive.metastore.catalog.dir=file://" + dir + "/metastore"},
+		"catalog/iceberg.properties": {
+			"connector.name=iceberg", "iceberg.register-table-procedure.enabled=true",
+			"iceberg.catalog.type=TESTING_FILE_METASTORE", "hive.metastore.catalog.dir=file://" + dir + "/iceberg",
+		},
 	} {
 		must(t, os.WriteFile(filepath.Join(dir, "etc", name), []byte(strings.Join(lines, "\n")+"\n"), 0o600))
 	}
@@ -42,7 +51,7 @@ func StartTrino(t testing.TB) *Trino {
 	return trino
 }
 
-// Query runs one statement in a schema of the catalog "hive", and returns its rows.
+// Query runs one statement in a schema of the catalog, and returns its rows.
 func (tr *Trino) Query(t testing.TB, schema, statement string) (rows [][]any) {
 	t.Helper()
 	var failure string
@@ -63,7 +72,7 @@ func (tr *Trino) attempt(t testing.TB, schema, statement string) (rows [][]any, 
 	must(t, err)
 	for {
 		request.Header.Set("X-Trino-User", "test")
-		request.Header.Set("X-Trino-Catalog", "hive")
+		request.Header.Set("X-Trino-Catalog", tr.catalog)
 		request.Header.Set("X-Trino-Schema", schema)
 		response, err := http.DefaultClient.Do(request)
 		must(t, err)

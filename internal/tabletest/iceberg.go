@@ -65,6 +65,11 @@ type icebergFile struct {
 	Upper     []icebergBound `json:"upper_bounds"`
 }
 
+type icebergEntry struct {
+	Status int         `json:"status"`
+	File   icebergFile `json:"data_file"`
+}
+
 // OpenIceberg returns the version of a table that its hint names.
 func OpenIceberg(t testing.TB, s store.Store, name string) *IcebergTable {
 	t.Helper()
@@ -124,17 +129,13 @@ func (it *IcebergTable) contents(snapshot IcebergSnapshot) (keys []string, files
 	type listed struct {
 		Path string `json:"manifest_path"`
 	}
-	type entry struct {
-		Status int         `json:"status"`
-		File   icebergFile `json:"data_file"`
-	}
 	const deleted = 2
 	list := it.keyOf(snapshot.ManifestList)
 	keys = append(keys, list)
 	for _, manifest := range readAvro[listed](it, list) {
 		key := it.keyOf(manifest.Path)
 		keys = append(keys, key)
-		for _, e := range readAvro[entry](it, key) {
+		for _, e := range readAvro[icebergEntry](it, key) {
 			if e.Status != deleted {
 				files = append(files, e.File)
 			}
@@ -158,6 +159,21 @@ func (it *IcebergTable) Keys() []string {
 	}
 	slices.Sort(keys)
 	return slices.Compact(keys)
+}
+
+// Bounds returns every bound in the table's manifests, also those of the files that they mark as deleted.
+func (it *IcebergTable) Bounds() (bounds []string) {
+	for _, snapshot := range it.Snapshots {
+		keys, _ := it.contents(snapshot)
+		for _, manifest := range keys[1:] {
+			for _, e := range readAvro[icebergEntry](it, manifest) {
+				for _, bound := range slices.Concat(e.File.Lower, e.File.Upper) {
+					bounds = append(bounds, string(bound.Value))
+				}
+			}
+		}
+	}
+	return bounds
 }
 
 // Rows returns the sorted rows of a snapshot, as Read does. It fails if the metadata misdescribes a file.

@@ -101,7 +101,7 @@ var twoDays = []string{
 }
 
 func TestAWarehouseGainsAColumnOnTheNextRun(t *testing.T) {
-	for _, format := range [][2]string{{"text", "none"}, {"parquet", "snappy"}} {
+	for _, format := range [][2]string{{"text", "none"}, {"parquet", "snappy"}, {"iceberg", "snappy"}} {
 		t.Run(format[0], func(t *testing.T) {
 			w := newWarehouse(t)
 			w.Settings.Format, w.Settings.Compression = format[0], format[1]
