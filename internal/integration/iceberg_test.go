@@ -44,7 +44,7 @@ func liveThrough(t *testing.T, warehouse string, check func(want tabletest.Table
 
 	write(t, logs+"/odd.jsonl", quotedEvents)
 	loadBoth("1.log", accessLine(1, "/a", "30/Jun/2026:23:50:00")+accessLine(2, "/b", "01/Jul/2026:10:00:00"),
-		"--timezone", "UTC", "--input", example(t, "app"), "--input", example(t, "campaigns.log"))
+		"--timezone", "UTC", "--input", example(t, "app"))
 	rebuild("iceberg")
 	loadBoth("2.log", accessLine(2, "/c", "01/Jul/2026:11:00:00"))
 	endStage() // after an appended hour

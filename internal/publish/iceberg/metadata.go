@@ -48,7 +48,7 @@ type Metadata struct {
 	// Snapshots has the oldest first. Each is the parent of the next, and the last is the current one.
 	Snapshots   []Snapshot         `json:"snapshots"`
 	SnapshotLog []SnapshotLogEntry `json:"snapshot-log"`
-	MetadataLog []MetadataLogEntry `json:"metadata-log"`
+	MetadataLog []MetadataLogEntry `json:"metadata-log,omitempty"`
 }
 
 // A Snapshot is one state of a table's rows.
