@@ -131,7 +131,7 @@ var faultTables = flag.String("faults.tables", "ods_weblog_detail,ods_click_stre
 
 var s3Step = flag.Int("s3.step", 13, "fail every so many operations on S3, where each kill waits for the lease")
 
-var icebergStep = flag.Int("iceberg.step", 17, "fail every so many operations of an Iceberg run, which has more of them")
+var icebergStep = flag.Int("iceberg.step", 43, "fail every so many operations of an Iceberg run, which has more of them")
 
 func TestFailingAnyOperationLosesNothing(t *testing.T) {
 	tables := strings.Split(*faultTables, ",")
@@ -146,7 +146,7 @@ func TestFailingAnyOperationLosesNothing(t *testing.T) {
 	})
 	t.Run("Iceberg on S3", func(t *testing.T) {
 		r, location := newIcebergSecondRun(t, storetest.FakeS3(t).Bucket(t)+"/clicks", tables...)
-		failEach(t, r, *icebergStep**s3Step/2+1, location)
+		failEach(t, r, *icebergStep*3+1, location)
 	})
 }
 

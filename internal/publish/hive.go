@@ -134,6 +134,12 @@ func (h Hive) Inspect(ctx context.Context, partitions []Partition) (map[Partitio
 	return found, err
 }
 
+// Claim implements Publisher.
+func (h Hive) Claim(ctx context.Context, partitions []Partition) ([]string, error) {
+	found, err := h.Inspect(ctx, partitions)
+	return Keys(found), err
+}
+
 // list visits the objects in some partitions of one table.
 func (h Hive) list(ctx context.Context, partitions []Partition, visit func(Partition, store.Object)) error {
 	byPrefix := map[string]Partition{}

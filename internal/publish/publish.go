@@ -5,6 +5,8 @@ package publish
 import (
 	"context"
 	"hash/crc32"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/clickmill/clickmill/internal/model"
@@ -21,6 +23,10 @@ type Publisher interface {
 
 	// Inspect returns what readers see in the given partitions.
 	Inspect(ctx context.Context, partitions []Partition) (map[Partition]Contents, error)
+
+	// Claim is called before partitions are written. It refuses a table that is another writer's,
+	// and returns the keys of the files that readers would see beside the new ones, unless they are retired.
+	Claim(ctx context.Context, partitions []Partition) (keys []string, err error)
 }
 
 // NoDay is the day of a table that has no partitions. No line has that date.
@@ -63,6 +69,14 @@ type Change struct {
 	Files   []File   // all that it is to hold; some may be published already
 	Retired []string // the keys of the files that it is to lose
 	Drop    bool     // it is to be removed, rather than to stay with no rows
+}
+
+// Keys returns the keys of all the files in some partitions.
+func Keys(found map[Partition]Contents) (keys []string) {
+	for _, contents := range found {
+		keys = slices.AppendSeq(keys, maps.Keys(contents.Sizes))
+	}
+	return keys
 }
 
 // A File is one file of a table.

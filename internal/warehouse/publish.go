@@ -76,11 +76,11 @@ func (w *Warehouse) CheckForeign(ctx context.Context, m *Manifest, s *settings.S
 	if err != nil {
 		return err
 	}
-	contents, err := publisher.Inspect(ctx, names)
+	present, err := publisher.Claim(ctx, names)
 	if err != nil {
 		return err
 	}
-	foreign := m.foreignFiles(contents)
+	foreign := m.foreignFiles(present)
 	if len(foreign) == 0 {
 		return nil
 	}
@@ -88,17 +88,10 @@ func (w *Warehouse) CheckForeign(ctx context.Context, m *Manifest, s *settings.S
 		"move it away, or choose another --output", w.store.URL(foreign[0]), len(foreign))
 }
 
-// foreignFiles returns the keys, in order, of the files that readers see and the manifest doesn't name.
-func (m *Manifest) foreignFiles(contents map[publish.Partition]publish.Contents) []string {
+// foreignFiles returns, in order, those of the keys that the manifest doesn't name.
+func (m *Manifest) foreignFiles(keys []string) []string {
 	ours := m.tableKeys()
-	var foreign []string
-	for _, seen := range contents {
-		for key := range seen.Sizes {
-			if !ours[key] {
-				foreign = append(foreign, key)
-			}
-		}
-	}
+	foreign := slices.DeleteFunc(keys, func(key string) bool { return ours[key] })
 	slices.Sort(foreign)
 	return foreign
 }

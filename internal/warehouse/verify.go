@@ -38,7 +38,7 @@ func VerifyTables(ctx context.Context, s store.Store, m *Manifest, publishers Pu
 	if err != nil {
 		return nil, err
 	}
-	for _, key := range m.foreignFiles(contents) {
+	for _, key := range m.foreignFiles(publish.Keys(contents)) {
 		faults = append(faults, s.URL(key)+" is not in the manifest")
 	}
 	var toRead []File

@@ -44,14 +44,20 @@ func (h ToHive) Publish(ctx context.Context, changes []publish.Change) ([]publis
 	return h.From.hive().Publish(ctx, changes)
 }
 
-// Inspect implements publish.Publisher. It refuses an Iceberg table with another writer's commit, since that table is to be deleted.
+// Inspect implements publish.Publisher.
 func (h ToHive) Inspect(ctx context.Context, partitions []publish.Partition) (map[publish.Partition]publish.Contents, error) {
-	if _, err := h.From.Inspect(ctx, partitions); err != nil {
-		return nil, err
-	}
 	found, err := h.From.hive().Inspect(ctx, partitions)
 	for _, contents := range found {
 		maps.DeleteFunc(contents.Sizes, func(key string, _ int64) bool { return publish.IsIcebergKey(key) })
 	}
 	return found, err
+}
+
+// Claim implements publish.Publisher. It refuses an Iceberg table with another writer's commit, since that table is to be deleted.
+func (h ToHive) Claim(ctx context.Context, partitions []publish.Partition) ([]string, error) {
+	if _, err := h.From.Claim(ctx, partitions); err != nil {
+		return nil, err
+	}
+	found, err := h.Inspect(ctx, partitions)
+	return publish.Keys(found), err
 }

@@ -35,6 +35,18 @@ func (p *Publisher) Inspect(ctx context.Context, partitions []publish.Partition)
 	return found, err
 }
 
+// Claim implements publish.Publisher. It returns no key, because a snapshot has only the files that it is given.
+func (p *Publisher) Claim(ctx context.Context, partitions []publish.Partition) ([]string, error) {
+	names := map[string]bool{}
+	for _, partition := range partitions {
+		names[partition.Table] = true
+	}
+	return nil, forEach(ctx, tablesAtOnce, slices.Collect(maps.Keys(names)), func(ctx context.Context, name string) error {
+		_, err := p.load(ctx, name)
+		return err
+	})
+}
+
 // sizesByDay has the sizes of each partition's files, by key.
 type sizesByDay map[model.Day]map[string]int64
 

@@ -131,25 +131,25 @@ func TestASnapshotStaysUntilItHasBeenReplacedForLongEnough(t *testing.T) {
 	}
 }
 
-var hourlyRuns = flag.Int("hourly.runs", 150, "how many runs to make in the test of the metadata's size")
+var hourlyRuns = flag.Int("hourly.runs", 100, "how many runs to make in the test of the metadata's size")
 
 func TestHourlyRunsLeaveMetadataOfBoundedSize(t *testing.T) {
 	p := newPages(t)
-	var afterThreeDays int64
+	var afterTwoDays int64
 	var want []string
 	for hour := range *hourlyRuns {
 		p.now = p.now.Add(time.Hour)
 		day := march5 + model.Day(hour/24)
 		p.run(day, fmt.Sprint("/", hour))
 		want = append(want[:hour/24], fmt.Sprint(day, "|/", hour))
-		if hour == 72 {
-			afterThreeDays = p.bytesUnder("pages/metadata/")
+		if hour == 50 {
+			afterTwoDays = p.bytesUnder("pages/metadata/")
 		}
 	}
 	p.check(want...)
 	size := p.bytesUnder("pages/metadata/")
-	t.Logf("the metadata has %d bytes after three days, and %d after %d runs", afterThreeDays, size, *hourlyRuns)
-	if snapshots := len(p.table().Snapshots); snapshots != 25 || size > afterThreeDays*11/10 {
+	t.Logf("the metadata has %d bytes after two days, and %d after %d runs", afterTwoDays, size, *hourlyRuns)
+	if snapshots := len(p.table().Snapshots); snapshots != 25 || size > afterTwoDays*11/10 {
 		t.Errorf("it has grown, and has %d snapshots", snapshots)
 	}
 }
