@@ -33,6 +33,9 @@ type attempt struct {
 	restitchedDays []model.Day
 	needsCommit    bool
 	needsAnother   bool // attempt, even if this one succeeds
+
+	erasing                *model.ForgottenList // while the tasks that erase people run
+	prunedSightingsChanged bool                 // by erasing, so every day's active users may be others
 }
 
 // runPhases runs the phases in order. One that has nothing to do returns at once.
@@ -46,6 +49,7 @@ func (a *attempt) runPhases(ctx context.Context) error {
 		a.expandArchives,
 		a.loadLogs,
 		a.forget,
+		a.erase,
 		a.putDamageBack,
 		a.findOverlaps,
 		a.findSite,

@@ -45,6 +45,7 @@ func (a *attempt) executeOn(ctx context.Context, executor Executor, phase string
 	}
 	plan := &worker.Plan{Phase: phase, Warehouse: a.store.URL(""), Store: a.env.Store, Tasks: tasks, TaskConfig: worker.TaskConfig{
 		Version: worker.Version(), Generation: a.manifest.Generation, Settings: a.Settings, Reading: a.Reading, Pruned: a.manifest.Pruned,
+		Forgotten: a.forgottenFor(phase),
 	}}
 	if phase == phaseSessionize {
 		geo, err := a.geoForWorkers(ctx)

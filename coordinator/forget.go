@@ -19,16 +19,23 @@ type Receipt struct {
 // ForgetFiles dismisses those of the named files that were left out, and withdraws the lines of the
 // others. It is a run with no logs and the warehouse's own settings, so it is as safe to kill and repeat.
 func ForgetFiles(ctx context.Context, env Environment, location string, names []string, lock warehouse.LockOptions) (*Receipt, error) {
-	o := RunOptions{Output: location, Lock: lock, forgetFiles: names}
-	o.Settings = settings.Default()
-	for _, flag := range o.Settings.Flags() {
-		o.Inherited = append(o.Inherited, flag.Name)
-	}
+	o := withOwnSettings(location, lock)
+	o.forgetFiles = names
 	summary, err := Run(ctx, env, o)
 	if err != nil {
 		return nil, err
 	}
 	return &Receipt{Warehouse: summary.Warehouse, Files: summary.forgotten, Days: summary.Days}, nil
+}
+
+// withOwnSettings returns the options of a run that has no logs, and takes every setting from its warehouse.
+func withOwnSettings(location string, lock warehouse.LockOptions) RunOptions {
+	o := RunOptions{Output: location, Lock: lock}
+	o.Settings = settings.Default()
+	for _, flag := range o.Settings.Flags() {
+		o.Inherited = append(o.Inherited, flag.Name)
+	}
+	return o
 }
 
 // forget is the phase of ForgetFiles.

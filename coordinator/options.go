@@ -11,6 +11,7 @@ import (
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/warehouse"
+	"github.com/clickmill/clickmill/jobs/erasure"
 	"github.com/clickmill/clickmill/jobs/rules"
 	"github.com/clickmill/clickmill/jobs/tables"
 	"github.com/clickmill/clickmill/worker"
@@ -62,7 +63,8 @@ type RunOptions struct {
 	SplitSize int64
 	Progress  Progress
 
-	forgetFiles []string // see ForgetFiles
+	forgetFiles  []string         // see ForgetFiles
+	forgetPeople []erasure.Person // see ForgetPeople
 }
 
 // Progress is told how a run is getting on.

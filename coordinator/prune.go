@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -53,6 +54,13 @@ func Prune(ctx context.Context, env Environment, location string, before model.D
 		}
 		return newPruneAttempt(env, s, w, m).forgetPrunedKeys(ctx)
 	})
+	if err == nil {
+		_, err = deleteOldVersions(ctx, s)
+		if errors.Is(err, store.ErrDenied) { // a lifecycle rule may see to them
+			env.Log.Warn(err.Error())
+			err = nil
+		}
+	}
 	slices.Sort(days)
 	return slices.Compact(days), err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/clickmill/clickmill/internal/source"
+	"github.com/clickmill/clickmill/internal/warehouse"
 	"github.com/clickmill/clickmill/worker"
 )
 
@@ -21,12 +22,7 @@ func (a *attempt) redactRejects(ctx context.Context) error {
 	if !a.hidesMore() {
 		return nil
 	}
-	chunksByKey := map[string][]*source.Chunk{}
-	for _, chunk := range a.manifest.LiveChunks() {
-		if chunk.Rejects != "" {
-			chunksByKey[chunk.Rejects] = append(chunksByKey[chunk.Rejects], chunk)
-		}
-	}
+	chunksByKey := chunksByRejects(a.manifest)
 	var tasks []worker.Task
 	for keys := range slices.Chunk(slices.Sorted(maps.Keys(chunksByKey)), rejectFilesPerTask) {
 		tasks = append(tasks, worker.Task{Cost: int64(len(keys)), Redact: &worker.RedactTask{Keys: keys}})
@@ -39,6 +35,17 @@ func (a *attempt) redactRejects(ctx context.Context) error {
 			}
 		}
 	})
+}
+
+// chunksByRejects returns the live chunks by the key of their rejected lines.
+func chunksByRejects(m *warehouse.Manifest) map[string][]*source.Chunk {
+	chunksByKey := map[string][]*source.Chunk{}
+	for _, chunk := range m.CopiesOfLiveChunks() {
+		if chunk.Rejects != "" {
+			chunksByKey[chunk.Rejects] = append(chunksByKey[chunk.Rejects], chunk)
+		}
+	}
+	return chunksByKey
 }
 
 // hidesMore reports whether the run's settings may hide something that those of the warehouse did not.

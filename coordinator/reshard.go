@@ -34,6 +34,9 @@ func (a *attempt) reshard(ctx context.Context) error {
 	return a.execute(ctx, phaseReshard, tasks, func(_ int, result *worker.Result) {
 		addSegments(a.manifest, result.Segments)
 		a.siteVotes.Merge(&result.SiteVotes)
+		for id, lines := range result.Erased.Lines {
+			chunks[id].Forgotten += lines
+		}
 		for id, days := range result.Days {
 			if unreadable[id] {
 				continue

@@ -79,7 +79,7 @@ func startRun(ctx context.Context, env Environment, o RunOptions) (*run, []sourc
 // checkWorkWithoutLogs refuses a run that has found no logs, unless it has other
 // work: a rebuild, a migration, forgetting, or finishing what an earlier run began.
 func (r *run) checkWorkWithoutLogs(ctx context.Context) error {
-	if r.Rebuild || len(r.forgetFiles) > 0 {
+	if r.Rebuild || len(r.forgetFiles)+len(r.forgetPeople) > 0 {
 		return mustExist(ctx, r.store)
 	}
 	return warehouse.Read(ctx, r.store, func(v warehouse.Snapshot) error {

@@ -117,7 +117,9 @@ func describe(m *warehouse.Manifest) *Status {
 		status.Sources++
 		counts.Add(source.CountsOf(s.Chunks))
 	}
-	status.LinesParsed, status.LinesRejected, status.LinesSkipped = counts.Parsed, counts.Rejected, counts.Skipped
+	status.LinesParsed = counts.Parsed - counts.Forgotten
+	status.LinesRejected = counts.Rejected
+	status.LinesSkipped = counts.Skipped + counts.Forgotten
 	stats := m.StatsByDay()
 	firstOpen := m.FirstOpenDay(m.Settings.VisitGap)
 	for table, p := range m.Day(publish.NoDay).Partitions {

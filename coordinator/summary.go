@@ -49,6 +49,7 @@ type Summary struct {
 	Stats worker.IngestStats `json:"-"`
 
 	forgotten []reconcile.Forgotten
+	erased    *ErasureReceipt
 }
 
 func newSummary(url string) *Summary {
@@ -70,9 +71,9 @@ func (s *Summary) countFiles(files []*reconcile.File, listed int, decision *reco
 		}
 		s.FilesRead++
 		s.LinesRead += f.Counts.Lines()
-		s.LinesParsed += f.Counts.Parsed - f.Stats.Pruned
+		s.LinesParsed += f.Counts.Parsed - f.Counts.Forgotten - f.Stats.Pruned
 		s.LinesRejected += f.Counts.Rejected
-		s.LinesSkipped += f.Counts.Skipped + f.Stats.Pruned
+		s.LinesSkipped += f.Counts.Skipped + f.Counts.Forgotten + f.Stats.Pruned
 		s.Stats.Add(f.Stats)
 	}
 	s.Rejects = s.Stats.Rejects

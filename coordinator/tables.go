@@ -36,6 +36,9 @@ func (a *attempt) buildTables(ctx context.Context) error {
 		return err
 	}
 	firstChanged := a.recordSightings(stale, chosen, work)
+	if a.prunedSightingsChanged {
+		firstChanged = min(firstChanged, a.manifest.Pruned)
+	}
 	merge := plan.NewMerge(a.manifest, chosen, firstChanged)
 	if err := a.mergeSightings(ctx, merge, work.lines.tasks(a.sizeOptions()), work.staged); err != nil {
 		return err

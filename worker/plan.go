@@ -37,6 +37,8 @@ type TaskConfig struct {
 	Reading    source.Options    `json:"reading"`
 	Pruned     model.Day         `json:"pruned,omitzero"`
 	Geo        GeoFile           `json:"geo,omitzero"` // set only for the phase that needs it
+	// Forgotten are the people whose lines are not stored. It too is set only for the phases that need it.
+	Forgotten *model.ForgottenList `json:"forgotten,omitempty"`
 }
 
 // A Task has one of its pointers set.
@@ -47,6 +49,7 @@ type Task struct {
 	Shard      *ShardTask      `json:"shard,omitempty"`
 	Reshard    *ReshardTask    `json:"reshard,omitempty"`
 	Redact     *RedactTask     `json:"redact,omitempty"`
+	Forget     *ForgetTask     `json:"forget,omitempty"`
 	Overlap    *overlap.Task   `json:"overlap,omitempty"`
 	Links      *LinksTask      `json:"links,omitempty"`
 	Stitch     *StitchTask     `json:"stitch,omitempty"`
@@ -68,6 +71,7 @@ type Result struct {
 	Days      map[int64][]source.DayStats `json:"days,omitempty"`      // of resharded lines, by chunk
 	SiteVotes rules.SiteVotes             `json:"site_votes,omitzero"` // of resharded lines
 	Redacted  map[string]RejectsCopy      `json:"redacted,omitempty"`  // by the key of the original
+	Erased    Erased                      `json:"erased,omitzero"`
 	Overlap   overlap.Result              `json:"overlap,omitzero"`
 	// StitchSum identifies the moves that a StitchTask has made: see warehouse.Stitched.
 	StitchSum uint64 `json:"stitch_sum,omitempty"`

@@ -1,10 +1,7 @@
 package worker
 
 import (
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
 
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/source"
@@ -33,8 +30,12 @@ func (a *attempt) redact(task *RedactTask) error {
 	}
 	a.result.Redacted = map[string]RejectsCopy{}
 	for _, key := range task.Keys {
-		chunk := source.Chunk{Rejects: a.Keys().Rejects()}
-		err := a.redactFile(key, &chunk)
+		var chunk source.Chunk
+		err := a.rewriteRejects(key, &chunk, func(reject *Reject) (keep bool) {
+			reject.Reason = a.rejectReason(reject.Reason)
+			reject.Text = a.rejectedText([]byte(reject.Text), nil)
+			return true
+		})
 		if errors.Is(err, store.ErrNotFound) {
 			chunk = source.Chunk{}
 		} else if err != nil {
@@ -50,52 +51,27 @@ func (a *attempt) anonymizeSightings(task *RedactTask) error {
 	if err := settings.CheckSecret(); err != nil {
 		return err
 	}
-	writer := segment.NewWriter(a.ctx, a.store, a.memory/4*3, a.Keys().Sightings)
-	err := segment.NewReader(a.store, a.memory/4).Scan(a.ctx, task.Sightings, segment.Everything, func(e *segment.Entry) {
+	return a.rewriteSightings(task.Sightings, task.Day, func(e *segment.Entry) (keep bool) {
 		if sightings.Kind(e.Subkey[0]) == sightings.User {
 			e.Key = a.rules.Pseudonym(e.Key)
 		}
-		writer.Add(task.Day, segment.Bucket(e.Key), e)
+		return true
+	})
+}
+
+// rewriteSightings writes the sightings of a day to new segments, as edit leaves them.
+func (a *attempt) rewriteSightings(inputs []segment.Input, day model.Day, edit func(*segment.Entry) (keep bool)) error {
+	writer := segment.NewWriter(a.ctx, a.store, a.memory/4*3, a.Keys().Sightings)
+	err := segment.NewReader(a.store, a.memory/4).Scan(a.ctx, inputs, segment.Everything, func(e *segment.Entry) {
+		if edit(e) {
+			writer.Add(day, segment.Bucket(e.Key), e)
+		}
 	})
 	if err != nil {
 		return err
 	}
 	a.result.Sightings, err = writer.Close()
 	return err
-}
-
-// redactFile copies the file at key to the one that chunk names.
-func (a *attempt) redactFile(key string, chunk *source.Chunk) error {
-	object, err := a.store.Stat(a.ctx, key)
-	if err != nil {
-		return err
-	}
-	from, err := a.store.Read(a.ctx, key, "", 0, object.Size)
-	if err != nil {
-		return err
-	}
-	defer from.Close()
-	var to rejectFile
-	if err := to.create(a.ctx, a.store, chunk.Rejects); err != nil {
-		return err
-	}
-	defer to.abandon()
-	decoder := json.NewDecoder(from)
-	for {
-		var reject Reject
-		err := decoder.Decode(&reject)
-		if errors.Is(err, io.EOF) {
-			return to.finish(chunk)
-		}
-		if err != nil {
-			return fmt.Errorf("reading the rejected lines in %s (delete the file if it is damaged): %w", a.store.URL(key), err)
-		}
-		reject.Reason = a.rejectReason(reject.Reason)
-		reject.Text = a.rejectedText([]byte(reject.Text), nil)
-		if err := to.write(reject); err != nil {
-			return err
-		}
-	}
 }
 
 // rejectedText returns a rejected line as it may be stored and shown.

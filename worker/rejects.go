@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"hash"
 	"hash/crc32"
 	"io"
@@ -63,4 +65,51 @@ func (f *rejectFile) abandon() {
 		f.object.Abandon()
 	}
 	*f = rejectFile{}
+}
+
+// readRejects visits the lines of the file at key.
+func (a *attempt) readRejects(key string, visit func(*Reject) error) error {
+	object, err := a.store.Stat(a.ctx, key)
+	if err != nil {
+		return err
+	}
+	body, err := a.store.Read(a.ctx, key, "", 0, object.Size)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	decoder := json.NewDecoder(body)
+	for {
+		var reject Reject
+		err := decoder.Decode(&reject)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return fmt.Errorf("reading the rejected lines in %s (delete the file if it is damaged): %w", a.store.URL(key), err)
+		}
+		if err := visit(&reject); err != nil {
+			return err
+		}
+	}
+}
+
+// rewriteRejects writes the lines of the file at key to a new one, as edit leaves them, and records that in chunk.
+func (a *attempt) rewriteRejects(key string, chunk *source.Chunk, edit func(*Reject) (keep bool)) error {
+	chunk.Rejects = a.Keys().Rejects()
+	var to rejectFile
+	if err := to.create(a.ctx, a.store, chunk.Rejects); err != nil {
+		return err
+	}
+	defer to.abandon()
+	err := a.readRejects(key, func(reject *Reject) error {
+		if !edit(reject) {
+			return nil
+		}
+		return to.write(*reject)
+	})
+	if err != nil {
+		return err
+	}
+	return to.finish(chunk)
 }

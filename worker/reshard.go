@@ -16,22 +16,36 @@ type ReshardTask struct {
 }
 
 func (a *attempt) reshard(task *ReshardTask) error {
-	reader := segment.NewReader(a.store, a.memory/4)
-	writer := a.newSegmentWriter(a.memory / 4 * 3)
-	daysByChunk := map[int64]*[]source.DayStats{}
 	query := segment.Everything
 	if task.Groups != nil {
 		query.First = task.Groups.First
 		query.End = task.Groups.End
 	}
-	var r model.Record
-	err := reader.Scan(a.ctx, task.Inputs, query, func(e *segment.Entry) {
-		e.ToRecord(&r)
-		if !rules.IsAnonymized(&r) {
+	judge := a.newLineJudge()
+	return a.rewriteLines(task.Inputs, query, func(e *segment.Entry, r *model.Record) (keep bool) {
+		if !rules.IsAnonymized(r) {
 			e.Digest = a.rules.MaskDigest(e.Digest)
 		}
-		a.rules.Apply(&r)
-		a.result.SiteVotes.Add(a.rules, &r)
+		if _, isForgotten := judge.apply(r); isForgotten { // another --uid can give a line a forgotten id
+			a.result.Erased.countLine(e.ChunkID)
+			return false
+		}
+		a.result.SiteVotes.Add(a.rules, r)
+		return true
+	})
+}
+
+// rewriteLines writes stored lines to new segments, as edit leaves them, and sums them up by chunk.
+func (a *attempt) rewriteLines(inputs []segment.Input, query segment.Query, edit func(*segment.Entry, *model.Record) (keep bool)) error {
+	reader := segment.NewReader(a.store, a.memory/4)
+	writer := a.newSegmentWriter(a.memory / 4 * 3)
+	daysByChunk := map[int64]*[]source.DayStats{}
+	var r model.Record
+	err := reader.Scan(a.ctx, inputs, query, func(e *segment.Entry) {
+		e.ToRecord(&r)
+		if !edit(e, &r) {
+			return
+		}
 		if daysByChunk[e.ChunkID] == nil {
 			daysByChunk[e.ChunkID] = new([]source.DayStats)
 		}

@@ -113,6 +113,8 @@ func (a *attempt) run(task *Task) (err error) {
 		return a.shard(task.Shard)
 	case task.Redact != nil:
 		return a.redact(task.Redact)
+	case task.Forget != nil:
+		return a.forget(task.Forget)
 	case task.Reshard != nil:
 		return a.reshard(task.Reshard)
 	case task.Overlap != nil:

@@ -41,8 +41,9 @@ func (a *attempt) shard(task *ShardTask) (err error) {
 	defer reader.Close()
 	writer := a.newSegmentWriter(a.memory * 7 / 16)
 	writer.scattered = a.newScatteredLines(a.memory / 16)
+	judge := a.newLineJudge()
 	for split := range reader.Ahead(a.ctx, task.Splits) {
-		s := splitSharder{attempt: a, writer: writer, url: split.URL, firstChunkID: int64(1 + maxChunksPerSplit*len(a.result.Splits))}
+		s := splitSharder{attempt: a, writer: writer, judge: judge, url: split.URL, firstChunkID: int64(1 + maxChunksPerSplit*len(a.result.Splits))}
 		err := s.read(reader, split)
 		unreadable, isUnreadable := errors.AsType[*source.Unreadable](err)
 		switch {
@@ -67,6 +68,7 @@ func (a *attempt) shard(task *ShardTask) (err error) {
 type splitSharder struct {
 	*attempt
 	writer       *segmentWriter
+	judge        lineJudge
 	url          string
 	firstChunkID int64
 
@@ -119,10 +121,10 @@ func (s *splitSharder) addLine(line *source.Line) error {
 		s.chunk.Tail = true
 	}
 	switch {
-	case line.Reject != nil:
+	case line.Reject != nil && !s.judge.namesForgotten(line.Text):
 		s.chunk.Rejected++
 		return s.reject(line)
-	case line.Record == nil:
+	case line.Reject != nil, line.Record == nil:
 		s.chunk.Skipped++
 		return nil
 	default:
@@ -133,9 +135,13 @@ func (s *splitSharder) addLine(line *source.Line) error {
 
 func (s *splitSharder) storeRecord(line *source.Line) error {
 	r := line.Record
-	verdict := s.rules.Apply(r)
-	if s.split.First == nil {
+	verdict, isForgotten := s.judge.apply(r)
+	if s.split.First == nil { // even a forgotten line, so that a copy of the file is recognized
 		s.split.First = source.NewFirst(line)
+	}
+	if isForgotten {
+		s.chunk.Forgotten++
+		return nil
 	}
 	trackOffsets(s.chunk, r)
 	if r.Day() < s.Pruned {

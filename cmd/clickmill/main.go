@@ -27,7 +27,7 @@ type commandLine struct {
 	Status  statusCommand  `cmd:"" help:"Show what a warehouse holds."`
 	Report  reportCommand  `cmd:"" help:"Report traffic, page flows, exits and funnels over a range of days."`
 	Prune   pruneCommand   `cmd:"" help:"Delete the days before a date."`
-	Forget  forgetCommand  `cmd:"" help:"Dismiss a file that was left out, or withdraw one that was loaded by mistake."`
+	Forget  forgetCommand  `cmd:"" help:"Erase people, withdraw a file that was loaded by mistake, or dismiss one that was left out."`
 	Worker  workerCommand  `cmd:"" help:"Run one index of one phase. The Kubernetes executor starts it."`
 }
 

@@ -60,16 +60,22 @@ type Counts struct {
 	Parsed   int64 `json:"parsed,omitempty"`
 	Rejected int64 `json:"rejected,omitempty"`
 	Skipped  int64 `json:"skipped,omitempty"`
+	// Forgotten counts those of the Parsed that are not stored, because their people have been forgotten.
+	Forgotten int64 `json:"forgotten,omitempty"`
 }
 
 // Lines counts all of them.
 func (c Counts) Lines() int64 { return c.Parsed + c.Rejected + c.Skipped }
+
+// hasUnforgotten reports whether any parsed line is of someone who has not been forgotten.
+func (c Counts) hasUnforgotten() bool { return c.Parsed > c.Forgotten }
 
 // Add counts more lines.
 func (c *Counts) Add(more Counts) {
 	c.Parsed += more.Parsed
 	c.Rejected += more.Rejected
 	c.Skipped += more.Skipped
+	c.Forgotten += more.Forgotten
 }
 
 // A Zoned is a line with its offset from UTC, as logged.
@@ -121,11 +127,11 @@ func (s *Source) From(horizon model.Day) *Source {
 		for len(chunk.Days) > 0 && chunk.Days[0].Day < horizon {
 			chunk.Days = chunk.Days[1:]
 		}
-		if len(chunk.Days) == 0 && chunk.Parsed > 0 {
+		if len(chunk.Days) == 0 && chunk.hasUnforgotten() {
 			chunk.Rejects = ""
 		}
 	}
-	if kept.First != nil && TotalOf(kept.Chunks).Lines == 0 {
+	if kept.First != nil && TotalOf(kept.Chunks).Lines == 0 && CountsOf(kept.Chunks).hasUnforgotten() {
 		kept.Live = false
 		kept.First = nil
 	}

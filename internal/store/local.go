@@ -110,3 +110,5 @@ func (l *local) writeError(path string, err error) error {
 		return fmt.Errorf("writing %s: %w", path, cause)
 	}
 }
+
+func (*local) DeleteOldVersions(context.Context, string) (int, error) { return 0, nil }

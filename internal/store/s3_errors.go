@@ -23,6 +23,9 @@ var (
 	writing    = action{"writing", "s3:PutObject"}
 	deleting   = action{"deleting", "s3:DeleteObject"}
 	discarding = action{"discarding the upload of", "s3:AbortMultipartUpload"}
+
+	listingVersions  = action{"listing the versions in", "s3:ListBucketVersions"}
+	deletingVersions = action{"deleting the old versions of", "s3:DeleteObjectVersion"}
 )
 
 var (

@@ -73,6 +73,10 @@ type Store interface {
 	// Delete removes objects. A missing one is no error.
 	Delete(ctx context.Context, keys ...string) error
 
+	// DeleteOldVersions deletes for good what a versioned bucket has kept of the replaced and
+	// deleted objects under a prefix, and counts those versions. Others may write meanwhile.
+	DeleteOldVersions(ctx context.Context, prefix string) (deleted int, err error)
+
 	// Load returns the whole of a small object, and its version for Swap.
 	Load(ctx context.Context, key string) (data []byte, version string, err error)
 

@@ -18,6 +18,8 @@ type Manifest struct {
 	Sources  map[int64]*source.Source
 	Days     map[model.Day]*Day
 	LeftOut  []LeftOutRecord // in the order of SortLeftOut
+	// Forgotten are the people who have been erased, in the order of their hashes.
+	Forgotten []model.Forgotten
 
 	unpartitioned Day // see the method Day
 	rewriteParts  bool
@@ -33,6 +35,7 @@ type Header struct {
 	GeoDB      string             `json:"geo_db,omitempty"`   // the absolute path or the URL of --geo-db
 	Iceberg    Iceberg            `json:"iceberg,omitzero"`
 	LastID     int64              `json:"last_id"`
+	Salt       string             `json:"salt,omitempty"` // of the hashes in Manifest.Forgotten
 }
 
 // ContextDays is how many days before Pruned keep their lines, for the visits that reach across.
@@ -92,6 +95,20 @@ func (m *Manifest) SortedSources() []*source.Source {
 // LiveSources returns the sources whose lines count, the oldest first.
 func (m *Manifest) LiveSources() []*source.Source {
 	return slices.DeleteFunc(m.SortedSources(), func(s *source.Source) bool { return !s.Live })
+}
+
+// CopiesOfLiveChunks returns each live chunk from every source that has it. A change
+// to a chunk must reach the superseded sources too, since they may come to count again.
+func (m *Manifest) CopiesOfLiveChunks() (copies []*source.Chunk) {
+	live := m.LiveChunks()
+	for _, s := range m.Sources {
+		for i := range s.Chunks {
+			if live[s.Chunks[i].ID] != nil {
+				copies = append(copies, &s.Chunks[i])
+			}
+		}
+	}
+	return copies
 }
 
 // StatsByDay sums up the lines of the live sources, repeats included.

@@ -30,15 +30,16 @@ type part struct {
 }
 
 type partLists struct {
-	Names    []part `json:"names,omitempty"`
-	Archives []part `json:"archives,omitempty"`
-	Sources  []part `json:"sources,omitempty"`
-	Days     []part `json:"days,omitempty"`
-	LeftOut  []part `json:"left_out,omitempty"`
+	Names     []part `json:"names,omitempty"`
+	Archives  []part `json:"archives,omitempty"`
+	Sources   []part `json:"sources,omitempty"`
+	Days      []part `json:"days,omitempty"`
+	LeftOut   []part `json:"left_out,omitempty"`
+	Forgotten []part `json:"forgotten,omitempty"`
 }
 
 func (p *partLists) all() []part {
-	return slices.Concat(p.Names, p.Archives, p.Sources, p.Days, p.LeftOut)
+	return slices.Concat(p.Names, p.Archives, p.Sources, p.Days, p.LeftOut, p.Forgotten)
 }
 
 const (
@@ -68,6 +69,9 @@ func (c *committed) loadManifest(ctx context.Context, s store.Store) (*Manifest,
 	})
 	group.Go(func() error {
 		return loadList(ctx, s, c.Parts.LeftOut, func(file LeftOutRecord) { m.LeftOut = append(m.LeftOut, file) })
+	})
+	group.Go(func() error {
+		return loadList(ctx, s, c.Parts.Forgotten, func(entry model.Forgotten) { m.Forgotten = append(m.Forgotten, entry) })
 	})
 	if err := group.Wait(); err != nil {
 		return nil, err
@@ -192,6 +196,10 @@ func saveParts(ctx context.Context, s store.Store, m *Manifest, old partLists) (
 	})
 	group.Go(func() (err error) {
 		lists.LeftOut, err = saveList(ctx, saver, m.LeftOut, func(file LeftOutRecord) bool { return endsPart(file.URL) })
+		return err
+	})
+	group.Go(func() (err error) {
+		lists.Forgotten, err = saveList(ctx, saver, m.Forgotten, func(entry model.Forgotten) bool { return endsPart(entry.Hash) })
 		return err
 	})
 	err := group.Wait()

@@ -66,6 +66,9 @@ func userOrDevice(r *model.Record) []byte {
 	return Device(r)
 }
 
+// LoggedUID returns the uid that a line would have without --anonymize. It is valid until the next call, or Apply.
+func (r *Rules) LoggedUID(record *model.Record) []byte { return r.uid.of(record) }
+
 // of returns the first choice whose fields all have values. Failing that, it takes
 // the first where some do, so that addr+agent still identifies a client with no agent.
 func (u *uidRule) of(r *model.Record) []byte {

@@ -6,6 +6,9 @@ func (e *Entry) Tombstone() Entry {
 	return Entry{Key: e.Key, Subkey: e.Subkey, Time: e.Time, Position: e.Position, ChunkID: e.ChunkID}
 }
 
+// IsTombstone reports whether Tombstone has made the entry.
+func (e *Entry) IsTombstone() bool { return len(e.Body) == 0 }
+
 // A TombstoneFilter takes entries in their sorted order.
 type TombstoneFilter struct {
 	pending int // tombstones whose entries are still to come
@@ -14,7 +17,7 @@ type TombstoneFilter struct {
 // Skips reports whether the next entry is a tombstone, or is cancelled by one.
 func (f *TombstoneFilter) Skips(e *Entry) bool {
 	switch {
-	case len(e.Body) == 0:
+	case e.IsTombstone():
 		f.pending++
 	case f.pending > 0:
 		f.pending--

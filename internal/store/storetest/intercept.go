@@ -153,6 +153,10 @@ func (s *intercepted) Delete(ctx context.Context, keys ...string) error {
 	return nil
 }
 
+func (s *intercepted) DeleteOldVersions(ctx context.Context, prefix string) (int, error) {
+	return call(s.around, Op{Name: "DeleteOldVersions", Key: prefix}, func() (int, error) { return s.inner.DeleteOldVersions(ctx, prefix) })
+}
+
 func (s *intercepted) Load(ctx context.Context, key string) (data []byte, version string, err error) {
 	err = s.around(Op{Name: "Load", Key: key}, func() (err error) {
 		data, version, err = s.inner.Load(ctx, key)
