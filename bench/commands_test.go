@@ -90,6 +90,8 @@ func BenchmarkCommands(b *testing.B) {
 		{"run: text, gzip", runCommand + "--compression gzip", emptied},
 		{"run: Parquet, snappy", runCommand + "--format parquet", emptied},
 		{"run: Parquet, zstd", runCommand + "--format parquet --compression zstd", emptied},
+		{"run: Iceberg", runCommand + "--format iceberg", emptied},
+		{"run: Iceberg, nothing new", runCommand, nil},
 		{"run: text, classic tables", runCommand + "--tables classic", emptied},
 		{"run: text", runCommand, emptied},
 		{"run: nothing new", runCommand, nil},

@@ -24,13 +24,14 @@ import (
 // largeFiles write one file of a given number of lines. At the default size, each is far larger than the least memory.
 var largeFiles = []struct {
 	name, ending string
-	divisor      int // of BENCH_LINES
+	divisor      int   // of BENCH_LINES
+	extraMemory  int64 // for each line: the coordinator needs it for each file
 	write        func(b *testing.B, path string, lines int)
 }{
-	{"zip", ".zip", 2, writeZip},
-	{"array", ".json", 2, writeJSONArray},
-	{"parquet", ".parquet", 2, writeParquet},
-	{"members", ".tar.gz", 100, writeTarOfLines},
+	{"zip", ".zip", 2, 0, writeZip},
+	{"array", ".json", 2, 0, writeJSONArray},
+	{"parquet", ".parquet", 2, 0, writeParquet},
+	{"members", ".tar.gz", 100, 2 << 10, writeTarOfLines},
 }
 
 // BenchmarkLargeFiles reads a zip that expands to 10 GiB, a JSON array of 5 GiB on one line,
@@ -48,7 +49,7 @@ func BenchmarkLargeFiles(b *testing.B) {
 				file.write(b, path, count)
 				size = sizeOf(b, dir)
 				c := load(b, path, dir+"/out", "--memory", "256MiB", "--tables", "dw_traffic_daily", "--format", "parquet")
-				costs = append(costs, within(b, c, worker.MinMemory))
+				costs = append(costs, within(b, c, worker.MinMemory+int64(count)*file.extraMemory))
 				expectPageViews(b, dir+"/out", count)
 				must(b, os.RemoveAll(dir))
 			}
@@ -73,9 +74,10 @@ func writeFile(b *testing.B, path string, write func(io.Writer)) {
 	must(b, file.Close())
 }
 
-// timeOfLine spreads lines over a day for each million.
+// timeOfLine gives a day 100,000 lines. A tenth of a file then has days of the
+// same size, and the sort does not spill for one and stay in memory for the other.
 func timeOfLine(i int) time.Time {
-	return time.Date(2026, 6, 20, 0, 0, 0, 0, time.UTC).Add(time.Duration(i) * (24 * time.Hour / 1e6))
+	return time.Date(2026, 6, 20, 0, 0, 0, 0, time.UTC).Add(time.Duration(i) * (24 * time.Hour / 1e5))
 }
 
 func pageViewLine(i int, referer string) string {
@@ -113,7 +115,7 @@ func writeJSONArray(b *testing.B, path string, lines int) {
 
 // writeParquet has DuckDB write one row group, whose pages are then up to 100 MB.
 func writeParquet(b *testing.B, path string, lines int) {
-	queryDuckDB(b, fmt.Sprintf(`COPY (SELECT TIMESTAMP '2026-06-20' + to_microseconds(i * 86400) AS event_time, md5((i %% 200000)::VARCHAR) AS user_id,
+	queryDuckDB(b, fmt.Sprintf(`COPY (SELECT TIMESTAMP '2026-06-20' + to_microseconds(i * 864000) AS event_time, md5((i %% 200000)::VARCHAR) AS user_id,
 		'/item/' || i %% 1000 || '?ref=' || md5(i::VARCHAR) AS url, 'https://example.org/' || sha256(i::VARCHAR) AS referrer
 		FROM range(%d) t(i)) TO '%s' (FORMAT parquet, ROW_GROUP_SIZE %[1]d)`, lines, path))
 }
