@@ -70,7 +70,6 @@ func (w *parquetWriter) Write(row []Value) {
 	repeated := row[0].Repeated
 	size := 4 * len(row) // a dictionary index for each value
 	for i := range row {
-		var id textid.ID
 		value, c := &row[i], &columns[i]
 		switch {
 		case c.kind.isNull(value):
@@ -82,13 +81,25 @@ func (w *parquetWriter) Write(row []Value) {
 		case i < repeated && len(c.indexes) > 0:
 			c.indexes = append(c.indexes, c.indexes[len(c.indexes)-1])
 			continue
-		case c.kind == String:
+		}
+		if code, hasCode := c.kind.codeOf(value); hasCode {
+			if index := c.dictionary.direct.get(code); index >= 0 {
+				c.indexes = append(c.indexes, index)
+				continue
+			}
+			if added, isCovered := c.addCoded(code, value); isCovered {
+				size += added
+				continue
+			}
+		}
+		var id textid.ID
+		if c.kind == String {
 			id = textid.Of(escapeNull(value.Text))
-		default:
+		} else {
 			id = textid.OfNumber(uint64(value.Number))
 		}
 		// A small dictionary is in the cache, so there is no gain in looking values up together.
-		if c.dictionary.entries() < cachedEntries {
+		if c.dictionary.indexes.Len() < cachedEntries {
 			if index, known := c.dictionary.indexes.Get(id); known {
 				c.indexes = append(c.indexes, int32(index))
 				continue

@@ -56,8 +56,32 @@ func (c *parquetColumn) addValue(value *Value) (size int) {
 	return len(c.values) - before
 }
 
+// addCoded adds a value whose code is new to the dictionary, if its directIndex
+// covers the code. It returns the bytes that it adds.
+func (c *parquetColumn) addCoded(code int64, value *Value) (size int, isCovered bool) {
+	d := &c.dictionary
+	if d.direct.pages == nil {
+		d.direct.start(code, c.dictionarySize/2)
+	}
+	if !d.direct.covers(code) {
+		return 0, false
+	}
+	before := len(d.values) + d.direct.size
+	index := int32(d.entries)
+	d.entries++
+	d.values = c.kind.appendPlain(d.values, value)
+	d.direct.add(code, index)
+	c.indexes = append(c.indexes, index)
+	return len(d.values) + d.direct.size - before, true
+}
+
 // addPending queues a value for the dictionary. Looking up many together overlaps their cache misses.
 func (c *parquetColumn) addPending(id textid.ID, value *Value) (size int) {
+	// A visitor's rows come together, so a value is often that of the row before.
+	if last := len(c.pending) - 1; last >= 0 && c.pending[last] == id {
+		c.indexes = append(c.indexes, ^int32(last))
+		return 0
+	}
 	c.indexes = append(c.indexes, ^int32(len(c.pending)))
 	c.pending = append(c.pending, id)
 	size = c.addValue(value)
@@ -97,7 +121,7 @@ func (c *parquetColumn) endPage(e *pageEncoder, rows int) {
 		c.chunk.plain = true
 	} else {
 		c.resolvePending()
-		values = e.indexes(c.indexes, c.dictionary.entries())
+		values = e.indexes(c.indexes, c.dictionary.entries)
 		encoding = dictionaryEncoding
 		c.dictionary.endPage(len(c.indexes))
 		c.chunk.indexed = true

@@ -13,20 +13,24 @@ const (
 
 // A dictionary numbers the distinct values of a column in order of appearance.
 type dictionary struct {
-	indexes    textid.Map
+	// An entry is in one of these.
+	direct  directIndex
+	indexes textid.Map
+
+	entries    int
 	values     []byte // in plain encoding: the body of the dictionary's page
 	prefetched uint32 // kept only so that the compiler does not drop the prefetches
 
 	uses int // how many indexes the finished pages hold
-	// The dictionary's entries and bytes at the end of the last page.
-	lastEntries, lastSize int
+	// The ids in indexes, and the bytes of values, at the end of the last page.
+	lastIDs, lastSize int
 	// How much that page added. The next is expected to add as much.
-	moreEntries, moreSize int
+	moreIDs, moreSize int
 }
 
-func (d *dictionary) entries() int { return d.indexes.Len() }
-
-func (d *dictionary) memoryUsed() int { return cap(d.values) + d.indexes.Size(2*d.moreEntries) }
+func (d *dictionary) memoryUsed() int {
+	return cap(d.values) + d.direct.size + d.indexes.Size(2*d.moreIDs)
+}
 
 func (d *dictionary) reset() {
 	d.indexes.Clear()
@@ -46,7 +50,8 @@ func (d *dictionary) lookUp(ids []textid.ID, kind Type, values []byte) (indexes 
 		end := start + kind.plainSize(values[start:])
 		index, known := d.indexes.Get(id)
 		if !known {
-			index = uint32(d.entries())
+			index = uint32(d.entries)
+			d.entries++
 			d.values = append(d.values, values[start:end]...)
 			d.indexes.Add(id, index)
 		}
@@ -58,9 +63,9 @@ func (d *dictionary) lookUp(ids []textid.ID, kind Type, values []byte) (indexes 
 
 func (d *dictionary) endPage(uses int) {
 	d.uses += uses
-	d.moreEntries = d.entries() - d.lastEntries
+	d.moreIDs = d.indexes.Len() - d.lastIDs
 	d.moreSize = len(d.values) - d.lastSize
-	d.lastEntries = d.entries()
+	d.lastIDs = d.indexes.Len()
 	d.lastSize = len(d.values)
 }
 
@@ -68,6 +73,6 @@ func (d *dictionary) endPage(uses int) {
 // not if nearly all the values are distinct, or if the dictionary would outgrow maxSize.
 func (d *dictionary) isWorthUsing(maxSize int) bool {
 	const enoughToJudge = 4096 // values
-	mostlyDistinct := d.uses >= enoughToJudge && d.entries() > d.uses-d.uses/16
+	mostlyDistinct := d.uses >= enoughToJudge && d.entries > d.uses-d.uses/16
 	return !mostlyDistinct && len(d.values)+d.moreSize <= maxSize
 }

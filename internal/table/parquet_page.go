@@ -69,7 +69,7 @@ func (e *pageEncoder) dataPage(rows int, nulls []int32, values []byte, encoding 
 // dictionaryPage overwrites d's values with their page. The page is valid until d gets new values.
 func (e *pageEncoder) dictionaryPage(d *dictionary) (page []byte, uncompressed int) {
 	return e.page(d.values[:0], d.values, &format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{
-		NumValues: int32(d.entries()),
+		NumValues: int32(d.entries),
 		Encoding:  dictionaryEncoding,
 	})})
 }

@@ -17,6 +17,14 @@ func (t Type) isNull(value *Value) bool {
 	return value.Number == Null || t == Int && value.Number != int64(int32(value.Number))
 }
 
+// codeOf returns the code of a value that is not NULL, for a directIndex.
+func (t Type) codeOf(value *Value) (code int64, hasCode bool) {
+	if t == String {
+		return value.Number, value.Number > 0
+	}
+	return codeOfNumber(value.Number)
+}
+
 // appendPlain appends a value that is not NULL, in Parquet's plain encoding.
 func (t Type) appendPlain(values []byte, value *Value) []byte {
 	switch t {

@@ -52,6 +52,10 @@ func (s *Schema) WithDatestr() *Schema {
 
 // A Value is one value of a row: Text in a String column, and Number in any other.
 // Text has no control bytes and is valid UTF-8, as model.AppendClean leaves it.
+//
+// A Text may come with a code in Number, such as the second that a time names. Texts of a
+// column must have equal codes just if they are equal. Zero and below are no code. Where
+// codes lie close together, Parquet's dictionaries find the texts without hashing them.
 type Value struct {
 	Text   []byte // nil is NULL
 	Number int64  // Null is NULL

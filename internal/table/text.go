@@ -3,7 +3,6 @@ package table
 import (
 	"cmp"
 	"io"
-	"strconv"
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
@@ -126,31 +125,11 @@ func (w *textWriter) repeatValues(buf []byte, n int) (_ []byte, appended int) {
 	return buf, n
 }
 
-func appendNumber(dst []byte, kind Type, number int64) []byte {
-	switch kind {
-	case Percent:
-		return appendHundredths(dst, number)
-	case Double:
-		return strconv.AppendFloat(dst, toFloat(number), 'f', -1, 64)
-	default:
-		return strconv.AppendInt(dst, number, 10)
-	}
-}
-
 // endRow takes back the sink's buffer with a row appended, and turns the row's last separator into a newline.
 func (s *sink) endRow(buf []byte) {
 	buf[len(buf)-1] = '\n'
 	s.buf = buf
 	s.drainIfFull()
-}
-
-func appendHundredths(dst []byte, n int64) []byte {
-	if n < 0 {
-		dst = append(dst, '-')
-		n = -n
-	}
-	dst = strconv.AppendInt(dst, n/100, 10)
-	return append(dst, '.', byte('0'+n/10%10), byte('0'+n%10))
 }
 
 func (w *textWriter) Close() (rows int64, err error) {

@@ -10,12 +10,14 @@ import (
 // A clockText is a time as the tables show it: 2013-09-18 06:49:18. Its parts
 // are valid until the next call of set.
 type clockText struct {
-	day  model.Day
-	text [len(time.DateTime) + bytesutil.Slack]byte
+	seconds int64 // as set took them
+	day     model.Day
+	text    [len(time.DateTime) + bytesutil.Slack]byte
 }
 
 // set takes seconds since 1970, on the tables' clock. It formats the date only when that changes.
 func (c *clockText) set(clock int64) {
+	c.seconds = clock
 	day := model.DayOf(clock)
 	if day != c.day {
 		c.day = day
@@ -33,6 +35,9 @@ func (c *clockText) month() []byte      { return c.text[5:7] }
 func (c *clockText) dayOfMonth() []byte { return c.text[8:10] }
 func (c *clockText) timeOfDay() []byte  { return c.text[11:19] }
 func (c *clockText) hour() []byte       { return c.text[11:13] }
+
+// timeOfDayCode counts the seconds of the day from 1.
+func (c *clockText) timeOfDayCode() int64 { return 1 + c.seconds - int64(c.day)*model.SecondsPerDay }
 
 func putTwoDigits(text []byte, n uint32) {
 	text[0] = byte('0' + n/10)

@@ -20,7 +20,7 @@ type column[T any] struct {
 	counters int // in an aggregate: one more than the highest counter that the column reads
 }
 
-// A fill has one of its two functions, by the column's type.
+// A fill has one of its two functions, by the column's type. A text with a code has both.
 type fill[T any] struct {
 	text   func(*T) []byte // nil is NULL
 	number func(*T) int64  // table.Null is NULL
@@ -28,6 +28,12 @@ type fill[T any] struct {
 
 func text[T any](id int, name, comment string, value func(*T) []byte) column[T] {
 	return column[T]{Column: table.Column{ID: id, Name: name, Type: table.String, Comment: comment}, fill: fill[T]{text: value}}
+}
+
+// codedBy adds the code of each text to a text column: see table.Value.
+func (c column[T]) codedBy(code func(*T) int64) column[T] {
+	c.fill.number = code
+	return c
 }
 
 func integer[T any](id int, name, comment string, value func(*T) int64) column[T] {
@@ -123,7 +129,8 @@ func (w *rowWriter[T]) writeRepeating(source *T, repeated int) {
 	for i, fill := range fills {
 		if fill.text != nil {
 			values[i].Text = fill.text(source)
-		} else {
+		}
+		if fill.number != nil {
 			values[i].Number = fill.number(source)
 		}
 	}

@@ -44,7 +44,7 @@ var refererKeys = &keySource{kind: sightings.Referer, input: FromVisits, start: 
 	var recent recentKeys
 	var key []byte
 	in.pageViews.subscribe(func(p *pageView) {
-		host, _ := in.rules.RefererHost(p.Referer)
+		host := p.refHost
 		if host == nil {
 			return
 		}

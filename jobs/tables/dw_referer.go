@@ -16,7 +16,6 @@ var _ = registerAggregate(Table{
 	count(4, "visits", "Visits entered from the host", visits.RefererVisits),
 }, func(in *feed, groups visits.Aggregator) {
 	in.pageViews.subscribe(func(p *pageView) {
-		host, _ := in.rules.RefererHost(p.Referer)
-		visits.CountReferer(groups.At(visits.TextKey(host)), p.visit, p.PageView)
+		visits.CountReferer(groups.At(visits.TextKey(p.refHost)), p.visit, p.PageView)
 	})
 })

@@ -15,7 +15,8 @@ var _ = registerRows(Table{
 }, []column[event]{
 	text(1, "session", aboutSession, func(e *event) []byte { return e.visit.ID() }),
 	text(2, "uid", aboutUID, func(e *event) []byte { return e.visit.UID }),
-	text(3, "time_local", aboutTime, func(e *event) []byte { return e.clock.dateTime() }),
+	text(3, "time_local", aboutTime, func(e *event) []byte { return e.clock.dateTime() }).
+		codedBy(func(e *event) int64 { return e.clock.seconds }),
 	text(4, "event", aboutEvent, func(e *event) []byte { return e.Event }),
 	text(5, "request", aboutRequest, func(e *event) []byte { return e.Request }),
 	text(6, "page", aboutPage, func(e *event) []byte { return e.page }),

@@ -18,7 +18,8 @@ var PageViews = registerRows(Table{
 	text(1, "session", aboutSession, func(p *pageViewRow) []byte { return p.visit.ID() }),
 	text(2, "remote_addr", aboutAddr, func(p *pageViewRow) []byte { return p.Addr }),
 	text(3, "remote_user", aboutUser, func(p *pageViewRow) []byte { return p.User }),
-	text(4, "time_local", aboutTime, func(p *pageViewRow) []byte { return p.clock.dateTime() }),
+	text(4, "time_local", aboutTime, func(p *pageViewRow) []byte { return p.clock.dateTime() }).
+		codedBy(func(p *pageViewRow) int64 { return p.clock.seconds }),
 	text(5, "request", aboutRequest, func(p *pageViewRow) []byte { return p.Request }),
 	integer(6, "visit_step", "The place of the page view in its visit, from 1", func(p *pageViewRow) int64 { return int64(p.Step) }),
 	bigint(7, "page_staylong", "Seconds to the next page view of the visit; on its last page, NULL or --last-page-stay", (*pageViewRow).stay),

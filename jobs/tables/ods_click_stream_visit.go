@@ -11,8 +11,10 @@ var Visits = registerRows(Table{
 var visitColumns = []column[visit]{
 	text(1, "session", aboutSession, func(v *visit) []byte { return v.ID() }),
 	text(2, "remote_addr", "The address of the first page view", func(v *visit) []byte { return v.addr }),
-	text(3, "intime", "When the visit began", func(v *visit) []byte { return v.inClock.dateTime() }),
-	text(4, "outtime", "When the visit ended", func(v *visit) []byte { return v.outClock.dateTime() }),
+	text(3, "intime", "When the visit began", func(v *visit) []byte { return v.inClock.dateTime() }).
+		codedBy(func(v *visit) int64 { return v.inClock.seconds }),
+	text(4, "outtime", "When the visit ended", func(v *visit) []byte { return v.outClock.dateTime() }).
+		codedBy(func(v *visit) int64 { return v.outClock.seconds }),
 	text(5, "inpage", "The request of the first page view", func(v *visit) []byte { return v.inRequest }),
 	text(6, "outpage", "The request of the last page view", func(v *visit) []byte { return v.outRequest }),
 	text(7, "referal", "The referer of the first page view", func(v *visit) []byte { return v.referer }),

@@ -18,9 +18,11 @@ var detailColumns = []column[line]{
 	text(1, "valid", "true if the line is part of a visit, or a duplicate of one that is", func(l *line) []byte { return boolText(l.Valid) }),
 	text(2, "remote_addr", aboutAddr, func(l *line) []byte { return l.Addr }),
 	text(3, "remote_user", aboutUser, func(l *line) []byte { return l.User }),
-	text(4, "time_local", aboutTime, func(l *line) []byte { return l.clock.dateTime() }),
+	text(4, "time_local", aboutTime, func(l *line) []byte { return l.clock.dateTime() }).
+		codedBy(func(l *line) int64 { return l.clock.seconds }),
 	text(5, "daystr", "The date, as 2013-09-18", func(l *line) []byte { return l.clock.date() }),
-	text(6, "timestr", "The time of day, as 06:49:18", func(l *line) []byte { return l.clock.timeOfDay() }),
+	text(6, "timestr", "The time of day, as 06:49:18", func(l *line) []byte { return l.clock.timeOfDay() }).
+		codedBy(func(l *line) int64 { return l.clock.timeOfDayCode() }),
 	text(7, "month", "The month, in two digits", func(l *line) []byte { return l.clock.month() }),
 	text(8, "day", "The day of the month, in two digits", func(l *line) []byte { return l.clock.dayOfMonth() }),
 	text(9, "hour", aboutHour, func(l *line) []byte { return l.clock.hour() }),

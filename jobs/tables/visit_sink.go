@@ -18,8 +18,9 @@ type event struct {
 // A pageView is a page view, once it is known what follows it.
 type pageView struct {
 	*visits.PageView
-	visit *visits.Visit
-	clock clockText
+	visit   *visits.Visit
+	clock   clockText
+	refHost []byte
 }
 
 // A visit is a visit that has ended.
@@ -100,6 +101,7 @@ func (s *VisitSink) Leave(v *visits.Visit, p *visits.PageView) {
 	s.pageView.PageView = p
 	s.pageView.visit = v
 	s.pageView.clock.set(p.Clock())
+	s.pageView.refHost, _ = s.feed.rules.RefererHost(p.Referer)
 	s.feed.pageViews.send(&s.pageView)
 }
 
