@@ -62,18 +62,26 @@ func Before(text []byte, c byte) []byte {
 
 // Printable reports whether text is all ASCII from space to tilde.
 func Printable(text []byte) bool {
-	// Subtracting a space sets a byte's high bit if it is below 0x20, and adding one
-	// does if it is above 0x7E. A carry reaches the next byte only from such a byte.
+	const step = 16
 	var flagged uint64
-	for ; len(text) >= 16; text = text[16:] {
-		a, b := binary.LittleEndian.Uint64(text), binary.LittleEndian.Uint64(text[8:])
-		flagged |= (a - ' '*lowBits) | (a + lowBits) | (b - ' '*lowBits) | (b + lowBits)
+	if len(text) < step {
+		for _, c := range text {
+			flagged |= flagUnprintable(uint64(c)) & 0x80
+		}
+		return flagged == 0
 	}
-	for _, c := range text {
-		flagged |= uint64((c - ' ') | (c + 1))
+	// The last step overlaps the one before, so that no bytes are left over.
+	last := text[len(text)-step:]
+	for ; len(text) > step; text = text[step:] {
+		flagged |= flagUnprintable(binary.LittleEndian.Uint64(text)) | flagUnprintable(binary.LittleEndian.Uint64(text[8:]))
 	}
+	flagged |= flagUnprintable(binary.LittleEndian.Uint64(last)) | flagUnprintable(binary.LittleEndian.Uint64(last[8:]))
 	return flagged&highBits == 0
 }
+
+// flagUnprintable sets the high bit of some byte if any is not printable. Subtracting a space does
+// that to a byte below 0x20, and adding one to a byte above 0x7E. Only such a byte causes a carry.
+func flagUnprintable(word uint64) uint64 { return (word - ' '*lowBits) | (word + lowBits) }
 
 // Lower returns the lower case of an ASCII letter, and any other byte as it is.
 func Lower(c byte) byte {

@@ -274,7 +274,12 @@ func (r *Reader) visitLines(parser logformat.Parser, split *Split, visit func(*L
 		if s.err != nil || !found {
 			break
 		}
-		line = Line{Text: record.text, Offset: offset, Number: number, InTail: s.inTail}
+		// Copying a whole Line would have to wait for the last line's stores to reach the cache.
+		line.Text = record.text
+		line.Offset = offset
+		line.Number = number
+		line.InTail = s.inTail
+		line.Record, line.Reject = nil, nil
 		if split.Lines != UnknownLines {
 			number++
 			if spansLines {

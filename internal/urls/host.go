@@ -8,12 +8,14 @@ const (
 	inScheme
 	endsAuthority
 	splitsAuthority
+	upperCase
+	notPlain
 )
 
 var byteKinds = func() (kinds [256]uint8) {
 	for c := 'a'; c <= 'z'; c++ {
 		kinds[c] = letter | inScheme
-		kinds[c-'a'+'A'] = letter | inScheme
+		kinds[c-'a'+'A'] = letter | inScheme | upperCase
 	}
 	for _, c := range "0123456789+.-" {
 		kinds[c] = inScheme
@@ -24,27 +26,28 @@ var byteKinds = func() (kinds [256]uint8) {
 	for _, c := range "@:[" {
 		kinds[c] = splitsAuthority
 	}
+	for _, c := range "#%;=?@" {
+		kinds[c] |= notPlain
+	}
 	return kinds
 }()
 
 // CutHost returns the host of an absolute URL as it is written, with no user
 // and no port, and what follows the port. If url has no host, both are nil.
 func CutHost(url []byte) (host, rest []byte) {
-	if len(url) == 0 || byteKinds[url[0]]&letter == 0 {
-		return nil, nil
-	}
-	start := 0
-	for start < len(url) && byteKinds[url[start]]&inScheme != 0 {
-		start++
-	}
-	if len(url) < start+3 || string(url[start:start+3]) != "://" {
-		return nil, nil
-	}
-	start += len("://")
+	host, rest, _ = CutHostNotingCase(url)
+	return host, rest
+}
 
+// CutHostNotingCase is CutHost. It also reports whether the host may have a letter in upper case.
+func CutHostNotingCase(url []byte) (host, rest []byte, mayHaveUpper bool) {
+	start := authorityStart(url)
+	if start == 0 {
+		return nil, nil, false
+	}
 	end := start
 	var seen uint8
-	for end < len(url) && byteKinds[url[end]] != endsAuthority {
+	for end < len(url) && byteKinds[url[end]]&endsAuthority == 0 {
 		seen |= byteKinds[url[end]]
 		end++
 	}
@@ -53,9 +56,28 @@ func CutHost(url []byte) (host, rest []byte) {
 		host = withoutUserAndPort(host)
 	}
 	if len(host) == 0 {
-		return nil, nil
+		return nil, nil, false
 	}
-	return host, url[end:]
+	return host, url[end:], seen&upperCase != 0
+}
+
+// authorityStart returns the length of a URL's scheme with its "://", or 0 if it has none.
+func authorityStart(url []byte) int {
+	const usual = "https://"
+	if len(url) >= len(usual) && string(url[:len(usual)]) == usual {
+		return len(usual)
+	}
+	if len(url) == 0 || byteKinds[url[0]]&letter == 0 {
+		return 0
+	}
+	end := 0
+	for end < len(url) && byteKinds[url[end]]&inScheme != 0 {
+		end++
+	}
+	if !bytes.HasPrefix(url[end:], []byte("://")) {
+		return 0
+	}
+	return end + len("://")
 }
 
 func withoutUserAndPort(authority []byte) []byte {

@@ -11,6 +11,17 @@ import (
 // Path returns a request up to its query or fragment.
 func Path(request []byte) []byte { return request[:bytesutil.LengthBefore(request, '?', '#')] }
 
+// PlainLength returns how many bytes of a URL come before its first #, %, ;, =, ? or @.
+// That part has no query, fragment, parameter, user or escape. Most URLs are plain to their end.
+func PlainLength(url []byte) int {
+	for i, c := range url {
+		if byteKinds[c]&notPlain != 0 {
+			return i
+		}
+	}
+	return len(url)
+}
+
 // Query returns what lies between a URL's ? and its #, or nil.
 func Query(url []byte) []byte {
 	rest := url[len(Path(url)):]

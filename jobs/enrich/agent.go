@@ -35,20 +35,14 @@ type Agent struct {
 // IsBot reports whether the agent of an access log's line is anything but a
 // person's browser. An empty or "-" agent is a bot. Callers do not ask about
 // formats that log no agent.
-func IsBot(agent []byte) bool {
-	text := newAgentText(agent)
-	return text.namesCrawler() || !text.isBrowser()
-}
+func IsBot(agent []byte) bool { return CachedAgent(agent).Device == BotDevice }
 
 // IsCrawler reports whether an agent names a crawler or a monitor. It is the
 // test for event logs, where servers and apps send real events with the agents
 // of HTTP libraries, or with none.
-func IsCrawler(agent []byte) bool {
-	text := newAgentText(agent)
-	return text.namesCrawler()
-}
+func IsCrawler(agent []byte) bool { return CachedEventAgent(agent).Device == BotDevice }
 
-// ParseAgent describes the agent of an access log's line. It is a bot if IsBot says so.
+// ParseAgent describes the agent of an access log's line. IsBot says what counts as a bot there.
 func ParseAgent(agent []byte) Agent {
 	text := newAgentText(agent)
 	if text.namesCrawler() || !text.isBrowser() {
@@ -57,7 +51,7 @@ func ParseAgent(agent []byte) Agent {
 	return text.describeClient()
 }
 
-// ParseEventAgent describes the agent of an event. It is a bot if IsCrawler says so.
+// ParseEventAgent describes the agent of an event. IsCrawler says what counts as a bot there.
 func ParseEventAgent(agent []byte) Agent {
 	text := newAgentText(agent)
 	if text.namesCrawler() {

@@ -10,6 +10,7 @@ import (
 	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/settings"
+	"github.com/clickmill/clickmill/internal/textid"
 	"github.com/clickmill/clickmill/internal/urls"
 )
 
@@ -30,6 +31,8 @@ type Redactor struct {
 	secrets  map[string]bool // by canonical name
 	shortest int             // of those names
 	exempt   map[string]bool // the query parameters that identify visitors
+
+	queryHasSecret textid.Memo[bool]
 
 	name       []byte
 	attributes model.Attributes
@@ -53,6 +56,11 @@ func New(s *settings.Settings) *Redactor {
 			}
 		}
 	}
+	var redacted []byte
+	r.queryHasSecret = textid.NewMemo(func(query []byte) (bool, int) {
+		redacted = r.appendURL(redacted[:0], query, 0)
+		return !bytes.Equal(redacted, query), 0
+	})
 	return r
 }
 
@@ -62,11 +70,11 @@ func (r *Redactor) Record(record *model.Record) {
 	if r.off {
 		return
 	}
-	if mayHoldSecret(record.Request) {
+	if r.mayChange(record.Request) {
 		r.request = r.appendURL(r.request[:0], record.Request, 0)
 		record.Request = r.request
 	}
-	if mayHoldSecret(record.Referer) {
+	if r.mayChange(record.Referer) {
 		r.referer = r.appendURL(r.referer[:0], record.Referer, 0)
 		record.Referer = r.referer
 	}
@@ -89,6 +97,22 @@ func (r *Redactor) replaceProperties(record *model.Record) {
 		list = rest
 	}
 	record.Attributes = r.attributes
+}
+
+// maxRememberedQuery is the length up to which a query, such as ?ver=6.4, is likely to come again.
+const maxRememberedQuery = 24
+
+// mayChange is false if redaction is known to leave a URL as it is.
+func (r *Redactor) mayChange(url []byte) bool {
+	rest := url[urls.PlainLength(url):]
+	switch {
+	case len(rest) == 0:
+		return false
+	case rest[0] == '?' && len(rest) <= maxRememberedQuery:
+		return r.queryHasSecret.Of(rest)
+	default:
+		return mayHoldSecret(url)
+	}
 }
 
 // mayHoldSecret is a quick test that most URLs fail.

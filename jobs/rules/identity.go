@@ -3,6 +3,7 @@ package rules
 import (
 	"bytes"
 
+	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/jobs/redact"
 )
@@ -30,10 +31,19 @@ var placeholders = []string{
 	"00000000-0000-0000-0000-000000000000", "00000000000000000000000000000000", redact.Mark,
 }
 
+// placeholdersByInitial lets an id be compared with hardly any of them.
+var placeholdersByInitial = func() (groups [256][]string) {
+	for _, word := range placeholders {
+		initial := bytesutil.Lower(word[0])
+		groups[initial] = append(groups[initial], word)
+	}
+	return groups
+}()
+
 // CleanID returns nil for a placeholder. It also drops the ".0" that a whole
 // number gains in an export whose column has missing values.
 func CleanID(id []byte) []byte {
-	if isEmpty(id) || isAnyOf(id, placeholders) {
+	if isEmpty(id) || isAnyOf(id, placeholdersByInitial[bytesutil.Lower(id[0])]) {
 		return nil
 	}
 	if id[len(id)-1] != '0' {

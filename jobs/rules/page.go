@@ -79,14 +79,15 @@ func (r *Rules) Page(record *model.Record) []byte {
 // splitRequest returns the normalized path of a request, and its query and fragment as logged.
 func (n *pageNamer) splitRequest(record *model.Record) (path, rest []byte) {
 	target := urls.Target(record.Request)
-	path = urls.Path(target)
+	plain := urls.PlainLength(target)
+	path = target[:plain+len(urls.Path(target[plain:]))]
 	rest = target[len(path):]
 	isAbsolute := len(target) < len(record.Request)
 	if isAbsolute && len(path) == 0 {
 		return rootPath, rest
 	}
 	toLower := ignoresCase(record)
-	if !toLower && bytesutil.LengthBefore(path, '%', ';') == len(path) {
+	if !toLower && plain == len(path) {
 		return path, rest
 	}
 	n.path = urls.AppendNormalized(slices.Grow(n.path[:0], 1), path, toLower)

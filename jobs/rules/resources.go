@@ -38,16 +38,16 @@ const (
 const minPageBytes = 200
 
 var (
-	endings = newPathIndex(func(text string) byte { return text[len(text)-1] },
+	endings = newPathIndex(endingKey,
 		map[Verdict]string{Asset: assetEndings, Download: downloadEndings, Background: wordPressEndings})
-	beginnings = newPathIndex(func(text string) byte { return text[1] },
+	beginnings = newPathIndex(beginningKey,
 		map[Verdict]string{Asset: assetFolders, Background: backgroundFolders + " " + backgroundPaths})
 
 	wordPressFolderList     = bytes.Fields([]byte(wordPressFolders))
 	backgroundParameterList = strings.Fields(backgroundParameters)
 )
 
-// A pathIndex groups parts of paths by one of their bytes, so that a path is compared with only a few.
+// A pathIndex groups parts of paths by a hash of three of their bytes, so that a path is compared with hardly any.
 type pathIndex [256][]pathPart
 
 type pathPart struct {
@@ -55,11 +55,26 @@ type pathPart struct {
 	verdict Verdict
 }
 
-func newPathIndex(keyOf func(text string) byte, lists map[Verdict]string) *pathIndex {
+// No ending and no beginning is shorter than these.
+const (
+	minEnding    = len(".js")
+	minBeginning = len("/_ah")
+)
+
+func endingKey(path []byte) byte    { return hashThree(path[len(path)-minEnding:]) }
+func beginningKey(path []byte) byte { return hashThree(path[1:minBeginning]) }
+
+// hashThree hashes the first three bytes of text, whatever their letter case.
+func hashThree(text []byte) byte {
+	const caseBit = 0x20
+	return (text[0]|caseBit)*37 + (text[1]|caseBit)*11 + (text[2] | caseBit)
+}
+
+func newPathIndex(keyOf func(path []byte) byte, lists map[Verdict]string) *pathIndex {
 	var index pathIndex
 	for verdict := range Verdicts {
 		for text := range strings.FieldsSeq(lists[verdict]) {
-			key := keyOf(text)
+			key := keyOf([]byte(text))
 			index[key] = append(index[key], pathPart{text: text, verdict: verdict})
 		}
 	}
@@ -90,10 +105,10 @@ func (r *Rules) judgeResource(record *model.Record) Verdict {
 }
 
 func judgeEnding(path []byte) Verdict {
-	if len(path) == 0 {
+	if len(path) < minEnding {
 		return PageViewLine
 	}
-	for _, ending := range endings[bytesutil.Lower(path[len(path)-1])] {
+	for _, ending := range endings[endingKey(path)] {
 		if hasSuffixFold(path, ending.text) {
 			return ending.verdict
 		}
@@ -103,10 +118,10 @@ func judgeEnding(path []byte) Verdict {
 
 // judgeBeginning matches the folders, whose names end in a slash, and the whole paths.
 func judgeBeginning(path []byte) Verdict {
-	if len(path) < 2 {
+	if len(path) < minBeginning {
 		return PageViewLine
 	}
-	for _, beginning := range beginnings[bytesutil.Lower(path[1])] {
+	for _, beginning := range beginnings[beginningKey(path)] {
 		if !hasPrefixFold(path, beginning.text) {
 			continue
 		}

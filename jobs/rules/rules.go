@@ -38,20 +38,14 @@ type Rules struct {
 	anonymized         anonymizeBuffers
 }
 
-// Judging an agent takes microseconds, and every task meets much the same agents.
-var (
-	botAgents     = textid.NewSharedTest(enrich.IsBot)
-	crawlerAgents = textid.NewSharedTest(enrich.IsCrawler)
-)
-
 // New refuses settings that make no sense, naming the flag.
 func New(s *settings.Settings) (*Rules, error) {
 	r := &Rules{
 		settings:     s,
 		redactor:     redact.New(s),
 		contentTypes: memoize(judgeContentType),
-		isBot:        memoize(botAgents.Of),
-		isCrawler:    memoize(crawlerAgents.Of),
+		isBot:        memoize(enrich.IsBot),
+		isCrawler:    memoize(enrich.IsCrawler),
 		domains:      newDomainMemo(s.Sites),
 	}
 	var err error

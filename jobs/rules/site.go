@@ -21,8 +21,8 @@ func Site(host []byte) []byte {
 // RefererHost returns the host of a referer in lower case, and what follows its
 // port. Without a host, both are nil. The host is valid until the next call.
 func (r *Rules) RefererHost(referer []byte) (host, rest []byte) {
-	host, rest = urls.CutHost(referer)
-	if slices.ContainsFunc(host, isUpper) {
+	host, rest, mayHaveUpper := urls.CutHostNotingCase(referer)
+	if mayHaveUpper {
 		r.lowerHost = appendLower(r.lowerHost[:0], host)
 		host = r.lowerHost
 	}

@@ -17,14 +17,14 @@ type Agent struct {
 // ParseAgent describes an agent. In event and app logs, HTTP libraries are no bots.
 func ParseAgent(text []byte, inAccessLog bool) *Agent { return newAgent(parseAgent(text, inAccessLog)) }
 
-func parseAgent(text []byte, inAccessLog bool) enrich.Agent {
+func parseAgent(text []byte, inAccessLog bool) *enrich.Agent {
 	if inAccessLog {
-		return enrich.ParseAgent(text)
+		return enrich.CachedAgent(text)
 	}
-	return enrich.ParseEventAgent(text)
+	return enrich.CachedEventAgent(text)
 }
 
-func newAgent(a enrich.Agent) *Agent {
+func newAgent(a *enrich.Agent) *Agent {
 	return &Agent{
 		Browser: NullIfEmpty(a.Browser), BrowserVersion: NullIfEmpty(a.BrowserVersion),
 		OS: NullIfEmpty(a.OS), OSVersion: NullIfEmpty(a.OSVersion), Device: NullIfEmpty(a.Device),
@@ -37,13 +37,13 @@ type Agents struct {
 	ofAccessLogs, ofOtherLogs textid.Memo[*Agent]
 	// shared has one copy of each description. Thousands of agents differ only in a build
 	// number or a model, and sharing lets the memos remember several times as many.
-	shared map[enrich.Agent]*Agent
+	shared map[*enrich.Agent]*Agent
 	parsed int // how many times it has had to parse
 }
 
 // NewAgents returns an empty Agents.
 func NewAgents() *Agents {
-	a := &Agents{shared: map[enrich.Agent]*Agent{}}
+	a := &Agents{shared: map[*enrich.Agent]*Agent{}}
 	memo := func(inAccessLog bool) textid.Memo[*Agent] {
 		return textid.NewMemo(func(text []byte) (*Agent, int) {
 			a.parsed++
@@ -56,7 +56,7 @@ func NewAgents() *Agents {
 }
 
 // share returns the one copy of a description, and how many bytes it has had to allocate for it.
-func (a *Agents) share(parsed enrich.Agent) (agent *Agent, size int) {
+func (a *Agents) share(parsed *enrich.Agent) (agent *Agent, size int) {
 	const maxShared = 1024
 	const agentSize = 400 // the struct and its texts
 	if known := a.shared[parsed]; known != nil {
