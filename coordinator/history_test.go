@@ -46,15 +46,16 @@ type history struct {
 	deliversAgain bool
 	companions    int // see entryOf
 
-	all     []*stretch
-	servers [][]*stretch // what each has yet to finish
-	late    []*stretch
-	files   map[string]logFile
-	names   int
-	ran     bool
-	pruned  model.Day
-	past    past
-	facts   tabletest.Tables // of the last backfill
+	all       []*stretch
+	servers   [][]*stretch // what each has yet to finish
+	late      []*stretch
+	files     map[string]logFile
+	names     int
+	ran       bool
+	pruned    model.Day
+	forgotten []string // addresses and users
+	past      past
+	facts     tabletest.Tables // of the last backfill
 }
 
 func newHistory(outer *testing.T, t *rapid.T) *history {
@@ -65,6 +66,9 @@ func newHistory(outer *testing.T, t *rapid.T) *history {
 	if h.world.Seed%4 == 1 { // only some, because it costs more
 		h.options.Settings.Format, h.options.Settings.Compression = "iceberg", "snappy"
 		h.options.KeepSnapshots = new(time.Duration(h.world.Seed%8/4) * time.Hour)
+	}
+	if h.world.Seed%8 == 2 {
+		h.options.Settings.Format, h.options.Settings.Compression = "parquet", "snappy"
 	}
 	r := rand.New(rand.NewPCG(h.world.Seed, 2))
 	hits := h.world.hits()
@@ -220,6 +224,9 @@ func (h *history) edit(t *rapid.T) {
 	if file.isRepeated || h.holders(file.stretch) > 1 || file.size < len(file.text) || h.isBeingWritten(file.stretch) {
 		t.Skip("another file holds the old lines, or will")
 	}
+	if len(h.withoutForgotten(file.text)) < len(file.text) {
+		t.Skip("too little of it may be stored to show that it was edited")
+	}
 	lines := bytes.SplitAfter(file.text, []byte("\n"))
 	i := rapid.IntRange(0, len(lines)-1).Draw(t, "line")
 	if !bytes.Contains(lines[i], []byte("192.0.2.")) {
@@ -300,7 +307,7 @@ func (h *history) runWith(t *rapid.T, o coordinator.RunOptions) {
 func (h *history) check(t *rapid.T) {
 	logs, backfill := tempDir(t), h.options
 	for i, s := range h.all {
-		write(t, logs, fmt.Sprint(i), s.text[:s.read])
+		write(t, logs, fmt.Sprint(i), h.withoutForgotten(s.text[:s.read]))
 	}
 	backfill.Inputs, backfill.Output, backfill.SplitSize = []string{logs}, tempDir(t), 0
 	run(t, environment(), backfill)
@@ -329,6 +336,9 @@ func TestAnyHistoryEqualsOneBackfill(outer *testing.T) {
 		}
 		if rapid.Bool().Draw(t, "pruning") {
 			actions["prune"] = h.prune
+		}
+		if rapid.Bool().Draw(t, "forgetting") {
+			actions["forget"] = h.forget
 		}
 		t.Repeat(actions)
 		if len(h.files) > 0 {

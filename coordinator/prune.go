@@ -2,7 +2,6 @@ package coordinator
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
@@ -56,7 +55,7 @@ func Prune(ctx context.Context, env Environment, location string, before model.D
 	})
 	if err == nil {
 		_, err = deleteOldVersions(ctx, s)
-		if errors.Is(err, store.ErrDenied) { // a lifecycle rule may see to them
+		if model.IsRefusal(err) { // a lifecycle rule may see to them
 			env.Log.Warn(err.Error())
 			err = nil
 		}
