@@ -39,6 +39,25 @@ func FirstOf(text []byte, a, b byte) int {
 	return bits.TrailingZeros64(((x-lowBits)&^x|(y-lowBits)&^y)&highBits) / 8
 }
 
+// Word returns the first eight bytes of text, the first in the lowest place. Beyond a shorter text, they may be anything.
+func Word(text []byte) (word uint64) {
+	if cap(text) >= 8 {
+		return binary.LittleEndian.Uint64(text[:8])
+	}
+	for i, c := range text {
+		word |= uint64(c) << (8 * i)
+	}
+	return word
+}
+
+// MarkBetween returns the high bit of each byte of word that lies from least to greatest, which are ASCII.
+func MarkBetween(word uint64, least, greatest byte) uint64 {
+	ascii := word &^ highBits
+	fromLeast := ascii + uint64(0x80-least)*lowBits
+	aboveGreatest := ascii + uint64(0x7F-greatest)*lowBits
+	return fromLeast &^ aboveGreatest &^ word & highBits
+}
+
 // LengthBefore returns how many bytes of text come before the first a or b.
 func LengthBefore(text []byte, a, b byte) (n int) {
 	for ; n < len(text) && n+8 <= cap(text); n += 8 {

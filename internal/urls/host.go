@@ -9,7 +9,6 @@ const (
 	endsAuthority
 	splitsAuthority
 	upperCase
-	notPlain
 )
 
 var byteKinds = func() (kinds [256]uint8) {
@@ -25,9 +24,6 @@ var byteKinds = func() (kinds [256]uint8) {
 	}
 	for _, c := range "@:[" {
 		kinds[c] = splitsAuthority
-	}
-	for _, c := range "#%;=?@" {
-		kinds[c] |= notPlain
 	}
 	return kinds
 }()

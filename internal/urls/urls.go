@@ -4,6 +4,7 @@ package urls
 
 import (
 	"bytes"
+	"math/bits"
 
 	"github.com/clickmill/clickmill/internal/bytesutil"
 )
@@ -11,12 +12,13 @@ import (
 // Path returns a request up to its query or fragment.
 func Path(request []byte) []byte { return request[:bytesutil.LengthBefore(request, '?', '#')] }
 
-// PlainLength returns how many bytes of a URL come before its first #, %, ;, =, ? or @.
+// PlainLength returns how many bytes of a URL come before the first of #$% and ;<=>?@.
 // That part has no query, fragment, parameter, user or escape. Most URLs are plain to their end.
 func PlainLength(url []byte) int {
-	for i, c := range url {
-		if byteKinds[c]&notPlain != 0 {
-			return i
+	for n := 0; n < len(url); n += 8 {
+		word := bytesutil.Word(url[n:])
+		if marks := bytesutil.MarkBetween(word, '#', '%') | bytesutil.MarkBetween(word, ';', '@'); marks != 0 {
+			return min(n+bits.TrailingZeros64(marks)/8, len(url))
 		}
 	}
 	return len(url)

@@ -1,6 +1,9 @@
 package urls
 
-import "testing"
+import (
+	"bytes"
+	"testing"
+)
 
 func TestCutHost(t *testing.T) {
 	for url, want := range map[string][2]string{
@@ -16,6 +19,20 @@ func TestCutHost(t *testing.T) {
 		host, rest := CutHost([]byte(url))
 		if got := [2]string{string(host), string(rest)}; got != want {
 			t.Errorf("%q: got %q, want %q", url, got, want)
+		}
+	}
+}
+
+func TestPlainLengthStopsAtEachMarkAndNoOtherByte(t *testing.T) {
+	for c := range 256 {
+		for at := range 20 {
+			url := append(bytes.Repeat([]byte("a"), at), byte(c), 'b', '?')
+			want := bytes.IndexAny(url, "#$%;<=>?@")
+			for _, cut := range [][]byte{url[:at], url[:at+2], url[: at+2 : at+2]} {
+				if got := PlainLength(cut); got != min(want, len(cut)) {
+					t.Fatalf("PlainLength(%q) = %d", cut, got)
+				}
+			}
 		}
 	}
 }
