@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"path/filepath"
@@ -35,35 +36,42 @@ func WriteDDL(ctx context.Context, env Environment, location string, o DDLOption
 	if err != nil {
 		return err
 	}
-	database := table.Database{Dialect: o.Dialect, Name: o.Database, Location: o.Location, Recreate: o.Recreate}
-	if o.Location == "" {
-		database.Location = engineURL(s.URL(""))
-	}
-	err = read(ctx, s, func(v warehouse.Snapshot) error {
-		chosen, err := tables.Choose(v.Settings.Tables)
-		if err != nil {
-			return err
+	var database table.Database
+	err = read(ctx, s, func(v warehouse.Snapshot) (err error) {
+		database, err = o.describe(v.Manifest)
+		database.Location = cmp.Or(o.Location, engineURL(s.URL("")))
+		if o.Location == "" && v.Settings.IsIceberg() {
+			database.Location = engineLocation(s, &v.Header) // as its metadata spells it
 		}
-		database.FirstDay = firstPublishedDay(v.Manifest)
-		database.Format = worker.Format(v.Settings)
-		database.Tables, database.Removed = nil, nil
-		for _, t := range tables.All() {
-			partitioned, wasWritten := o.partitionsOf(v.Manifest, t)
-			// A table that every log fills is created at once, unless only a migration will bring it.
-			isExpected := len(t.OnlyFor) == 0 && !v.NeedsMigration()
-			switch {
-			case chosen.Has(t) && (wasWritten || isExpected):
-				database.Tables = append(database.Tables, partitioned)
-			case wasWritten:
-				database.Removed = append(database.Removed, t.Name)
-			}
-		}
-		return nil
+		return err
 	})
 	if err != nil {
 		return err
 	}
 	return table.DDL(out, database)
+}
+
+// describe returns the tables and the partitions that a metastore should have. It leaves the location unset.
+func (o DDLOptions) describe(m *warehouse.Manifest) (table.Database, error) {
+	database := table.Database{
+		Dialect: o.Dialect, Name: o.Database, Recreate: o.Recreate, Format: worker.Format(m.Settings), FirstDay: firstPublishedDay(m),
+	}
+	chosen, err := tables.Choose(m.Settings.Tables)
+	if err != nil {
+		return database, err
+	}
+	for _, t := range tables.All() {
+		partitioned, wasWritten := o.partitionsOf(m, t)
+		// A table that every log fills is created at once, unless only a migration will bring it.
+		isExpected := len(t.OnlyFor) == 0 && !m.NeedsMigration()
+		switch {
+		case chosen.Has(t) && (wasWritten || isExpected):
+			database.Tables = append(database.Tables, partitioned)
+		case wasWritten:
+			database.Removed = append(database.Removed, t.Name)
+		}
+	}
+	return database, nil
 }
 
 // partitionsOf returns the partitions of a table that a metastore should add and drop.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -60,6 +62,9 @@ func ForgetPeople(ctx context.Context, env Environment, o ForgetOptions) (*Erasu
 		return countErasure(ctx, env, options)
 	}
 	summary, err := Run(ctx, env, options)
+	if errors.Is(err, ErrCatalogBehind) { // no receipt yet: old Iceberg snapshots and old versions of objects may remain
+		return nil, fmt.Errorf("%w. To finish erasing, run this forget again once that is mended", err)
+	}
 	if err != nil {
 		return nil, err
 	}

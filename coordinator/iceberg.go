@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/clickmill/clickmill/internal/model"
@@ -37,7 +36,7 @@ func (env Environment) icebergPublisher(s store.Store, m *warehouse.Manifest, se
 		return nil, err
 	}
 	p := &iceberg.Publisher{
-		Store: s, CheckLease: checkLease, Location: strings.TrimSuffix(engineURL(s.URL("")), "/"),
+		Store: s, CheckLease: checkLease, Location: engineLocation(s, &m.Header),
 		WarehouseID: m.Iceberg.ID, Generation: m.Generation, Tables: map[string]*iceberg.Definition{},
 		KeepSnapshots: m.Iceberg.Retention(), Erasures: m.Iceberg.Erasures, Now: time.Now,
 	}
@@ -77,7 +76,7 @@ func (a *attempt) recordIceberg() {
 }
 
 // tidyIceberg expires old snapshots and deletes their files, or after a rebuild to another format deletes the tables.
-func (env Environment) tidyIceberg(ctx context.Context, s store.Store, w *warehouse.Warehouse) error {
+func (env Environment) tidyIceberg(ctx context.Context, s store.Store, w *warehouse.Warehouse, c iceberg.Catalog) error {
 	header, err := w.Header()
 	if err != nil || header.Iceberg.ID == "" {
 		return err
@@ -90,6 +89,7 @@ func (env Environment) tidyIceberg(ctx context.Context, s store.Store, w *wareho
 	if err != nil {
 		return err
 	}
+	p.Catalog = c
 	if err := p.Tidy(ctx); err != nil {
 		return err
 	}

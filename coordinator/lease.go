@@ -17,7 +17,7 @@ func (env Environment) withLease(ctx context.Context, s store.Store, lock wareho
 		if err := work(ctx, w, m); err != nil {
 			return err
 		}
-		return env.tidyIceberg(ctx, s, w)
+		return env.finishPublishing(ctx, s, w)
 	}
 	return warehouse.WithLease(ctx, s, lock, worker.StagedFiles, env.publishers(s), workAndTidy)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/clickmill/clickmill/internal/catalog"
 	"github.com/clickmill/clickmill/internal/settings"
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/store"
@@ -23,6 +24,8 @@ type Environment struct {
 	Store     store.Options // what Open was made with, for workers elsewhere
 	Resources worker.Resources
 	Log       hclog.Logger
+	// OpenCatalog is called only for a warehouse that has a catalog.
+	OpenCatalog catalog.Opener
 	// LimitHeap sets the limit of Go's collector. It may be nil.
 	LimitHeap func(bytes int64)
 }
@@ -54,6 +57,7 @@ type RunOptions struct {
 	GeoDB *string
 	// KeepSnapshots is nil to keep what the warehouse remembers.
 	KeepSnapshots *time.Duration
+	Catalog       CatalogOptions
 	// Inherited names the settings to take from the warehouse, if it exists.
 	Inherited []string
 

@@ -22,7 +22,10 @@ func SettingsOf(ctx context.Context, env Environment, o RunOptions) (*settings.S
 	if err != nil {
 		return nil, err
 	}
-	_, err = o.resolveSettings(header)
+	if _, err := o.resolveSettings(header); err != nil {
+		return nil, err
+	}
+	_, err = o.resolveCatalog(header.Catalog)
 	return &o.Settings, err
 }
 

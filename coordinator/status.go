@@ -112,6 +112,11 @@ func describe(m *warehouse.Manifest) *Status {
 		return status
 	}
 	status.Settings = m.Settings.ByName()
+	for flag, value := range map[string]string{"catalog": m.Catalog.URL, "database": m.Catalog.Database, "location": m.Catalog.Location} {
+		if value != "" {
+			status.Settings[flag] = value
+		}
+	}
 	var counts source.Counts
 	for _, s := range m.LiveSources() {
 		status.Sources++

@@ -45,6 +45,8 @@ type Summary struct {
 	Settings map[string][]string `json:"settings"`
 	// SchemaChanged says that the tables have other columns or another format than a metastore knows.
 	SchemaChanged bool `json:"schema_changed"`
+	// Catalog is the URL of the catalog that the warehouse keeps in step, if any.
+	Catalog string `json:"catalog,omitempty"`
 
 	Stats worker.IngestStats `json:"-"`
 

@@ -45,7 +45,7 @@ func (a *attempt) buildTables(ctx context.Context) error {
 	}
 	a.recordPartitions(stale, chosen, work)
 	a.recordIceberg()
-	return nil
+	return a.recordCatalog()
 }
 
 func (a *attempt) sizeOptions() plan.SizeOptions {

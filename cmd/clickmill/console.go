@@ -59,7 +59,7 @@ func (c *console) environment(flags resourceFlags) (coordinator.Environment, err
 		KMSKey:        c.flags.S3KMSKey,
 		RequesterPays: c.flags.S3RequesterPays,
 	}
-	env := coordinator.Environment{Open: source.Stores(options), Store: options, Log: c.logger()}
+	env := coordinator.Environment{Open: source.Stores(options), Store: options, Log: c.logger(), OpenCatalog: catalogs(options)}
 	env.Resources = worker.Resources{Workers: flags.Workers, Memory: int(flags.Memory)}
 	if flags.Workers < 0 {
 		return env, model.Refusef("--workers %d is not a number of workers", flags.Workers)

@@ -37,13 +37,17 @@ func (p *pruneCommand) Run(c *console) error {
 	if today, _ := date("today").day("", zone); before > today+1 {
 		return model.Refusef("--before %s is in the future: give the first day to keep", p.Before)
 	}
+	needsDDL, err := coordinator.NeedsDDL(c.ctx, env, p.Warehouse)
+	if err != nil {
+		return err
+	}
 	days, err := coordinator.Prune(c.ctx, env, p.Warehouse, before, p.options())
 	if err != nil {
 		return err
 	}
 	return c.show(p.JSON, map[string]any{"days": append([]model.Day{}, days...)}, func(w io.Writer) {
 		fmt.Fprintf(w, "Deleted the partitions of %s before %s.\n", plural(len(days), "day"), before)
-		if len(days) > 0 {
+		if len(days) > 0 && needsDDL {
 			fmt.Fprintln(w, "Run the output of clickmill ddl, so that the metastore drops them too.")
 		}
 	})

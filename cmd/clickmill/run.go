@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -25,6 +27,7 @@ type runCommand struct {
 	GeoDB         *string        `name:"geo-db" placeholder:"FILE" help:"A MaxMind or DB-IP .mmdb file for countries, local or on S3. The warehouse remembers it; '' forgets it."`
 	KeepSnapshots *time.Duration `placeholder:"DURATION" help:"How long Iceberg tables keep replaced snapshots and their files. The warehouse remembers it. Default: 24h."`
 	lockFlags
+	catalogFlags
 
 	MaxRejected  share  `group:"Input" default:"10%" help:"Leave out a file of 100 lines or more with a greater share of rejects."`
 	ChangedFiles string `group:"Input" enum:"leave-out,replace,add" default:"leave-out" help:"For a name that now holds other lines for the same time: leave-out, replace or add."`
@@ -74,6 +77,7 @@ func (r *runCommand) runOptions(c *console, env coordinator.Environment, parsed 
 	options := coordinator.RunOptions{
 		Logs: r.logs(r.Input), Output: r.Output, MaxRejected: float64(r.MaxRejected), ChangedFiles: r.ChangedFiles,
 		Rebuild: r.Rebuild, Lock: r.options(), Shards: r.Shards, KeepSnapshots: r.KeepSnapshots, GeoDB: r.GeoDB,
+		Catalog: r.catalogOptions(),
 	}
 	if r.KeepSnapshots != nil && *r.KeepSnapshots < 0 {
 		return options, model.Refusef("--keep-snapshots %v is negative: give a time such as 24h, or 0s", *r.KeepSnapshots)
@@ -122,13 +126,13 @@ func (r *runCommand) run(c *console, env coordinator.Environment, parsed *kong.C
 	options.Progress = progress
 	summary, err = coordinator.Run(c.ctx, env, options)
 	progress.close()
-	if err != nil {
+	if err != nil && !errors.Is(err, coordinator.ErrCatalogBehind) {
 		return summary, err
 	}
 	if err := c.show(r.JSON, summary, func(w io.Writer) { describeRun(w, summary, time.Since(start)) }); err != nil {
 		return summary, err
 	}
-	return summary, incompleteRunError(summary)
+	return summary, cmp.Or(err, incompleteRunError(summary))
 }
 
 // incompleteRunError returns the error of a run that has published all but some of its input, or nil.

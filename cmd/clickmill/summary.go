@@ -80,7 +80,7 @@ func describeRun(w io.Writer, s *coordinator.Summary, took time.Duration) {
 	describeReplaced(w, s.FilesReplaced)
 	describeLeftOut(w, s.FilesLeftOut)
 	describeDamage(w, s.DamagedDays)
-	if s.SchemaChanged {
+	if s.SchemaChanged && s.Catalog == "" {
 		fmt.Fprintf(w, "\nThe tables have new columns or a new format. If a metastore has them, give it the output of: clickmill ddl %s --recreate\n", s.Warehouse)
 	}
 }

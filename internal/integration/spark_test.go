@@ -132,9 +132,18 @@ func TestSparkReadsEveryRow(t *testing.T) {
 	sql += joins
 	want["joins"] = slices.Sorted(slices.Values(joined))
 
+	if diff := tabletest.Diff(want, sparkRows(t, sql)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+// sparkRows runs a script, and returns the rows that its selectRows have printed.
+func sparkRows(t *testing.T, sql string, flags ...string) tabletest.Tables {
+	dir := t.TempDir()
 	rig.Debian(t, "java", "default-jre-headless")
 	home := filepath.Join(rig.Conda(t, "pyspark"), "pyspark")
 	spark := exec.Command(home+"/bin/spark-sql", "--master", "local[2]", "-S", "--conf", "spark.ui.enabled=false", "-f", write(t, dir+"/all.sql", sql))
+	spark.Args = slices.Insert(spark.Args, 1, flags...)
 	spark.Dir = dir
 	spark.Env = append(os.Environ(), "SPARK_HOME="+home, "SPARK_LOCAL_IP=127.0.0.1", "SPARK_LOCAL_HOSTNAME=localhost", "LC_ALL=C.UTF-8")
 	got := tabletest.Tables{}
@@ -146,7 +155,5 @@ func TestSparkReadsEveryRow(t *testing.T) {
 	for _, rows := range got {
 		slices.Sort(rows)
 	}
-	if diff := tabletest.Diff(want, got); diff != "" {
-		t.Error(diff)
-	}
+	return got
 }

@@ -32,7 +32,9 @@ var condaPackages = map[string]struct {
 	"kubernetes-server": {version: "1.34.3"},
 	"minio-server":      {version: "2025.01.20.14.49.07"},
 	"pyiceberg":         {version: "0.11.1", with: []string{"pyarrow"}},
+	"moto":              {version: "5.1.22"},
 	"pyspark":           {version: "4.1.2", noDeps: true},
+	"seaweedfs":         {version: "4.18"},
 	"trino-server":      {version: "434", noDeps: true},
 }
 

@@ -17,8 +17,14 @@ type Trino struct{ url, catalog string }
 // In returns a client of the same server, whose statements run in another catalog than "hive".
 func (tr *Trino) In(catalog string) *Trino { return &Trino{url: tr.url, catalog: catalog} }
 
+// A TrinoCatalog is one more catalog of a server, with the lines of its properties file.
+type TrinoCatalog struct {
+	Name       string
+	Properties []string
+}
+
 // StartTrino starts a server.
-func StartTrino(t testing.TB) *Trino {
+func StartTrino(t testing.TB, more ...TrinoCatalog) *Trino {
 	t.Helper()
 	Debian(t, "java", "default-jre-headless")
 	python := Debian(t, "python3", "python3")
@@ -37,7 +43,7 @@ func StartTrino(t testing.TB) *Trino {
 	for name, lines := range map[string][]string{
 		"config.properties":       {"coordinator=true", "node-scheduler.include-coordinator=true", fmt.Sprint("http-server.http.port=", port), "discovery.uri=" + trino.url},
 		"node.properties":         {"node.environment=test", "node.bind-ip=127.0.0.1", "node.internal-address=127.0.0.1", "plugin.dir=" + dir + "/plugin"},
-		"jvm.config":              {"-Xmx2G", "-XX:TieredStopAtLevel=1", "-Djdk.attach.allowAttachSelf=true", "-Dcom.sun.management.jmxremote.host=127.0.0.1", "-Dfile.encoding=UTF-8"},
+		"jvm.config":              {"-Xmx2G", "-XX:TieredStopAtLevel=1", "-Djdk.attach.allowAttachSelf=true", "-Dcom.sun.management.jmxremote.host=127.0.0.1", "-Dfile.encoding=UTF-8", "-Dcom.amazonaws.sdk.disableEc2Metadata=true"},
 		"catalog/hive.properties": {"connector.name=hive", "hive.security=allow-all", "hive.metastore=file", "hive.metastore.catalog.dir=file://" + dir + "/metastore"},
 		"catalog/iceberg.properties": {
 			"connector.name=iceberg", "iceberg.register-table-procedure.enabled=true",
@@ -45,6 +51,9 @@ func StartTrino(t testing.TB) *Trino {
 		},
 	} {
 		must(t, os.WriteFile(filepath.Join(dir, "etc", name), []byte(strings.Join(lines, "\n")+"\n"), 0o600))
+	}
+	for _, c := range more {
+		must(t, os.WriteFile(filepath.Join(dir, "etc", "catalog", c.Name+".properties"), []byte(strings.Join(c.Properties, "\n")+"\n"), 0o600))
 	}
 	server := Start(t, exec.Command(python, filepath.Join(home, "bin", "launcher.py"), "run", "--etc-dir", dir+"/etc", "--data-dir", dir+"/data"))
 	server.Await(func() bool { return strings.Contains(server.Log(), "SERVER STARTED") })

@@ -43,10 +43,18 @@ func (t Type) String() string {
 	return [...]string{String: "string", Int: "int", BigInt: "bigint", Percent: "double", Double: "double"}[t]
 }
 
+// CheckDatabaseName checks the value of --database, which may be empty.
+func CheckDatabaseName(name string) error {
+	if name != "" && !hiveName.MatchString(name) {
+		return model.Refusef("--database %q is not a name that Hive accepts: use up to 128 letters, digits and underscores", name)
+	}
+	return nil
+}
+
 // DDL writes the statements that bring an engine's catalog up to date with d. Running them again changes nothing.
 func DDL(w io.Writer, d Database) error {
-	if d.Name != "" && !hiveName.MatchString(d.Name) {
-		return model.Refusef("--database %q is not a name that Hive accepts: use up to 128 letters, digits and underscores", d.Name)
+	if err := CheckDatabaseName(d.Name); err != nil {
+		return err
 	}
 	if d.Dialect == Athena && !strings.HasPrefix(d.Location, "s3://") {
 		return model.Refusef("--dialect athena needs a warehouse at s3://, or a --location there, not %s", d.Location)

@@ -34,6 +34,7 @@ type Header struct {
 	Pruned     model.Day          `json:"pruned,omitzero"`    // no day before it is published
 	GeoDB      string             `json:"geo_db,omitempty"`   // the absolute path or the URL of --geo-db
 	Iceberg    Iceberg            `json:"iceberg,omitzero"`
+	Catalog    Catalog            `json:"catalog,omitzero"`
 	LastID     int64              `json:"last_id"`
 	Salt       string             `json:"salt,omitempty"` // of the hashes in Manifest.Forgotten
 }

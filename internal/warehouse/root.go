@@ -15,9 +15,10 @@ import (
 // A root is the one object of a warehouse that is ever overwritten.
 type root struct {
 	committed
-	Lease   *Lease   `json:"lease,omitempty"`
-	LastRun *LastRun `json:"last_run,omitempty"`
-	Nonce   string   `json:"nonce"` // makes each write differ from all others, as Store.Swap requires
+	Lease    *Lease            `json:"lease,omitempty"`
+	LastRun  *LastRun          `json:"last_run,omitempty"`
+	Followed map[string]string `json:"followed,omitempty"` // see SetFollowed
+	Nonce    string            `json:"nonce"`              // makes each write differ from all others, as Store.Swap requires
 }
 
 // committed is what a commit changes in the root.

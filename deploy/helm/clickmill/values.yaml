@@ -5,6 +5,16 @@ output: ""
 # Any other flag of `clickmill run`, without its dashes, such as {format: parquet, from: 3d, to: today}.
 settings: {}
 
+# The catalog that every run keeps in step. The warehouse remembers it: to stop, use `settings: {catalog: ""}`.
+catalog:
+  # thrift://HOST:PORT, glue://, or the https:// address of an Iceberg REST catalog.
+  url: ""
+  database: ""
+  # The warehouse as engines see it, such as s3a://lake/clicks. The default is `output`.
+  location: ""
+  # For a REST catalog: a Secret with CLICKMILL_CATALOG_TOKEN or CLICKMILL_CATALOG_CREDENTIAL. Only the coordinator gets it.
+  existingSecret: ""
+
 # A Pushgateway that every run reports to, such as http://pushgateway.monitoring:9091, or a file on a volume.
 metrics: ""
 

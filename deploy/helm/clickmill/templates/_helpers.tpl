@@ -85,6 +85,12 @@ spec:
         - name: CLICKMILL_SECRET
           valueFrom: {secretKeyRef: {name: {{ quote . }}, key: {{ quote $values.anonymize.key }}}}
         {{- end }}
+        {{- if and .config $values.catalog.existingSecret }}
+        {{- range list "CLICKMILL_CATALOG_TOKEN" "CLICKMILL_CATALOG_CREDENTIAL" }}
+        - name: {{ . }}
+          valueFrom: {secretKeyRef: {name: {{ quote $values.catalog.existingSecret }}, key: {{ . }}, optional: true}}
+        {{- end }}
+        {{- end }}
         {{- range $values.env }}
         {{- if and (eq .name "CLICKMILL_SECRET") .value }}{{ fail "env would show CLICKMILL_SECRET in every pod's spec: use anonymize.existingSecret" }}{{ end }}
         {{- end }}
@@ -126,5 +132,10 @@ template:
 {{- $flags := dict "input" (ternary (list $values.input) $values.input (kindIs "string" $values.input)) "output" $values.output "executor" $values.executor -}}
 {{- if eq $values.executor "kubernetes" }}{{ $_ := set $flags "workers" $values.worker.count }}{{ end -}}
 {{- with $values.metrics }}{{ $_ := set $flags "metrics" . }}{{ end -}}
+{{- with $values.catalog.url }}
+{{- $_ := set $flags "catalog" . }}
+{{- $_ := set $flags "database" (required "catalog.url needs catalog.database" $values.catalog.database) }}
+{{- end -}}
+{{- with $values.catalog.location }}{{ $_ := set $flags "location" . }}{{ end -}}
 {{- mergeOverwrite $flags (deepCopy $values.settings) .settings | toYaml -}}
 {{- end }}

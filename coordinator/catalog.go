@@ -1,0 +1,187 @@
+package coordinator
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/clickmill/clickmill/internal/catalog"
+	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/publish/iceberg"
+	"github.com/clickmill/clickmill/internal/store"
+	"github.com/clickmill/clickmill/internal/table"
+	"github.com/clickmill/clickmill/internal/warehouse"
+	"github.com/clickmill/clickmill/jobs/tables"
+)
+
+// ErrCatalogBehind is the error of a command that has done all its work, except for updating the catalog.
+var ErrCatalogBehind = errors.New("the tables are published, but the catalog is not up to date")
+
+// CatalogOptions are the flags of a run that the warehouse remembers, and that change no row.
+// Nil keeps what it remembers, and an empty text forgets that.
+type CatalogOptions struct{ URL, Database, Location *string }
+
+// resolveCatalog applies the run's flags to what the warehouse remembers, and checks the result.
+func (o *RunOptions) resolveCatalog(c warehouse.Catalog) (warehouse.Catalog, error) {
+	c.URL = *cmp.Or(o.Catalog.URL, &c.URL)
+	c.Database = strings.ToLower(*cmp.Or(o.Catalog.Database, &c.Database)) // as metastores store it
+	c.Location = strings.TrimRight(*cmp.Or(o.Catalog.Location, &c.Location), "/")
+	if err := table.CheckDatabaseName(c.Database); err != nil {
+		return c, err
+	}
+	if c.Location != "" {
+		if err := catalog.CheckLocation(c.Location); err != nil {
+			return c, err
+		}
+	}
+	if c.URL == "" {
+		return c, nil
+	}
+	u, err := catalog.ParseURL(c.URL)
+	switch {
+	case err != nil:
+		return c, err
+	case c.Database == "":
+		return c, model.Refusef("--catalog needs --database, the database to keep the tables in")
+	case catalog.IsREST(u) && !o.Settings.IsIceberg():
+		return c, model.Refusef("a REST catalog holds only Iceberg tables: use --format iceberg, another --catalog, or --catalog '' for none")
+	}
+	return c, nil
+}
+
+// recordCatalog puts the run's catalog in the manifest.
+func (a *attempt) recordCatalog() error {
+	c, err := a.resolveCatalog(a.manifest.Catalog)
+	if err != nil {
+		return err
+	}
+	if c.URL != "" && c.ID == "" {
+		c.ID = rand.Text()
+	}
+	if c != a.manifest.Catalog {
+		a.manifest.Catalog = c
+		a.needsCommit = true
+	}
+	a.summary.Catalog = c.URL
+	return nil
+}
+
+// engineLocation returns the warehouse's URL as engines spell it, with no slash at its end.
+func engineLocation(s store.Store, h *warehouse.Header) string {
+	return cmp.Or(h.Catalog.Location, strings.TrimSuffix(engineURL(s.URL("")), "/"))
+}
+
+// NeedsDDL reports whether a metastore learns of the warehouse's partitions only from ddl.
+func NeedsDDL(ctx context.Context, env Environment, location string) (bool, error) {
+	s, err := env.Open(ctx, location)
+	if err != nil {
+		return false, err
+	}
+	h, err := warehouse.ReadHeader(ctx, s)
+	return err == nil && h.Settings != nil && h.Catalog.URL == "" && !h.Settings.IsIceberg(), err
+}
+
+// openCatalog returns the catalog that the warehouse remembers.
+func (env Environment) openCatalog(ctx context.Context, s store.Store, h *warehouse.Header, followed map[string]string) (catalog.Catalog, error) {
+	u, err := catalog.ParseURL(h.Catalog.URL)
+	if err != nil {
+		return nil, err
+	}
+	target := catalog.Target{
+		URL: u, Database: h.Catalog.Database, Location: engineLocation(s, h),
+		Owner: catalog.Digest(h.Catalog.ID, s.URL("")), Followed: followed,
+	}
+	for _, t := range tables.All() {
+		target.Tables = append(target.Tables, t.Name)
+	}
+	c, err := env.OpenCatalog(ctx, target)
+	if err != nil {
+		return nil, catalogBehind(h.Catalog.URL, err)
+	}
+	return c, nil
+}
+
+// finishPublishing tidies the Iceberg tables, and brings the catalog up to date.
+func (env Environment) finishPublishing(ctx context.Context, s store.Store, w *warehouse.Warehouse) error {
+	header, err := w.Header()
+	if err != nil {
+		return err
+	}
+	if header.Catalog.URL == "" {
+		return env.tidyIceberg(ctx, s, w, nil)
+	}
+	followed, err := w.Followed()
+	if err != nil {
+		return err
+	}
+	c, err := env.openCatalog(ctx, s, &header, followed)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	if err := env.tidyIceberg(ctx, s, w, namedCatalog{c, header.Catalog.URL}); err != nil {
+		return err
+	}
+	if err := w.SetFollowed(ctx, followed); err != nil {
+		return err
+	}
+	return syncCatalog(ctx, w, c)
+}
+
+// syncCatalog updates the tables that are in Hive's layout.
+func syncCatalog(ctx context.Context, w *warehouse.Warehouse, c catalog.Catalog) error {
+	m, err := w.Manifest(ctx)
+	if err != nil {
+		return err
+	}
+	d, err := DDLOptions{}.describe(m)
+	if err != nil {
+		return err
+	}
+	// Any table that the warehouse doesn't have in Hive's layout is to go, however long ago it had it.
+	isKept := map[string]bool{}
+	if m.Settings.IsIceberg() {
+		d.Tables = nil
+	}
+	for _, t := range d.Tables {
+		isKept[t.Schema.Name] = true
+	}
+	var removed []string
+	for _, t := range tables.All() {
+		if !isKept[t.Name] {
+			removed = append(removed, t.Name)
+		}
+	}
+	if err := w.CheckLease(ctx); err != nil {
+		return err
+	}
+	return catalogBehind(m.Catalog.URL, c.Sync(ctx, d.Format, d.Tables, removed))
+}
+
+func catalogBehind(url string, cause error) error {
+	switch {
+	case cause == nil:
+		return nil
+	case model.IsRefusal(cause):
+		return fmt.Errorf("%w: %s: %w", ErrCatalogBehind, url, cause)
+	default:
+		return fmt.Errorf("%w (the next run catches up): %s: %w", ErrCatalogBehind, url, cause)
+	}
+}
+
+// A namedCatalog marks its errors, which the Iceberg publisher returns among those of the store.
+type namedCatalog struct {
+	catalog iceberg.Catalog
+	url     string
+}
+
+func (c namedCatalog) Follow(ctx context.Context, t *iceberg.Table) error {
+	return catalogBehind(c.url, c.catalog.Follow(ctx, t))
+}
+
+func (c namedCatalog) Drop(ctx context.Context, t *iceberg.Table) error {
+	return catalogBehind(c.url, c.catalog.Drop(ctx, t))
+}

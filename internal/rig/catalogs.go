@@ -1,0 +1,83 @@
+package rig
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// HiveMetastore starts a real one, of Hive 2.3.10 from Spark's jars, and returns its thrift:// URL.
+func HiveMetastore(t testing.TB) string {
+	t.Helper()
+	port := strconv.Itoa(FreePort(t))
+	jars := filepath.Join(Conda(t, "pyspark"), "pyspark", "jars", "*")
+	source := filepath.Join(Root(t), "internal", "rig", "Metastore.java")
+	cmd := exec.Command(Debian(t, "java", "default-jre-headless"), "-XX:TieredStopAtLevel=1", "-cp", jars, source, port, t.TempDir())
+	cmd.Dir = t.TempDir() // for Derby's database
+	server := Start(t, cmd)
+	server.Await(func() bool { return strings.Contains(server.Log(), "listening") })
+	return "thrift://127.0.0.1:" + port
+}
+
+// The keys that Moto and SeaweedFS take.
+const (
+	AccessKey = "clickmill-test"
+	SecretKey = "only-for-loopback"
+)
+
+// UseAWSEndpoint sends all requests for AWS, from this process and its children, to a loopback URL until the test ends.
+func UseAWSEndpoint(t testing.TB, url string) {
+	(&MinIOServer{URL: url, AccessKey: AccessKey, SecretKey: SecretKey}).Setenv(t)
+	t.Setenv("AWS_ENDPOINT_URL_GLUE", "")
+	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
+}
+
+// Moto starts a mock of AWS that has Glue, and returns its URL. It checks neither limits nor versions.
+func Moto(t testing.TB) string {
+	t.Helper()
+	port := strconv.Itoa(FreePort(t))
+	cmd := exec.Command(filepath.Join(Conda(t, "moto"), "bin", "moto_server"), "-H", "127.0.0.1", "-p", port)
+	cmd.Env = append(os.Environ(), "AWS_EC2_METADATA_DISABLED=true")
+	url := "http://127.0.0.1:" + port
+	Start(t, cmd).AwaitURL(url + "/moto-api/")
+	return url
+}
+
+// SeaweedFS starts an S3 service with the bucket "warehouse", and an Iceberg REST catalog for that. It returns their URLs.
+func SeaweedFS(t testing.TB) (s3, catalog string) {
+	t.Helper()
+	weed := filepath.Join(Conda(t, "seaweedfs"), "bin", "weed")
+	cmd := exec.Command(weed, "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1",
+		"-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-s3", "-s3.config=s3.json")
+	addresses := map[string]string{}
+	for _, flag := range []string{
+		"master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port", "s3.port.grpc", "s3.port.iceberg",
+	} {
+		addresses[flag] = FreeAddr(t)
+		cmd.Args = append(cmd.Args, "-"+flag+"="+portOf(addresses[flag]))
+	}
+	cmd.Dir = t.TempDir()
+	identities := fmt.Sprintf(`{"identities": [{"name": "admin", "credentials": [{"accessKey": %q, "secretKey": %q}], "actions": ["Admin"]}]}`, AccessKey, SecretKey)
+	must(t, os.WriteFile(filepath.Join(cmd.Dir, "s3.json"), []byte(identities), 0o600))
+	s3, catalog = "http://"+addresses["s3.port"], "http://"+addresses["s3.port.iceberg"]
+	server := Start(t, cmd)
+	server.AwaitURL(s3 + "/healthz")
+	server.AwaitURL(catalog + "/v1/config")
+
+	shell := exec.Command(weed, "shell",
+		"-master="+addresses["master.port"]+"."+portOf(addresses["master.port.grpc"]),
+		"-filer="+addresses["filer.port"]+"."+portOf(addresses["filer.port.grpc"]))
+	shell.Stdin = strings.NewReader("s3tables.bucket -create -name warehouse -account 000000000000\n")
+	must(t, run(shell))
+	return s3, catalog
+}
+
+func portOf(address string) string {
+	_, port, _ := net.SplitHostPort(address)
+	return port
+}
