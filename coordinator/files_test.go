@@ -12,6 +12,7 @@ import (
 
 	"github.com/clickmill/clickmill/coordinator"
 	"github.com/clickmill/clickmill/coordinator/reconcile"
+	"github.com/clickmill/clickmill/internal/store/storetest"
 	"github.com/clickmill/clickmill/internal/tabletest"
 )
 
@@ -36,8 +37,6 @@ func (s *site) put(name string, lines ...[]string) {
 func (s *site) rename(from, to string) {
 	must(s, os.Rename(filepath.Join(s.logs, from), filepath.Join(s.logs, to)))
 }
-
-func (s *site) remove(name string) { must(s, os.Remove(filepath.Join(s.logs, name))) }
 
 // load runs, and expects that no file is left out and that the summary adds up.
 func (s *site) load() *coordinator.Summary {
@@ -324,4 +323,28 @@ func TestManyFilesThatBeginAlikeCountInFull(t *testing.T) {
 		s.load()
 	}
 	s.wantLines(2 * files * (60*2 + 3) / 2)
+}
+
+func TestManyFilesWithOneLongHeaderAreEachOpenedAtMostTwice(t *testing.T) {
+	const files = 100
+	header := []string{"user_id,time,url," + strings.Repeat("x", 6000) + "\n"}
+	s := newSite(t)
+	var recorder storetest.Recorder
+	for round := range 2 {
+		for i := range files {
+			s.put(fmt.Sprint(round, "-", i, ".csv"), header, []string{fmt.Sprintf("u%d-%d,2024-03-05 10:00:00,/a,\n", round, i)})
+		}
+		run(t, environment(recorder.Wrap), s.RunOptions)
+	}
+	s.wantLines(2 * files)
+	reads := 0
+	for _, op := range recorder.Ops("", "") {
+		if op.Name == "Read" && strings.HasSuffix(op.Key, ".csv") {
+			reads++
+		}
+	}
+	// A file of the second round is opened to be recognized, and then to be read.
+	if reads != 3*files {
+		t.Errorf("the files were opened %d times, want %d", reads, 3*files)
+	}
 }

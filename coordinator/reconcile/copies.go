@@ -66,7 +66,7 @@ func (r *Reconciler) findSuperseded(ctx context.Context) (supersededBy, error) {
 		}
 		key := contentKeyOf(f.content)
 		original := originals[key]
-		if original != nil && !(original.Live && r.isOutdated(original)) {
+		if original != nil && (!original.Live || !r.isOutdated(original)) {
 			f.State = Copy
 			f.content = original
 		} else {

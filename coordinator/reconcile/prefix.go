@@ -140,7 +140,8 @@ func (c *prefixCheck) lookUp(long *source.Source, key prefixKey, position int64)
 // mayBePrefix applies the tests that need only the manifest. An earlier run has compared any two live sources.
 func mayBePrefix(short, long *source.Source) bool {
 	headsAgree := short.Head.To != long.Head.To || short.Head == long.Head
-	return short.Size() < long.Size() && headsAgree && !(short.Live && long.Live)
+	wereCompared := short.Live && long.Live
+	return short.Size() < long.Size() && headsAgree && !wereCompared
 }
 
 // checkTails compares each last line that may be cut short with the line that longer sources have in its place.

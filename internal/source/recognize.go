@@ -73,10 +73,10 @@ type branch struct {
 
 func (b *branch) nextEnd() int64 { return b.sources[0].extent(b.depth).To }
 
-// pass removes the sources whose extent ends at offset. It returns those with the right digest, in two
+// advance removes the sources whose extent ends at offset. It returns those with the right digest, in two
 // lists: the ones that end there, and the ones that go on. Binary searches keep that cheap however
 // many files begin alike, as they do if they have the same long header.
-func (b *branch) pass(offset int64) (ended, goingOn []*Source) {
+func (b *branch) advance(offset int64) (ended, goingOn []*Source) {
 	read := Extent{To: offset, Digest: b.digest.Sum64()}
 	search := func(isReached func(Extent) bool) int {
 		return sort.Search(len(b.sources), func(i int) bool { return isReached(b.sources[i].extent(b.depth)) })
@@ -113,7 +113,7 @@ func (r *Reader) Recognize(ctx context.Context, file File, known *Index) ([]Matc
 		if !r.scanner.digestTo(offset, branches) {
 			break
 		}
-		ended, goingOn := nearest.pass(offset)
+		ended, goingOn := nearest.advance(offset)
 		for _, s := range slices.Backward(ended) {
 			matches = append(matches, Match{Source: s, Whole: len(r.scanner.peek(1)) == 0})
 		}
