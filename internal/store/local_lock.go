@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path"
 	"path/filepath"
 	"time"
 
@@ -46,7 +47,9 @@ func (l *local) Load(ctx context.Context, key string) ([]byte, string, error) {
 }
 
 func (l *local) Swap(ctx context.Context, key string, data []byte, version string) (string, error) {
-	unlock, err := l.lockFile("swap", func(lock *flock.Flock) (bool, error) {
+	// Each folder has a lock of its own, so that the commits of several Iceberg tables don't wait for each other's fsync.
+	name := "swap-" + digest([]byte(path.Dir(key)))
+	unlock, err := l.lockFile(name, func(lock *flock.Flock) (bool, error) {
 		return lock.TryLockContext(ctx, swapLockPoll)
 	})
 	if err != nil {
