@@ -258,6 +258,26 @@ func TestKubernetes(t *testing.T) {
 		r.awaitNoWorkers()
 	})
 
+	t.Run("pods forget a person", func(t *testing.T) {
+		r := c.install(t)
+		whole, without := logsToForget(t)
+		clickmill(t, runArgs(whole, r.warehouse)...)
+		r.PlayNode(t, r.namespace, func(pod *rig.Pod) {
+			r.first(phaseOf(pod))
+			r.note(pod.Run().Log)
+		})
+		template := write(t, t.TempDir()+"/pod.yaml", r.kubectl("get", "configmap", "clickmill", `--output=jsonpath={.data.worker-pod\.yaml}`))
+		cmd := exec.Command(rig.Clickmill(t), "forget", r.warehouse, "--uid", forgottenUser, "--workers=1",
+			"--executor=kubernetes", "--k8s-namespace", r.namespace, "--k8s-pod-template", template)
+		cmd.Env = append(cmd.Environ(), "KUBECONFIG="+c.Kubeconfig)
+		output(t, cmd)
+		checkDone(t, r.warehouse, tablesOf(t, load(t, without)))
+		if r.first("search") || r.first("erase") {
+			t.Error("no pod has searched, or erased")
+		}
+		r.awaitNoWorkers()
+	})
+
 	t.Run("the key of anonymize comes only from a Secret", func(t *testing.T) {
 		const key = "a-key-that-no-spec-or-log-may-show"
 		r := c.install(t, "settings.anonymize=true", "anonymize.existingSecret=anonymize")
