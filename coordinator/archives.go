@@ -31,16 +31,15 @@ func (a *attempt) expandArchives(ctx context.Context) error {
 	var files []source.File
 	for _, file := range a.files {
 		archive := archives[file.URL]
-		switch {
-		case archive == nil:
+		if archive == nil {
 			files = append(files, file)
-		default:
-			members := a.MembersOf(archive)
-			if len(members) == 0 {
-				a.env.Log.Warn("found no logs in an archive", "archive", file.URL)
-			}
-			files = append(files, members...)
+			continue
 		}
+		members := a.MembersOf(archive)
+		if len(members) == 0 {
+			a.env.Log.Warn("found no logs in an archive", "archive", file.URL)
+		}
+		files = append(files, members...)
 	}
 	if len(files) == 0 && a.manifest.Settings == nil {
 		return noLogs(a.Inputs)

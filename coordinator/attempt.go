@@ -32,10 +32,10 @@ type attempt struct {
 	setAside       []model.Segment    // damaged, and so out of the manifest while the logs are read
 	restitchedDays []model.Day
 	needsCommit    bool
-	needsAnother   bool // attempt, even if this one succeeds
+	needsAnother   bool // another attempt has to follow, even if this one succeeds
 
 	erasing                *model.ForgottenList // while the tasks that erase people run
-	prunedSightingsChanged bool                 // by erasing, so every day's active users may be others
+	prunedSightingsChanged bool                 // erasing has changed them, which may change any day's active users
 }
 
 // runPhases runs the phases in order. One that has nothing to do returns at once.
@@ -48,7 +48,7 @@ func (a *attempt) runPhases(ctx context.Context) error {
 		a.redactRejects,
 		a.expandArchives,
 		a.loadLogs,
-		a.forget,
+		a.forgetNamedFiles,
 		a.erase,
 		a.putDamageBack,
 		a.findOverlaps,
@@ -81,6 +81,11 @@ func (a *attempt) commit(ctx context.Context) error {
 	}
 	a.manifest.Settings = &a.Settings
 	a.manifest.Format = warehouse.Format
+	return a.commitManifest(ctx)
+}
+
+// commitManifest commits and publishes. If a staged file has expired meanwhile, it asks for another attempt to compute its day.
+func (a *attempt) commitManifest(ctx context.Context) error {
 	if err := a.warehouse.Commit(ctx, a.manifest); err != nil {
 		return err
 	}
@@ -88,4 +93,29 @@ func (a *attempt) commit(ctx context.Context) error {
 		a.needsAnother = true
 	}
 	return nil
+}
+
+// apply makes an edit to the attempt's manifest, and notes the days that it makes stale.
+func (a *attempt) apply(edit *warehouse.Edit) error {
+	changed, err := a.manifest.Apply(edit)
+	for _, stats := range changed {
+		a.changedLines.Add(stats)
+	}
+	if !edit.IsEmpty() {
+		a.needsCommit = true
+	}
+	return err
+}
+
+// markChanged makes days stale as if all their lines had been replaced.
+func (a *attempt) markChanged(days []model.Day) {
+	if len(days) == 0 {
+		return
+	}
+	stats := a.manifest.StatsByDay()
+	for _, day := range days {
+		lines := stats[day]
+		lines.Day = day // even if it has none left
+		a.changedLines.Add(lines)
+	}
 }

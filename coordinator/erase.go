@@ -1,14 +1,9 @@
 package coordinator
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"maps"
-	"math"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -170,59 +165,6 @@ func (e *eraser) executeReadOnly(ctx context.Context, _ string, tasks []worker.T
 		take(i, result)
 	}
 	return nil
-}
-
-func newEraser(a *attempt) *eraser {
-	e := &eraser{attempt: a, found: map[string]int64{}, now: time.Now()}
-	e.list.Salt = cmp.Or(a.manifest.Salt, rand.Text())
-	e.list.Entries = erasure.Merge(e.entriesOfPeople(math.MaxInt64)...) // all that is stored goes, whatever its date
-	e.receipt = &ErasureReceipt{
-		Warehouse: a.store.URL(""), At: e.now.UTC().Truncate(time.Second), People: len(a.forgetPeople),
-		NotFound: []int{}, Days: []model.Day{}, PublishedDays: []model.Day{},
-	}
-	return e
-}
-
-// entriesOfPeople returns the entries of each person.
-func (e *eraser) entriesOfPeople(until int64) [][]model.Forgotten {
-	hasher := erasure.NewHasher(e.list.Salt)
-	entries := make([][]model.Forgotten, len(e.attempt.forgetPeople))
-	for i, person := range e.attempt.forgetPeople {
-		entries[i] = person.Entries(hasher, e.attempt.rules, until)
-	}
-	return entries
-}
-
-// lastingEntries returns what the manifest keeps of the request. It covers the
-// time up to now, and up to the last erased line where a clock was ahead.
-func (e *eraser) lastingEntries() []model.Forgotten {
-	entries := slices.Clone(e.list.Entries)
-	for i := range entries {
-		entry := &entries[i]
-		until := max(e.now.UnixNano(), e.found[entry.Hash])
-		entry.IDUntil = min(entry.IDUntil, until)
-		entry.AddrUntil = min(entry.AddrUntil, until)
-	}
-	return entries
-}
-
-// notFound returns the value of ErasureReceipt.NotFound.
-func (e *eraser) notFound() []int {
-	known := maps.Clone(e.found)
-	for _, entry := range e.attempt.manifest.Forgotten {
-		known[entry.Hash] = 0
-	}
-	isKnown := func(entry model.Forgotten) bool {
-		_, found := known[entry.Hash]
-		return found
-	}
-	numbers := []int{}
-	for i, entries := range e.entriesOfPeople(0) {
-		if !slices.ContainsFunc(entries, isKnown) {
-			numbers = append(numbers, i+1)
-		}
-	}
-	return numbers
 }
 
 // forgottenFor returns the people whose lines the tasks of a phase have to leave out, or nil.

@@ -1,8 +1,11 @@
 package coordinator
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -36,6 +39,17 @@ type eraser struct {
 	// The tasks of the erase phase, and for each what takes its result.
 	tasks  []worker.Task
 	takers []func(*worker.Result)
+}
+
+func newEraser(a *attempt) *eraser {
+	e := &eraser{attempt: a, found: map[string]int64{}, now: time.Now()}
+	e.list.Salt = cmp.Or(a.manifest.Salt, rand.Text())
+	e.list.Entries = erasure.Merge(e.entriesOfPeople(math.MaxInt64)...) // all that is stored goes, whatever its date
+	e.receipt = &ErasureReceipt{
+		Warehouse: a.store.URL(""), At: e.now.UTC().Truncate(time.Second), People: len(a.forgetPeople),
+		NotFound: []int{}, Days: []model.Day{}, PublishedDays: []model.Day{},
+	}
+	return e
 }
 
 func (e *eraser) run(ctx context.Context) error {
@@ -113,7 +127,7 @@ func (e *eraser) add(cost int64, task worker.ForgetTask, take func(*worker.Resul
 // erasedLines is what rewriting the stored lines of some days has done to their chunks.
 type erasedLines struct {
 	days      map[model.Day]bool
-	lostLines map[model.Day]bool          // those of the days that had more than hidden lines of theirs
+	lostLines map[model.Day]bool          // the days that lose lines of live chunks, and not just hidden ones
 	stats     map[int64][]source.DayStats // of the lines that are left on those days, by chunk
 	counts    map[int64]int64             // of the erased lines, by chunk
 }
@@ -180,7 +194,7 @@ func (e *eraser) planRejects() {
 	}
 }
 
-// planSightings covers the sightings of pruned days, which can't be made again from stored lines.
+// planSightings erases them from the sightings of pruned days, which can't be made again from stored lines.
 func (e *eraser) planSightings() {
 	m := e.attempt.manifest
 	records := []*warehouse.Sightings{m.Day(publish.NoDay).Sightings[warehouse.PrunedSightings]}
@@ -216,4 +230,46 @@ func (e *eraser) clearLeftOut() {
 			files[i].Reason = "its reason has been erased; the next run that lists it tries it again"
 		}
 	}
+}
+
+// entriesOfPeople returns the entries of each person.
+func (e *eraser) entriesOfPeople(until int64) [][]model.Forgotten {
+	hasher := erasure.NewHasher(e.list.Salt)
+	entries := make([][]model.Forgotten, len(e.attempt.forgetPeople))
+	for i, person := range e.attempt.forgetPeople {
+		entries[i] = person.Entries(hasher, e.attempt.rules, until)
+	}
+	return entries
+}
+
+// lastingEntries returns what the manifest keeps of the request. It covers the
+// time up to now, and up to the last erased line where a clock was ahead.
+func (e *eraser) lastingEntries() []model.Forgotten {
+	entries := slices.Clone(e.list.Entries)
+	for i := range entries {
+		entry := &entries[i]
+		until := max(e.now.UnixNano(), e.found[entry.Hash])
+		entry.IDUntil = min(entry.IDUntil, until)
+		entry.AddrUntil = min(entry.AddrUntil, until)
+	}
+	return entries
+}
+
+// notFound returns the value of ErasureReceipt.NotFound.
+func (e *eraser) notFound() []int {
+	known := maps.Clone(e.found)
+	for _, entry := range e.attempt.manifest.Forgotten {
+		known[entry.Hash] = 0
+	}
+	isKnown := func(entry model.Forgotten) bool {
+		_, found := known[entry.Hash]
+		return found
+	}
+	numbers := []int{}
+	for i, entries := range e.entriesOfPeople(0) {
+		if !slices.ContainsFunc(entries, isKnown) {
+			numbers = append(numbers, i+1)
+		}
+	}
+	return numbers
 }

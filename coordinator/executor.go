@@ -3,16 +3,20 @@ package coordinator
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"io"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/clickmill/clickmill/coordinator/local"
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/worker"
 )
 
 // The phases of a run.
 const (
-	phaseReshard    = "reshard" // only to rebuild
+	phaseReshard    = "reshard" // only for a rebuild or a migration
 	phaseShard      = "shard"
 	phaseLink       = "link" // these two only for logs with logins
 	phaseStitch     = "stitch"
@@ -32,6 +36,11 @@ type Executor interface {
 	// Execute returns once every task of the plan has its result on the store.
 	// Meanwhile it tells progress how many have, one call at a time.
 	Execute(ctx context.Context, plan *worker.Plan, progress func(tasksDone int)) error
+}
+
+// localExecutor runs the tasks of the warehouse on s in this process.
+func (env Environment) localExecutor(s store.Store) Executor {
+	return local.Executor{Open: env.Open, Resources: env.Resources, Warehouse: s}
 }
 
 // execute runs one phase, and calls take with each task's result, in their order.
@@ -83,8 +92,40 @@ func (a *attempt) loadResult(ctx context.Context, key string, result *worker.Res
 	if err != nil {
 		return err
 	}
-	if err := json.Unmarshal(data, result); err != nil { // a refusal has it swept away
+	if err := json.Unmarshal(data, result); err != nil { // after a refusal, the run's results are swept away
 		return model.Refusef("%s is damaged (%w): run again, which redoes its task", a.store.URL(key), err)
 	}
 	return nil
+}
+
+// shareWithWorkers stores an object among the run's work, and returns its key. The
+// name must hold a digest of the content, because one that is there already is kept.
+func (a *attempt) shareWithWorkers(ctx context.Context, name string, write func(io.Writer) error) (key string, err error) {
+	key = a.manifest.Keys().Work(name)
+	if _, err := a.store.Stat(ctx, key); !errors.Is(err, store.ErrNotFound) {
+		return key, err
+	}
+	object, err := a.store.Create(ctx, key)
+	if err != nil {
+		return "", err
+	}
+	defer object.Abandon()
+	if err := write(object); err != nil {
+		return "", err
+	}
+	_, err = object.Finish()
+	return key, err
+}
+
+// executorFor keeps tasks in this process if they take less time than starting workers elsewhere would.
+func (a *attempt) executorFor(tasks []worker.Task) Executor {
+	const maxLocalCost = 2e9 // nanoseconds
+	var cost int64
+	for _, task := range tasks {
+		cost += task.Cost
+	}
+	if cost > maxLocalCost {
+		return a.Executor
+	}
+	return a.env.localExecutor(a.store)
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/clickmill/clickmill/internal/warehouse"
 )
 
-// A Receipt says what forgetting has done.
-type Receipt struct {
+// A FileReceipt says what forgetting files has done.
+type FileReceipt struct {
 	Warehouse string                `json:"warehouse"`
 	Files     []reconcile.Forgotten `json:"files"`
 	Days      []model.Day           `json:"days"` // that were published again
@@ -18,14 +18,14 @@ type Receipt struct {
 
 // ForgetFiles dismisses those of the named files that were left out, and withdraws the lines of the
 // others. It is a run with no logs and the warehouse's own settings, so it is as safe to kill and repeat.
-func ForgetFiles(ctx context.Context, env Environment, location string, names []string, lock warehouse.LockOptions) (*Receipt, error) {
+func ForgetFiles(ctx context.Context, env Environment, location string, names []string, lock warehouse.LockOptions) (*FileReceipt, error) {
 	o := withOwnSettings(location, lock)
 	o.forgetFiles = names
 	summary, err := Run(ctx, env, o)
 	if err != nil {
 		return nil, err
 	}
-	return &Receipt{Warehouse: summary.Warehouse, Files: summary.forgotten, Days: summary.Days}, nil
+	return &FileReceipt{Warehouse: summary.Warehouse, Files: summary.forgotten, Days: summary.Days}, nil
 }
 
 // withOwnSettings returns the options of a run that has no logs, and takes every setting from its warehouse.
@@ -38,8 +38,8 @@ func withOwnSettings(location string, lock warehouse.LockOptions) RunOptions {
 	return o
 }
 
-// forget is the phase of ForgetFiles.
-func (a *attempt) forget(context.Context) error {
+// forgetNamedFiles is the phase of ForgetFiles.
+func (a *attempt) forgetNamedFiles(context.Context) error {
 	if len(a.summary.forgotten) > 0 {
 		return nil // an earlier attempt has committed it
 	}

@@ -3,24 +3,17 @@ package coordinator
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/clickmill/clickmill/coordinator/local"
 	"github.com/clickmill/clickmill/coordinator/reconcile"
-	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/warehouse"
 	"github.com/clickmill/clickmill/jobs/rules"
-	"github.com/clickmill/clickmill/worker"
 )
-
-// phaseOverlap follows the shard phase, only for days on which several files cover the same time.
-const phaseOverlap = "overlap"
 
 // loadLogs stores what is new in the listed files, and decides which files count from now on.
 func (a *attempt) loadLogs(ctx context.Context) error {
@@ -62,18 +55,6 @@ func (a *attempt) newReconciler() *reconcile.Reconciler {
 		IsDamaged: func(s *source.Source) bool { return a.toRepair[s.ID] },
 		Store:     a.store, Memory: tasks * memory,
 	})
-}
-
-// apply makes an edit to the attempt's manifest, and notes the days that it makes stale.
-func (a *attempt) apply(edit *warehouse.Edit) error {
-	changed, err := a.manifest.Apply(edit)
-	for _, stats := range changed {
-		a.changedLines.Add(stats)
-	}
-	if !edit.IsEmpty() {
-		a.needsCommit = true
-	}
-	return err
 }
 
 // commitLeftOut records, for status, the files that a refused run has left out. It commits nothing else.
@@ -149,51 +130,4 @@ func (a *attempt) forEachFile(ctx context.Context, files []source.File, look fun
 		})
 	}
 	return group.Wait()
-}
-
-// findOverlaps works out which lines overlapping files repeat, on the days whose files have changed.
-func (a *attempt) findOverlaps(ctx context.Context) error {
-	days := slices.Collect(maps.Keys(a.changedLines))
-	if a.recomputeAll {
-		days = slices.AppendSeq(days, maps.Keys(a.manifest.Days))
-	}
-	if len(days) == 0 {
-		return nil
-	}
-	search := reconcile.PlanOverlaps(a.manifest, a.baseline, days)
-	err := a.executeOn(ctx, a.executorFor(search.Tasks), phaseOverlap, search.Tasks, func(task int, result *worker.Result) {
-		search.AddResult(task, &result.Overlap)
-	})
-	if err != nil {
-		return err
-	}
-	a.summary.countRepeats(search)
-	a.markChanged(search.Days)
-	return a.apply(&search.Edit)
-}
-
-// executorFor keeps tasks in this process if they take less time than starting workers elsewhere would.
-func (a *attempt) executorFor(tasks []worker.Task) Executor {
-	const maxLocalCost = 2e9 // nanoseconds
-	var cost int64
-	for _, task := range tasks {
-		cost += task.Cost
-	}
-	if cost > maxLocalCost {
-		return a.Executor
-	}
-	return local.Executor{Open: a.env.Open, Resources: a.env.Resources, Warehouse: a.store}
-}
-
-// markChanged makes days stale as if all their lines had been replaced.
-func (a *attempt) markChanged(days []model.Day) {
-	if len(days) == 0 {
-		return
-	}
-	stats := a.manifest.StatsByDay()
-	for _, day := range days {
-		lines := stats[day]
-		lines.Day = day // even if it has none left
-		a.changedLines.Add(lines)
-	}
 }

@@ -3,7 +3,6 @@ package coordinator
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -13,7 +12,6 @@ import (
 	"github.com/clickmill/clickmill/coordinator/plan"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/publish"
-	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/warehouse"
 	"github.com/clickmill/clickmill/jobs/tables"
 	"github.com/clickmill/clickmill/shuffle/segment"
@@ -102,25 +100,6 @@ func (a *attempt) saveInputs(ctx context.Context, inputs []segment.Input) (key s
 	})
 }
 
-// shareWithWorkers stores an object among the run's work, and returns its key. The
-// name must hold a digest of the content, because one that is there already is kept.
-func (a *attempt) shareWithWorkers(ctx context.Context, name string, write func(io.Writer) error) (key string, err error) {
-	key = a.manifest.Keys().Work(name)
-	if _, err := a.store.Stat(ctx, key); !errors.Is(err, store.ErrNotFound) {
-		return key, err
-	}
-	object, err := a.store.Create(ctx, key)
-	if err != nil {
-		return "", err
-	}
-	defer object.Abandon()
-	if err := write(object); err != nil {
-		return "", err
-	}
-	_, err = object.Finish()
-	return key, err
-}
-
 func (a *attempt) recordCheckpoints(merge *plan.Merge, written map[model.Day][]model.Segment) {
 	m := a.manifest
 	whole := m.Day(publish.NoDay)
@@ -140,32 +119,6 @@ func (a *attempt) recordCheckpoints(merge *plan.Merge, written map[model.Day][]m
 			d.Sightings = nil
 		}
 	}
-}
-
-// forgetPrunedKeys takes out of the dimensions what only pruned days had, and commits. It is a step of its own
-// after a prune's first commit, because it needs the room that this frees. If it fails, the next run does it.
-func (a *attempt) forgetPrunedKeys(ctx context.Context) error {
-	if a.manifest.Settings == nil {
-		return nil
-	}
-	chosen, err := tables.Choose(a.manifest.Settings.Tables)
-	if err != nil {
-		return err
-	}
-	merge := plan.NewForgetting(a.manifest, chosen)
-	if merge == nil {
-		return nil
-	}
-	if err := a.mergeSightings(ctx, merge, nil, stagedFiles{}); err != nil {
-		return err
-	}
-	if err := a.warehouse.Commit(ctx, a.manifest); err != nil {
-		return err
-	}
-	if len(plan.LostDays(a.manifest)) > 0 {
-		a.needsAnother = true
-	}
-	return nil
 }
 
 // tidySightings drops the sightings that nothing else will replace: all of them if no

@@ -30,11 +30,11 @@ type Environment struct {
 	LimitHeap func(bytes int64)
 }
 
-// allowFor adds to the memory what the records of so many source files take, or the collector would never rest.
-func (e Environment) allowFor(files int) {
+// allowFor raises the heap limit by what the manifest's records of so many files take. Otherwise the collector would run constantly.
+func (env Environment) allowFor(files int) {
 	const perFile = 2 << 10 // 1 KiB for its record, and room to collect in
-	if e.LimitHeap != nil {
-		e.LimitHeap(e.Resources.HeapLimit() + int64(files)*perFile)
+	if env.LimitHeap != nil {
+		env.LimitHeap(env.Resources.HeapLimit() + int64(files)*perFile)
 	}
 }
 

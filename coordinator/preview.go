@@ -49,7 +49,7 @@ var errEnough = errors.New("enough lines")
 
 // PreviewLogs reads the first lines of the first files, and writes nothing.
 func PreviewLogs(ctx context.Context, env Environment, logs Logs, maxFiles, maxLines int) (*Preview, error) {
-	rules, err := logs.prepare()
+	lineRules, err := logs.prepare()
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func PreviewLogs(ctx context.Context, env Environment, logs Logs, maxFiles, maxL
 				return errEnough
 			}
 			if line.Record != nil || line.Reject != nil {
-				shown.Lines = append(shown.Lines, previewLine(rules, line))
+				shown.Lines = append(shown.Lines, previewLine(lineRules, line))
 			}
 			return nil
 		})
@@ -91,22 +91,23 @@ func PreviewLogs(ctx context.Context, env Environment, logs Logs, maxFiles, maxL
 	return preview, nil
 }
 
-func previewLine(rules *rules.Rules, line *source.Line) LinePreview {
+func previewLine(lineRules *rules.Rules, line *source.Line) LinePreview {
 	if reject := line.Reject; reject != nil {
-		redactor := rules.Redactor()
+		redactor := lineRules.Redactor()
 		text := redactor.Line(line.Text, reject.Columns)
 		// Redaction may have moved the place where the line stopped matching.
-		at := min(len(redactor.Line(line.Text[:min(max(reject.At, 0), len(line.Text))], nil)), len(text))
+		matched := line.Text[:min(max(reject.At, 0), len(line.Text))]
+		at := min(len(redactor.Line(matched, nil)), len(text))
 		return LinePreview{
 			Line: line.Number, Is: "rejected", Reason: string(redactor.Line([]byte(reject.Reason), nil)),
 			Matched: string(model.AppendClean(nil, text[:at])), Unmatched: string(model.AppendClean(nil, text[at:])),
 		}
 	}
 	r := line.Record
-	verdict := rules.Apply(r)
+	verdict := lineRules.Apply(r)
 	return LinePreview{
 		Line: line.Number, Verdict: verdict, Is: verdict.String(), Time: time.Unix(r.Clock(), 0).UTC().Format(time.DateTime),
-		UID: string(r.UID), Request: string(r.Request), Page: string(rules.Page(r)), Event: string(r.Event),
+		UID: string(r.UID), Request: string(r.Request), Page: string(lineRules.Page(r)), Event: string(r.Event),
 		Properties: string(r.Attributes.Get(model.Properties)),
 	}
 }

@@ -5,11 +5,12 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/clickmill/clickmill/coordinator/local"
+	"github.com/clickmill/clickmill/coordinator/plan"
 	"github.com/clickmill/clickmill/coordinator/reconcile"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/warehouse"
+	"github.com/clickmill/clickmill/jobs/tables"
 )
 
 // gracePeriod is how many days pruning must advance before the manifest forgets
@@ -67,7 +68,7 @@ func Prune(ctx context.Context, env Environment, location string, before model.D
 // newPruneAttempt returns what a prune needs to run tasks, in this process.
 func newPruneAttempt(env Environment, s store.Store, w *warehouse.Warehouse, m *warehouse.Manifest) *attempt {
 	r := &run{env: env, store: s}
-	r.Executor = local.Executor{Open: env.Open, Resources: env.Resources, Warehouse: s}
+	r.Executor = env.localExecutor(s)
 	if m.Settings != nil {
 		r.Settings = *m.Settings
 	}
@@ -79,4 +80,24 @@ func newPruneAttempt(env Environment, s store.Store, w *warehouse.Warehouse, m *
 func forgetDroppedDays(m *warehouse.Manifest, limit model.Day) {
 	inUse := func(p *warehouse.Partition) bool { return !p.Dropped || p.Pending }
 	maps.DeleteFunc(m.Days, func(day model.Day, d *warehouse.Day) bool { return day < limit && !d.Has(inUse) })
+}
+
+// forgetPrunedKeys takes out of the dimensions what only pruned days had, and commits. It is a step of its own
+// after a prune's first commit, because it needs the room that this frees. If it fails, the next run does it.
+func (a *attempt) forgetPrunedKeys(ctx context.Context) error {
+	if a.manifest.Settings == nil {
+		return nil
+	}
+	chosen, err := tables.Choose(a.manifest.Settings.Tables)
+	if err != nil {
+		return err
+	}
+	merge := plan.NewForgetting(a.manifest, chosen)
+	if merge == nil {
+		return nil
+	}
+	if err := a.mergeSightings(ctx, merge, nil, stagedFiles{}); err != nil {
+		return err
+	}
+	return a.commitManifest(ctx)
 }

@@ -38,7 +38,7 @@ func (r *run) restoreRoot(ctx context.Context) error {
 }
 
 // learnFrom reports whether an attempt failed on damage that another attempt can work around.
-// Each time that it does, it knows more than before, so the attempts come to an end.
+// It does so only for damage that is new to the run, so the attempts come to an end.
 func (a *attempt) learnFrom(ctx context.Context, failure error) bool {
 	if !model.IsRefusal(failure) {
 		return false
@@ -214,7 +214,7 @@ func sourcesIn(m *warehouse.Manifest, segments []model.Segment) []*source.Source
 	})
 }
 
-// logsIn returns the names of those sources.
+// logsIn returns the names of the live sources that have lines in some segments.
 func logsIn(m *warehouse.Manifest, segments []model.Segment) (names []string) {
 	for _, s := range sourcesIn(m, segments) {
 		names = append(names, s.Name)

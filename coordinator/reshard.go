@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/clickmill/clickmill/coordinator/plan"
-	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/warehouse"
 	"github.com/clickmill/clickmill/worker"
@@ -32,7 +31,7 @@ func (a *attempt) reshard(ctx context.Context) error {
 	}
 	a.needsCommit = true
 	return a.execute(ctx, phaseReshard, tasks, func(_ int, result *worker.Result) {
-		addSegments(a.manifest, result.Segments)
+		a.manifest.AddSegments(result.Segments)
 		a.siteVotes.Merge(&result.SiteVotes)
 		for id, lines := range result.Erased.Lines {
 			chunks[id].Forgotten += lines
@@ -46,11 +45,4 @@ func (a *attempt) reshard(ctx context.Context) error {
 			}
 		}
 	})
-}
-
-func addSegments(m *warehouse.Manifest, segments []model.Segment) {
-	for _, segment := range segments {
-		day := m.Day(segment.Day)
-		day.Segments = append(day.Segments, segment)
-	}
 }

@@ -24,9 +24,10 @@ const phaseRegroup = "regroup"
 const (
 	minTaskText = 4 << 20
 	maxTaskText = 256 << 20
-	// Opening a file takes about as long as reading this much, and a compressed log holds about this many times its size.
+	// Opening a file takes about as long as reading this much.
 	fileOverhead = 16 << 10
-	packedRatio  = 10
+	// A compressed log holds about this many times its size.
+	packedRatio = 10
 )
 
 var packedEndings = []string{".gz", ".zst", ".bz2", ".xz", ".lz4", ".parquet"}

@@ -35,15 +35,15 @@ func (s *IngestStats) count(lineRules *rules.Rules, r *model.Record, verdict rul
 	s.Checks.Add(lineRules, r)
 	s.SiteVotes.Add(lineRules, r)
 	if rules.Site(r.Host) != nil {
-		note(&s.Hosts, r.Host)
+		addName(&s.Hosts, r.Host)
 	}
 	if verdict == rules.EventLine {
-		note(&s.Events, r.Event)
+		addName(&s.Events, r.Event)
 	}
 }
 
-// note adds a name to a list, unless the list has it already or is full.
-func note[T string | []byte](names *[]string, name T) {
+// addName adds a name to a list, unless the list has it already or is full.
+func addName[T string | []byte](names *[]string, name T) {
 	if len(*names) >= MaxNames {
 		return
 	}
@@ -53,9 +53,9 @@ func note[T string | []byte](names *[]string, name T) {
 	}
 }
 
-func noteAll(names *[]string, more []string) {
+func addNames(names *[]string, more []string) {
 	for _, name := range more {
-		note(names, name)
+		addName(names, name)
 	}
 }
 
@@ -67,10 +67,10 @@ func (s *IngestStats) Add(more *IngestStats) {
 	s.Pruned += more.Pruned
 	room := MaxSamples - len(s.Rejects)
 	s.Rejects = append(s.Rejects, more.Rejects[:min(len(more.Rejects), room)]...)
-	noteAll(&s.Hosts, more.Hosts)
-	noteAll(&s.Events, more.Events)
-	noteAll(&s.NoReferer, more.NoReferer)
-	noteAll(&s.Roles, more.Roles)
+	addNames(&s.Hosts, more.Hosts)
+	addNames(&s.Events, more.Events)
+	addNames(&s.NoReferer, more.NoReferer)
+	addNames(&s.Roles, more.Roles)
 	s.Checks.Merge(&more.Checks)
 	s.SiteVotes.Merge(&more.SiteVotes)
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/publish"
-	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/jobs/sightings"
 	"github.com/clickmill/clickmill/jobs/tables"
 	"github.com/clickmill/clickmill/shuffle/segment"
@@ -68,60 +67,4 @@ func (a *attempt) loadMergeShard(task *MergeTask) (*Shard, error) {
 	// Each task starts at another input. Otherwise all would read one day's prefix on S3 at the same time.
 	start := len(inputs) * task.First / segment.Buckets
 	return &Shard{First: task.First, End: task.End, Own: slices.Concat(inputs[start:], inputs[:start])}, nil
-}
-
-// ScanFirstDays calls visit with the first day of each visitor in a shard of sightings, in no order.
-func ScanFirstDays(ctx context.Context, warehouse store.Store, shard Shard, memory int, visit func(uid []byte, first model.Day)) error {
-	return shard.mergeSightings(ctx, warehouse, memory, &sightings.Merger{Visit: func(h *sightings.History) {
-		if h.Kind == sightings.User && h.Rank != sightings.Forgotten {
-			visit(h.Key, h.First)
-		}
-	}})
-}
-
-func (s *Shard) mergeSightings(ctx context.Context, warehouse store.Store, memory int, merger *sightings.Merger) error {
-	var entry segment.Entry
-	var sighting sightings.Sighting
-	scan := sortedScan{Shard: s, store: warehouse, memory: memory, add: (*segment.Entry).AddTo}
-	scan.visit = func(sorted []byte) {
-		entry.SetSorted(sorted)
-		sighting.Key = entry.Key
-		sighting.Kind = sightings.Kind(entry.Subkey[0])
-		sighting.First = dayOfTime(entry.Time)
-		sighting.Rank = sightings.Rank(entry.Position)
-		sighting.SetBody(entry.Body)
-		merger.Add(&sighting)
-	}
-	scan.endBatch = func() error {
-		merger.Flush()
-		return nil
-	}
-	return scan.run(ctx)
-}
-
-// timeOfDay returns the Time of an entry that stands for a day. It is that many
-// seconds, because a segment stores small differences of seconds most compactly.
-func timeOfDay(day model.Day) int64 { return int64(day) * 1e9 }
-
-func dayOfTime(nanos int64) model.Day { return model.Day(nanos / 1e9) }
-
-// A sightingWriter stores sightings as entries, which sort in the order that a sightings.Merger needs.
-type sightingWriter struct {
-	segments *segment.Writer
-	entry    segment.Entry
-}
-
-func (a *attempt) newSightingWriter(memory int) *sightingWriter {
-	return &sightingWriter{segments: segment.NewWriter(a.ctx, a.store, memory, a.Keys().Sightings)}
-}
-
-func (w *sightingWriter) add(day model.Day, s *sightings.Sighting) {
-	e := &w.entry
-	e.ChunkID = notFromChunk
-	e.Key = s.Key
-	e.Subkey = append(e.Subkey[:0], byte(s.Kind))
-	e.Time = timeOfDay(s.First)
-	e.Position = int64(s.Rank)
-	e.Body = s.AppendBody(e.Body[:0])
-	w.segments.Add(day, segment.Bucket(s.Key), e)
 }

@@ -47,8 +47,7 @@ func (a *attempt) redact(task *RedactTask) error {
 }
 
 func (a *attempt) anonymizeSightings(task *RedactTask) error {
-	settings := a.Settings
-	if err := settings.CheckSecret(); err != nil {
+	if err := a.checkSecret(); err != nil {
 		return err
 	}
 	return a.rewriteSightings(task.Sightings, task.Day, func(e *segment.Entry) (keep bool) {
@@ -57,21 +56,6 @@ func (a *attempt) anonymizeSightings(task *RedactTask) error {
 		}
 		return true
 	})
-}
-
-// rewriteSightings writes the sightings of a day to new segments, as edit leaves them.
-func (a *attempt) rewriteSightings(inputs []segment.Input, day model.Day, edit func(*segment.Entry) (keep bool)) error {
-	writer := segment.NewWriter(a.ctx, a.store, a.memory/4*3, a.Keys().Sightings)
-	err := segment.NewReader(a.store, a.memory/4).Scan(a.ctx, inputs, segment.Everything, func(e *segment.Entry) {
-		if edit(e) {
-			writer.Add(day, segment.Bucket(e.Key), e)
-		}
-	})
-	if err != nil {
-		return err
-	}
-	a.result.Sightings, err = writer.Close()
-	return err
 }
 
 // rejectedText returns a rejected line as it may be stored and shown.

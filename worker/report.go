@@ -34,7 +34,7 @@ type ReportJob struct {
 	Memory int // for each of those
 }
 
-// A reportPart is a piece of the job that can be counted by itself.
+// A reportPart is a share of the job that can be counted by itself.
 type reportPart func(context.Context, *reportCounts) error
 
 // Run returns the figures. Their flows stay in flowSorter.
@@ -120,7 +120,7 @@ func (j *ReportJob) firstDays(ctx context.Context, visitors *Shard) report.First
 	}
 	shard := Shard{First: visitors.First, End: visitors.End, Own: j.Sightings}
 	return func(visit func(uid []byte, first model.Day)) error {
-		return ScanFirstDays(ctx, j.Store, shard, j.readingMemory(), visit)
+		return scanFirstDays(ctx, j.Store, shard, j.readingMemory(), visit)
 	}
 }
 

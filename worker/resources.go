@@ -41,6 +41,6 @@ func (r Resources) ShareReading() (tasks, memory int) { return r.share(0) }
 func (r Resources) share(uploadMemory int) (tasks, memory int) {
 	usable := int(r.HeapLimit() / 5 * 3)
 	tasks = max(min(r.Workers, usable/(minTaskMemory+uploadMemory)), 1)
-	// Below MinMemory the limit isn't kept, but tasks still segment sooner.
+	// Below MinMemory the limit isn't kept, but tasks still spill sooner.
 	return tasks, min(usable/tasks-uploadMemory, r.Memory/2, maxTaskMemory)
 }

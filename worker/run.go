@@ -33,6 +33,13 @@ func Run(ctx context.Context, plan *Plan, open source.Opener, resources Resource
 	})
 }
 
+// RunReadOnly runs a task that writes nothing, and returns its result without storing it.
+func (c *TaskConfig) RunReadOnly(ctx context.Context, s store.Store, task *Task, memory int) (*Result, error) {
+	a := attempt{TaskConfig: c, ctx: ctx, store: s, memory: memory}
+	err := a.run(task)
+	return &a.result, err
+}
+
 func (c *TaskConfig) runEach(ctx context.Context, s store.Store, open source.Opener, resources Resources, done func(), tasks iter.Seq[*Task]) error {
 	geo, err := OpenGeo(ctx, open, c.Geo.Location)
 	if err != nil {
@@ -103,8 +110,7 @@ func (a *attempt) run(task *Task) (err error) {
 		return err
 	}
 	if task.Shard != nil || task.Reshard != nil { // the tasks that apply the rules
-		settings := a.Settings
-		if err := settings.CheckSecret(); err != nil {
+		if err := a.checkSecret(); err != nil {
 			return err
 		}
 	}
@@ -136,6 +142,12 @@ func (a *attempt) run(task *Task) (err error) {
 	default:
 		return model.Refusef("the plan has a task of no known kind")
 	}
+}
+
+// checkSecret checks the key of --anonymize on a copy of the settings, because tasks share them and the check may write to them.
+func (a *attempt) checkSecret() error {
+	settings := a.Settings
+	return settings.CheckSecret()
 }
 
 // discard frees the uploads of an attempt that has no result to record them.

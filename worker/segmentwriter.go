@@ -19,8 +19,7 @@ type segmentWriter struct {
 }
 
 func (a *attempt) newSegmentWriter(memory int) *segmentWriter {
-	header := warehouse.Header{Pruned: a.Pruned}
-	return &segmentWriter{Writer: segment.NewWriter(a.ctx, a.store, memory, a.Keys().Segment), horizon: header.Horizon()}
+	return &segmentWriter{Writer: segment.NewWriter(a.ctx, a.store, memory, a.Keys().Segment), horizon: warehouse.HorizonOf(a.Pruned)}
 }
 
 // A lineOrigin says which line of which file a record was parsed from.

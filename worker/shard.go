@@ -101,7 +101,7 @@ func (s *splitSharder) describeFormat(reading *source.Reading) {
 	}
 	for role := range s.Reading.Fields {
 		if slices.ContainsFunc(reading.Mapping, func(pair [2]string) bool { return strings.EqualFold(pair[0], role) }) {
-			note(&stats.Roles, strings.ToLower(role))
+			addName(&stats.Roles, strings.ToLower(role))
 		}
 	}
 }

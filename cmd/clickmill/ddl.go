@@ -28,7 +28,8 @@ func (d *ddlCommand) Run(c *console) error {
 		return err
 	}
 	options := coordinator.DDLOptions{Dialect: d.Dialect, Database: d.Database, Location: d.Location, Recreate: d.Recreate}
-	if options.From, options.To, err = dayRange(d.From, d.To, zone); err != nil {
+	options.From, options.To, err = dayRange(d.From, d.To, zone)
+	if err != nil {
 		return err
 	}
 	return coordinator.WriteDDL(c.ctx, env, d.Warehouse, options, c.stdout)

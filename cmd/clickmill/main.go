@@ -58,7 +58,8 @@ func main() {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
 	go func() {
-		stop(stopped((<-signals).(syscall.Signal)))
+		received := <-signals
+		stop(stopped(received.(syscall.Signal)))
 		signal.Stop(signals) // a second one kills
 	}()
 	os.Exit(execute(ctx, os.Args[1:], os.Stdout, os.Stderr))
@@ -100,7 +101,8 @@ func runParsed(command *kong.Context, c *console) (err error) {
 }
 
 func exitCodeOf(err error) int {
-	switch number, signalled := errors.AsType[stopped](err); {
+	number, signalled := errors.AsType[stopped](err)
+	switch {
 	case err == nil:
 		return 0
 	case signalled:

@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"io"
 	"net/url"
 	"path/filepath"
 	"strings"
@@ -124,10 +122,4 @@ func warehouseLabel(location string) string {
 		return "invalid"
 	}
 	return u.Scheme + "://" + u.Host + strings.TrimRight(u.Path, "/")
-}
-
-func describeLastRun(w io.Writer, run *warehouse.LastRun) {
-	if run != nil {
-		fmt.Fprintf(w, "The last run ended at %s, with exit code %d.\n", run.Ended.Format(time.RFC3339), run.ExitCode)
-	}
 }

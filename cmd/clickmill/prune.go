@@ -30,7 +30,8 @@ func (p *pruneCommand) Run(c *console) error {
 	before, err := p.Before.day("--before", zone)
 	if err != nil {
 		return err
-	} else if before == 0 {
+	}
+	if before == 0 {
 		return model.Refusef("--before is empty: give the first day to keep")
 	}
 	// A slip in the year would delete every day, and have the lines of all coming ones skipped.

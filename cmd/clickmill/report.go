@@ -80,10 +80,14 @@ func funnelSteps(funnel string) (steps []string) {
 }
 
 func (r *reportCommand) write(c *console, figures *report.Figures) error {
-	for _, file := range []struct {
+	files := []struct {
 		flag, path string
 		draw       func(io.Writer, *report.Figures) error
-	}{{"--html", r.HTML, render.HTML}, {"--svg", r.SVG, render.SVG}} {
+	}{
+		{"--html", r.HTML, render.HTML},
+		{"--svg", r.SVG, render.SVG},
+	}
+	for _, file := range files {
 		if file.path == "" {
 			continue
 		}

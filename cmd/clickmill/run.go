@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/alecthomas/kong"
-	"github.com/dustin/go-humanize"
 
 	"github.com/clickmill/clickmill/coordinator"
 	"github.com/clickmill/clickmill/internal/model"
@@ -145,14 +144,4 @@ func incompleteRunError(summary *coordinator.Summary) error {
 		return fmt.Errorf("%w (%d), and the rest is published. %s: %s", errLeftOut, len(left), left[0].URL, left[0].Reason)
 	}
 	return nil
-}
-
-func describeDryRun(w io.Writer, dry *coordinator.DryRun) {
-	fmt.Fprintf(w, "A run would read %s, and pass over %s that it knows.\n", plural(len(dry.Files), "file"), count(dry.Unchanged))
-	for _, file := range dry.Files {
-		if fmt.Fprintf(w, "  %s\t%s", file.URL, humanize.IBytes(uint64(file.Size))); file.From > 0 {
-			fmt.Fprintf(w, ", new from byte %s", count(file.From))
-		}
-		fmt.Fprintln(w)
-	}
 }

@@ -5,9 +5,11 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/clickmill/clickmill/coordinator"
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/warehouse"
 	"github.com/clickmill/clickmill/jobs/tables"
 )
 
@@ -50,14 +52,25 @@ func (s *statusCommand) Run(c *console) error {
 	case len(status.Faults) > 0:
 		return model.Refusef("%s differs from its manifest: %s. Move away files that aren't clickmill's; run --rebuild --input LOGS repairs the rest",
 			status.Warehouse, status.Faults[0])
-	case day != 0 && (len(status.Days) == 0 || !status.Days[0].Published):
-		return fmt.Errorf("%s is not published", day)
-	case day != 0 && !status.Days[0].Complete && slices.ContainsFunc(status.DamagedDays, func(d coordinator.DamagedDay) bool { return d.Day == day }):
-		return fmt.Errorf("%s is published, but damage keeps its tables from being updated: run --rebuild --input LOGS", day)
-	case day != 0 && !status.Days[0].Complete:
-		return fmt.Errorf("%s is published, but may still change: fewer than two lines are later than its end and the visit gap", day)
+	case day != 0:
+		return checkComplete(status, day)
 	default:
 		return nil
+	}
+}
+
+// checkComplete says why a day is not complete, or returns nil. The status must list no other day.
+func checkComplete(status *coordinator.Status, day model.Day) error {
+	isDamaged := slices.ContainsFunc(status.DamagedDays, func(d coordinator.DamagedDay) bool { return d.Day == day })
+	switch {
+	case len(status.Days) == 0 || !status.Days[0].Published:
+		return fmt.Errorf("%s is not published", day)
+	case status.Days[0].Complete:
+		return nil
+	case isDamaged:
+		return fmt.Errorf("%s is published, but damage keeps its tables from being updated: run --rebuild --input LOGS", day)
+	default:
+		return fmt.Errorf("%s is published, but may still change: fewer than two lines are later than its end and the visit gap", day)
 	}
 }
 
@@ -111,4 +124,10 @@ func rowCount(d coordinator.DayStatus, t *tables.Table) string {
 		return "-"
 	}
 	return count(rows)
+}
+
+func describeLastRun(w io.Writer, run *warehouse.LastRun) {
+	if run != nil {
+		fmt.Fprintf(w, "The last run ended at %s, with exit code %d.\n", run.Ended.Format(time.RFC3339), run.ExitCode)
+	}
 }

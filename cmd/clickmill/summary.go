@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/clickmill/clickmill/coordinator"
 	"github.com/clickmill/clickmill/coordinator/reconcile"
 	"github.com/clickmill/clickmill/internal/model"
@@ -75,7 +77,7 @@ func describeRun(w io.Writer, s *coordinator.Summary, took time.Duration) {
 	for _, finding := range s.Checks {
 		fmt.Fprintf(w, "\n%s\n", finding)
 	}
-	describeNotes(w, &s.Stats)
+	describeIngestStats(w, &s.Stats)
 	describeOverlaps(w, s.Overlaps)
 	describeReplaced(w, s.FilesReplaced)
 	describeLeftOut(w, s.FilesLeftOut)
@@ -101,24 +103,6 @@ func describeRows(w io.Writer, rows map[string]int64) {
 		if n, found := rows[name]; found {
 			fmt.Fprintf(w, "  %*s  %s\n", width, count(n), name)
 		}
-	}
-}
-
-func describeNotes(w io.Writer, n *worker.IngestStats) {
-	names := func(list []string) string {
-		if len(list) == worker.MaxNames {
-			list = append(list[:len(list)-1:len(list)-1], "…")
-		}
-		return strings.Join(list, ", ")
-	}
-	if len(n.Hosts) > 1 {
-		fmt.Fprintf(w, "\nThe logs have several hosts (%s): --host picks some, and --page-with-host tells their pages apart.\n", names(n.Hosts))
-	}
-	if len(n.NoReferer) > 0 {
-		fmt.Fprintf(w, "\nSome logs have no referer (%s), so their ref_ columns are NULL.\n", names(n.NoReferer))
-	}
-	if n.Verdicts[rules.PageViewLine] == 0 && len(n.Events) > 0 {
-		fmt.Fprintf(w, "\nNo event is a page view. The types seen are %s: name those that are with --pageview-event, and add --rebuild.\n", names(n.Events))
 	}
 }
 
@@ -153,19 +137,43 @@ func describeList[T any](w io.Writer, heading string, items []T, describe func(T
 	}
 }
 
-func describeDamage(w io.Writer, days []coordinator.DamagedDay) {
-	const shown = 20
-	if len(days) > 0 {
-		fmt.Fprintf(w, "\nLeft %s as published, until run --rebuild --input LOGS repairs the damage:\n", plural(len(days), "day"))
-	}
-	for _, day := range days[:min(len(days), shown)] {
-		fmt.Fprintf(w, "  %s: %s", day.Day, day.Reason)
-		if len(day.Logs) > 0 {
-			fmt.Fprintf(w, "; it has lines of %s, first %s", plural(len(day.Logs), "log"), day.Logs[0])
+func describeDryRun(w io.Writer, dry *coordinator.DryRun) {
+	fmt.Fprintf(w, "A run would read %s, and pass over %s that it knows.\n", plural(len(dry.Files), "file"), count(dry.Unchanged))
+	for _, file := range dry.Files {
+		fmt.Fprintf(w, "  %s\t%s", file.URL, humanize.IBytes(uint64(file.Size)))
+		if file.From > 0 {
+			fmt.Fprintf(w, ", new from byte %s", count(file.From))
 		}
 		fmt.Fprintln(w)
 	}
-	if len(days) > shown {
-		fmt.Fprintln(w, "  … --json lists them all")
+}
+
+// describeIngestStats points out what in the logs may call for another flag.
+func describeIngestStats(w io.Writer, stats *worker.IngestStats) {
+	names := func(list []string) string {
+		if len(list) == worker.MaxNames {
+			list = append(list[:len(list)-1:len(list)-1], "…")
+		}
+		return strings.Join(list, ", ")
 	}
+	if len(stats.Hosts) > 1 {
+		fmt.Fprintf(w, "\nThe logs have several hosts (%s): --host picks some, and --page-with-host tells their pages apart.\n", names(stats.Hosts))
+	}
+	if len(stats.NoReferer) > 0 {
+		fmt.Fprintf(w, "\nSome logs have no referer (%s), so their ref_ columns are NULL.\n", names(stats.NoReferer))
+	}
+	if stats.Verdicts[rules.PageViewLine] == 0 && len(stats.Events) > 0 {
+		fmt.Fprintf(w, "\nNo event is a page view. The types seen are %s: name those that are with --pageview-event, and add --rebuild.\n", names(stats.Events))
+	}
+}
+
+func describeDamage(w io.Writer, days []coordinator.DamagedDay) {
+	heading := "Left " + plural(len(days), "day") + " as published, until run --rebuild --input LOGS repairs the damage:"
+	describeList(w, heading, days, func(day coordinator.DamagedDay) string {
+		text := fmt.Sprintf("%s: %s", day.Day, day.Reason)
+		if len(day.Logs) > 0 {
+			text += fmt.Sprintf("; it has lines of %s, first %s", plural(len(day.Logs), "log"), day.Logs[0])
+		}
+		return text
+	})
 }

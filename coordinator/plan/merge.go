@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// checkpointLag is how many days a new checkpoint stays behind the last, so that late lines
-	// seldom spoil it. It is moved on once it can take in as many days again.
+	// checkpointLag is how many days before the last day a new checkpoint ends, so that late lines
+	// seldom invalidate it. A newer one is written once that would cover checkpointLag more days.
 	checkpointLag = 7
 
 	mergeCost = 400 // nanoseconds for each sighting
@@ -66,7 +66,8 @@ func NewMerge(m *warehouse.Manifest, chosen tables.Set, changed model.Day) *Merg
 		}
 	}
 	dimensionsAreCurrent := len(days) == 0 || areCurrent(m.Day(publish.NoDay), unpartitioned(chosen))
-	if len(chosen) == 0 || from == NoChange && dimensionsAreCurrent {
+	isUpToDate := from == NoChange && dimensionsAreCurrent
+	if len(chosen) == 0 || isUpToDate {
 		return nil
 	}
 
@@ -97,7 +98,7 @@ func NewMerge(m *warehouse.Manifest, chosen tables.Set, changed model.Day) *Merg
 }
 
 // NewForgetting plans the merge that follows a prune. It returns nil if there is nothing to
-// forget, or if a run must first sight the days that stay, because they decide what is kept.
+// forget, or if the days that stay have no sightings yet, because those decide what is kept.
 func NewForgetting(m *warehouse.Manifest, chosen tables.Set) *Merge {
 	chosen = chosen.From(tables.FromSightings)
 	base := m.Day(publish.NoDay).Sightings[warehouse.PrunedSightings]
@@ -181,7 +182,7 @@ func (m *Merge) Tasks(o SizeOptions, inputsKey string) []worker.Task {
 		task := whole
 		task.First, task.End = shard.First, shard.End
 		if i > 0 {
-			task.Period.FirstDate, task.Period.LastDate = 0, 0
+			task.Period.FirstDate, task.Period.LastDate = 0, 0 // only the first task writes the rows of dim_date
 		}
 		tasks = append(tasks, worker.Task{Cost: entriesPerShard * mergeCost, Merge: &task})
 	}
@@ -255,7 +256,7 @@ func sightingsOf(d *warehouse.Day) []segment.Input {
 	return inputs
 }
 
-// daysWithLines returns the days that have partitions, in order.
+// daysWithLines returns, in order, the days that have lines and have not been pruned.
 func daysWithLines(m *warehouse.Manifest) []model.Day {
 	var days []model.Day
 	for day, stats := range m.StatsByDay() {

@@ -28,8 +28,8 @@ const (
 	minShardLines = 50_000
 	minFileLines  = 400_000
 	maxFileLines  = 3_000_000
-	// A compressed file of the same size holds about six times the lines. The least
-	// grows only twofold, because longer tasks would leave cores idle.
+	// A compressed file of the same size holds about six times the lines. The minimum
+	// only doubles, because longer tasks would leave cores idle.
 	compressedMinFactor = 2
 	compressedMaxFactor = 6
 )

@@ -168,7 +168,7 @@ func withCommonSeconds(files []dayFile) (meeting []dayFile) {
 
 // comparePrecedence puts first the file whose lines count where others repeat them. That decides the order
 // of a visitor's lines within a second, so it goes by content alone. It favours a log as it was
-// written over its shuffled copies and its pieces, which begin later or are smaller.
+// written over its shuffled copies and its excerpts, which begin later or are smaller.
 func comparePrecedence(a, b dayFile) int {
 	return cmp.Or(
 		cmp.Compare(a.source.First.Stamp.Nanos, b.source.First.Stamp.Nanos),

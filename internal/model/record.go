@@ -15,9 +15,6 @@ const (
 // Kinds is a set of kinds of log.
 type Kinds uint8
 
-// AllKinds has every kind.
-const AllKinds = Kinds(1<<AccessLog | 1<<EventLog | 1<<AppLog)
-
 // Has reports whether kind is in the set.
 func (k Kinds) Has(kind Kind) bool { return k&(1<<kind) != 0 }
 

@@ -2,9 +2,6 @@
 package settings
 
 import (
-	"cmp"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/clickmill/clickmill/internal/model"
@@ -63,82 +60,8 @@ func Default() Settings {
 	}
 }
 
-// compressions are those of each format, the default first.
-var compressions = map[string][]string{"text": {"none", "gzip"}, "parquet": {"snappy", "zstd"}, "iceberg": {"snappy", "zstd"}}
-
 // IsIceberg reports whether the tables are Iceberg tables. Nil settings, of a warehouse with no commit yet, are not.
 func (s *Settings) IsIceberg() bool { return s != nil && s.Format == "iceberg" }
-
-// Normalize refuses settings that are out of range, and puts the rest in one
-// form, so that settings which mean the same are equal.
-func (s *Settings) Normalize() error {
-	s.Format, s.Compression = strings.ToLower(s.Format), strings.ToLower(s.Compression)
-	allowed := compressions[s.Format]
-	if allowed == nil {
-		return model.Refusef("--format %q is not text, parquet or iceberg", s.Format)
-	}
-	if s.Compression = cmp.Or(s.Compression, allowed[0]); !slices.Contains(allowed, s.Compression) {
-		return model.Refusef("--compression %q is not one that --format %s takes: use %s", s.Compression, s.Format, strings.Join(allowed, " or "))
-	}
-	if s.VisitGap < time.Second || s.VisitGap > MaxVisitGap || s.VisitGap%time.Second != 0 {
-		return model.Refusef("--visit-gap %v is not a whole number of seconds from 1s to 6h", s.VisitGap)
-	}
-	if stay := s.LastPageStay; stay != nil && (*stay < 0 || *stay%time.Second != 0) {
-		return model.Refusef("--last-page-stay %v is not a whole number of seconds, 0 or more", *stay)
-	}
-	if i := slices.IndexFunc(s.PageStatuses, func(status int) bool { return status < 0 || status > 999 }); i >= 0 {
-		return model.Refusef("--page-statuses %d is not an HTTP status", s.PageStatuses[i])
-	}
-	// The list is split here, because the flag parser would take "-name" for a flag.
-	names := strings.FieldsFunc(strings.Join(s.Tables, ","), func(r rune) bool { return r == ',' })
-	s.Tables = normalizeEach(names, strings.ToLower)
-	if slices.Equal(s.Tables, []string{"all"}) {
-		s.Tables = nil
-	}
-	s.UID = normalizeEach(s.UID, func(choice string) string {
-		return strings.Join(normalizeEach(strings.Split(choice, "+"), normalizeUIDField), "+")
-	})
-	if len(s.UID) == 0 || len(s.PageMethods) == 0 || len(s.PageStatuses) == 0 {
-		return model.Refusef("with an empty --uid, --page-methods or --page-statuses, no line could be a page view")
-	}
-	s.PageStatuses, s.PageMethods = asSet(s.PageStatuses), asSet(normalizeEach(s.PageMethods, strings.ToUpper))
-	s.Hosts, s.PageViewEvents = asSet(normalizeEach(s.Hosts, strings.ToLower)), asSet(normalizeEach(s.PageViewEvents, strings.ToLower))
-	s.IncludeRequest, s.ExcludeRequest, s.ExcludeAgent = asSet(s.IncludeRequest), asSet(s.ExcludeRequest), asSet(s.ExcludeAgent)
-	s.KeepFields = asSet(s.KeepFields)
-	s.ExcludeAddr = asSet(normalizeEach(s.ExcludeAddr, strings.ToLower))
-	s.Redact = asSet(normalizeEach(s.Redact, strings.ToLower))
-	s.PageRequests = asSet(s.PageRequests)
-	s.PageParams = asSet(normalizeEach(s.PageParams, strings.ToLower))
-	s.Sites = asSet(normalizeEach(s.Sites, normalizeSite))
-	for _, site := range s.Sites {
-		if !IsSiteName(site) {
-			return model.Refusef("--site %q is not a domain like example.com", site)
-		}
-	}
-	return nil
-}
-
-func normalizeEach(texts []string, normalize func(string) string) (normalized []string) {
-	for _, text := range texts {
-		normalized = append(normalized, normalize(strings.TrimSpace(text)))
-	}
-	return normalized
-}
-
-// normalizeUIDField leaves the case of names that are the log's own.
-func normalizeUIDField(field string) string {
-	kind, name, _ := strings.Cut(field, ":")
-	switch kind = strings.ToLower(kind); {
-	case UIDField(strings.ToLower(field)) != nil:
-		return strings.ToLower(field)
-	case name != "" && (kind == "cookie" || kind == "query"):
-		return kind + ":" + name
-	default:
-		return field
-	}
-}
-
-func asSet[T cmp.Ordered](items []T) []T { return slices.Compact(slices.Sorted(slices.Values(items))) }
 
 // Zone returns the location that Timezone names, or nil for the clock as logged.
 func (s *Settings) Zone() (*time.Location, error) {
@@ -150,33 +73,4 @@ func (s *Settings) Zone() (*time.Location, error) {
 		return nil, model.Refusef("--timezone %q is not an IANA name like Europe/Berlin or UTC", s.Timezone)
 	}
 	return zone, nil
-}
-
-// ExtraFields returns the fields of UID that a Record has no place for, such
-// as cookie:sid. Parsers keep them in Record.Extra.
-func (s *Settings) ExtraFields() []string {
-	var extra []string
-	for _, choice := range s.UID {
-		for field := range strings.SplitSeq(choice, "+") {
-			if UIDField(field) == nil && !strings.HasPrefix(field, "query:") {
-				extra = append(extra, field)
-			}
-		}
-	}
-	return extra
-}
-
-// UIDField returns the reader of the Record field that --uid calls name, or nil if there is none.
-func UIDField(name string) func(*model.Record) []byte {
-	switch name {
-	case "user", "remote_user":
-		return func(r *model.Record) []byte { return r.User }
-	case "addr", "remote_addr":
-		return func(r *model.Record) []byte { return r.Addr }
-	case "agent", "http_user_agent":
-		return func(r *model.Record) []byte { return r.Agent }
-	case "host":
-		return func(r *model.Record) []byte { return r.Host }
-	}
-	return nil
 }

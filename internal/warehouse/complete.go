@@ -8,7 +8,7 @@ import (
 )
 
 // FirstOpenDay returns the first day that the logs have not yet moved past. They have
-// moved past a day once two lines are later than its end and the visit gap. One such
+// moved past a day once two lines are later than its end plus the visit gap. One such
 // line is not enough, because it may come from a device with a wrong clock.
 func (m *Manifest) FirstOpenDay(visitGap time.Duration) model.Day {
 	var clocks []int64 // of the two latest lines of each day

@@ -72,7 +72,7 @@ func (m *Manifest) check(e *Edit) error {
 			return fmt.Errorf("there is no source %d", id)
 		}
 	}
-	exists := map[int64]bool{} // where the edit changes that
+	exists := map[int64]bool{} // after the edit; only for the sources that it adds or removes
 	for _, id := range e.RemoveSources {
 		exists[id] = false
 	}
@@ -134,10 +134,7 @@ func (m *Manifest) applyToSegments(e *Edit) {
 		d.Segments = slices.DeleteFunc(d.Segments, isRemoved)
 		d.Repeats.Segments = slices.DeleteFunc(d.Repeats.Segments, isRemoved)
 	}
-	for _, segment := range e.AddSegments {
-		d := m.Day(segment.Day)
-		d.Segments = append(d.Segments, segment)
-	}
+	m.AddSegments(e.AddSegments)
 	for _, segment := range e.AddRepeats {
 		d := m.Day(segment.Day)
 		d.Repeats.Segments = append(d.Repeats.Segments, segment)

@@ -2,7 +2,6 @@ package warehouse
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"time"
 
@@ -39,12 +38,7 @@ func RecordRun(ctx context.Context, s store.Store, run LastRun) error {
 		run.LastSuccess = r.LastRun.LastSuccess
 	}
 	r.LastRun = &run
-	r.Nonce = rand.Text()
-	data, err := r.encode()
-	if err != nil {
-		return err
-	}
-	_, err = s.Swap(ctx, rootKey, data, version)
+	_, err = r.swap(ctx, s, version)
 	if errors.Is(err, store.ErrConflict) {
 		return nil
 	}

@@ -150,17 +150,12 @@ func (h *leaseHolder) reload(ctx context.Context) error {
 // write replaces the root, unless someone else has since. It renews the lease in next.
 func (h *leaseHolder) write(ctx context.Context, next root) error {
 	now := time.Now()
-	next.Nonce = rand.Text()
 	if next.Lease != nil {
 		renewed := *next.Lease
 		renewed.Expires = now.UTC().Add(h.term)
 		next.Lease = &renewed
 	}
-	data, err := next.encode()
-	if err != nil {
-		return err
-	}
-	version, err := h.store.Swap(ctx, rootKey, data, h.version)
+	version, err := next.swap(ctx, h.store, h.version)
 	if err != nil {
 		return err
 	}

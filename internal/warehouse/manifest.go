@@ -43,16 +43,13 @@ type Header struct {
 const ContextDays = 2
 
 // Horizon is the first day whose lines are kept.
-func (h *Header) Horizon() model.Day { return h.Pruned - ContextDays }
+func (h *Header) Horizon() model.Day { return HorizonOf(h.Pruned) }
+
+// HorizonOf returns the Horizon of a warehouse that is pruned before a day.
+func HorizonOf(pruned model.Day) model.Day { return pruned - ContextDays }
 
 // Keys names the objects that a run writes on its way to the next generation.
 func (h *Header) Keys() Keys { return Keys{Generation: h.Generation} }
-
-// NewID returns an id for a source or a chunk.
-func (h *Header) NewID() int64 {
-	h.LastID++
-	return h.LastID
-}
 
 // A Name is a file as it was last read.
 type Name struct {

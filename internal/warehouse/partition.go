@@ -108,6 +108,14 @@ func (m *Manifest) Day(day model.Day) *Day {
 	return m.Days[day]
 }
 
+// AddSegments adds segments of lines that count to their days.
+func (m *Manifest) AddSegments(segments []model.Segment) {
+	for _, segment := range segments {
+		d := m.Day(segment.Day)
+		d.Segments = append(d.Segments, segment)
+	}
+}
+
 // SortedDays returns Days in order.
 func (m *Manifest) SortedDays() []*Day {
 	days := make([]*Day, 0, len(m.Days))

@@ -38,10 +38,9 @@ func (v Snapshot) DeletePartitionsBefore(ctx context.Context, s store.Store, bef
 
 // DeleteLinesBefore deletes the stored lines that the days from before on don't need.
 func (v Snapshot) DeleteLinesBefore(ctx context.Context, s store.Store, before model.Day) error {
-	pruned := Header{Pruned: before}
 	var keys []string
 	for day, d := range v.Days {
-		if day >= pruned.Horizon() {
+		if day >= HorizonOf(before) {
 			continue
 		}
 		for _, segment := range d.StoredLines() {

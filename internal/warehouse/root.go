@@ -3,6 +3,7 @@ package warehouse
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 
@@ -41,6 +42,16 @@ func (r *root) encode() ([]byte, error) {
 		return nil, err
 	}
 	return json.Marshal(envelope{Format: r.Format, Checksum: xxh3.Hash(body), Root: body})
+}
+
+// swap stores the root with a new nonce, if the stored one still has the given version. It returns the new version.
+func (r *root) swap(ctx context.Context, s store.Store, version string) (string, error) {
+	r.Nonce = rand.Text()
+	data, err := r.encode()
+	if err != nil {
+		return "", err
+	}
+	return s.Swap(ctx, rootKey, data, version)
 }
 
 var errChecksum = errors.New("its checksum does not match")
