@@ -38,7 +38,8 @@ type Redactor struct {
 	attributes model.Attributes
 	request    []byte
 	referer    []byte
-	properties []byte
+	text       []byte
+	payload    []byte
 }
 
 // New returns the Redactor of some settings.
@@ -64,7 +65,7 @@ func New(s *settings.Settings) *Redactor {
 	return r
 }
 
-// Record redacts the request, the referer and the properties of a record. It
+// Record redacts the request, the referer, the properties, the campaign and the payload of a record. It
 // never writes to their bytes. What it puts in their place is valid until the next call.
 func (r *Redactor) Record(record *model.Record) {
 	if r.off {
@@ -78,25 +79,42 @@ func (r *Redactor) Record(record *model.Record) {
 		r.referer = r.appendURL(r.referer[:0], record.Referer, 0)
 		record.Referer = r.referer
 	}
-	if properties := record.Attributes.Get(model.Properties); properties != nil {
-		r.properties = r.appendJSON(r.properties[:0], properties, 0)
-		if !bytes.Equal(r.properties, properties) {
-			r.replaceProperties(record)
-		}
+	if len(record.Attributes) > 0 {
+		r.redactAttributes(record)
+	}
+	if len(record.Payload) > 0 {
+		r.redactPayload(record)
 	}
 }
 
-func (r *Redactor) replaceProperties(record *model.Record) {
-	r.attributes = r.attributes[:0]
+func (r *Redactor) redactAttributes(record *model.Record) {
+	redacted := r.attributes[:0]
 	for list := record.Attributes; len(list) > 0; {
 		attribute, text, rest := list.Cut()
-		if attribute == model.Properties {
-			text = r.properties
+		if len(text) > 0 {
+			text = r.redactAttribute(attribute, text)
 		}
-		r.attributes = r.attributes.Add(attribute, text)
+		redacted = redacted.Add(attribute, text)
 		list = rest
 	}
-	record.Attributes = r.attributes
+	r.attributes = redacted
+	if !bytes.Equal(redacted, record.Attributes) {
+		record.Attributes = redacted
+	}
+}
+
+// redactAttribute returns a text that is valid until the next call.
+func (r *Redactor) redactAttribute(attribute model.Attribute, text []byte) []byte {
+	switch attribute {
+	case model.Properties:
+		r.text = r.appendJSON(r.text[:0], text, 0)
+	case model.Source, model.Medium, model.Campaign, model.Term, model.Content:
+		// A tracker has copied these from the URL's query.
+		r.text = r.appendValue(r.text[:0], text, 0)
+	default:
+		return text
+	}
+	return r.text
 }
 
 // maxRememberedQuery is the length up to which a query, such as ?ver=6.4, is likely to come again.
