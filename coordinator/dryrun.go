@@ -28,7 +28,11 @@ func PlanRun(ctx context.Context, env Environment, o RunOptions) (*DryRun, error
 	}
 	var unread []source.Split
 	var listed int
-	err = warehouse.Read(ctx, r.store, func(v warehouse.Snapshot) (err error) {
+	readWarehouse := warehouse.Read
+	if r.Rebuild {
+		readWarehouse = warehouse.ReadAsRestored
+	}
+	err = readWarehouse(ctx, r.store, func(v warehouse.Snapshot) (err error) {
 		if _, err := r.resolveSettings(&v.Header); err != nil {
 			return err
 		}

@@ -39,6 +39,9 @@ func Run(ctx context.Context, env Environment, o RunOptions) (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := r.restoreRoot(ctx); err != nil {
+		return nil, err
+	}
 	if err := r.openGeo(ctx); err != nil {
 		return nil, err
 	}
@@ -63,9 +66,6 @@ func startRun(ctx context.Context, env Environment, o RunOptions) (*run, []sourc
 	}
 	r := &run{RunOptions: o, env: env, store: s, summary: newSummary(s.URL(""))}
 	r.Warehouse = s.URL("")
-	if err := r.restoreRoot(ctx); err != nil {
-		return nil, nil, err
-	}
 	if r.Executor == nil {
 		r.Executor = local.Executor{Open: env.Open, Resources: env.Resources, Warehouse: s}
 	}

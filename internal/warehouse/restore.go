@@ -77,5 +77,22 @@ func RestoreRoot(ctx context.Context, s store.Store) (restored bool, err error) 
 	return err == nil, err
 }
 
+// ReadAsRestored is Read of the warehouse that RestoreRoot would leave. It writes nothing.
+func ReadAsRestored(ctx context.Context, s store.Store, use func(Snapshot) error) error {
+	_, _, damage := loadRoot(ctx, s)
+	if !model.IsDamage(damage) {
+		return Read(ctx, s, use)
+	}
+	r, err := recoverRoot(ctx, s, damage)
+	if err != nil {
+		return err
+	}
+	m, err := r.loadManifest(ctx, s)
+	if err != nil {
+		return err
+	}
+	return use(Snapshot{Manifest: m, root: r})
+}
+
 // RewriteParts has the next commit write all the manifest's parts, not only those that changed. That mends any damaged copy.
 func (m *Manifest) RewriteParts() { m.rewriteParts = true }
