@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/clickmill/clickmill/internal/model"
@@ -21,19 +22,39 @@ func (r *Reconciler) CheckAnyUsable(d *Decision) error {
 	return model.RefuseList("every file was left out, so nothing is published", reasons)
 }
 
-// CheckFields refuses to go on while lines lack a field that --uid needs. Call it once the edit has been applied.
+// CheckFields refuses to go on while lines lack a field that --uid needs, or have the
+// properties of another --keep-field. Call it once the edit has been applied.
 func (r *Reconciler) CheckFields() error {
-	var names []string
+	const advice = ", so these logs must be read again; give them with --input"
+	if names := r.namesOfLiveSources(r.lacksFields); len(names) > 0 {
+		fields := strings.Join(r.options.Reading.Extra, ", ")
+		return model.RefuseList("--uid needs "+fields+", which the warehouse did not keep"+advice, names)
+	}
+	if names := r.namesOfLiveSources(r.hasOldProperties); len(names) > 0 {
+		return model.RefuseList("--keep-field is applied when logs are read"+advice, names)
+	}
+	return nil
+}
+
+func (r *Reconciler) namesOfLiveSources(matches func(*source.Source) bool) (names []string) {
 	for _, s := range r.manifest.LiveSources() {
-		if r.lacksFields(s) {
+		if matches(s) {
 			names = append(names, s.Name)
 		}
 	}
-	if len(names) == 0 {
-		return nil
+	return names
+}
+
+// hasOldProperties reports whether the run changes --keep-field without having read an access log again.
+func (r *Reconciler) hasOldProperties(s *source.Source) bool {
+	recorded := r.manifest.Settings
+	if recorded == nil || slices.Equal(recorded.KeepFields, r.options.Reading.KeptFields) {
+		return false
 	}
-	fields := strings.Join(r.options.Reading.Extra, ", ")
-	return model.RefuseList("--uid needs "+fields+", which the warehouse did not keep, so these logs must be read again; give them with --input", names)
+	if s.ReaderVersion == 0 && len(recorded.KeepFields) == 0 {
+		return false // the lines of release 0.1 go without properties until their logs are given
+	}
+	return r.hasOtherFlags(s) && source.TotalOf(s.Chunks).Kinds.Has(model.AccessLog)
 }
 
 // A zonedPlace is a line with its offset from UTC.
