@@ -14,7 +14,7 @@ func TestSecretsAreNowhere(t *testing.T) {
 		"combined": with("/a ", url+" ") + referred("/b", "https://example.com"+url) + with("/a ", url+" ", "10:00:00", "noon"),
 		"JSON": event(`"user":"u","url":"`+url+`","event":"login","form":{"password":"`+token+`"}`) +
 			event(`"user":"u","url":"https://jo:`+token+`@example.com/","event":"page_view"`) + `{"time":"noon","api_key":"` + token + "\"}\n",
-		"campaign": event(`"user":"u","url":"/a","event":"page_view","context":{"page":{"url":"` + url + `"}},"utm_term":"` + mailbox + `@example.com"`),
+		"campaign": event(`"user":"u","url":"/a","event":"page_view","utm_campaign":"` + url + `"`),
 		"app": `{"common":{"mid":"m"},"page":{"page_id":"web","item":"` + url + `"},"start":{"entry":"app:/` + url + `"},` +
 			`"actions":[{"action_id":"open","item":"` + url + `","token":"` + token + `"}],"displays":[{"item":"https://jo:` + token + `@example.com/"}],` +
 			`"err":{"error_code":1,"msg":"GET ` + url + ` failed"},"ts":1709632800000}` + "\n",
@@ -54,6 +54,7 @@ func TestRedaction(t *testing.T) {
 		{"before the filters", list{requests("/a?token=x&token_count=2", "/b?token=y")}, "--exclude-request token=y", list{views + "request: /a?token=REDACTED&token_count=2; /b?token=REDACTED"}},
 		{"an app's error", list{`{"common":{"mid":"m","uid":"a=b"},"err":{"error_code":1,"msg":"GET /a?token=x&n=1 failed"},"ts":1709632800000}` + "\n"}, "",
 			list{"dwd_error_log user_id,msg: a=b|GET /a?token=REDACTED&n=1 failed"}},
+		{"an e-mail address as a campaign's term", list{event(`"user":"u","url":"/a","utm_source":"news","utm_term":"jo@example.com"`)}, "", list{visits + "source,term: news|REDACTED"}},
 		{"--redact", list{requests("/a?Card-No=4111")}, "--redact card_no", list{views + "request: /a?Card-No=REDACTED"}},
 		{"a parameter that --uid names", list{requests("/a?token=x", "/a?token=y")}, "--uid query:token", list{visits + "uid: x; y"}},
 	} {
