@@ -68,6 +68,7 @@ func TestApachesStatusesAndPaths(t *testing.T) {
 		{`%t %m %U %>s %b`, at + `GET /my old page 200 15`, "request=/my old page ¦ status=200 ¦ bytes=15"},
 		{`%t %U%q %>s "%{User-Agent}i"`, at + `/a b?c=d 200 "Demo 1"`, "request=/a b?c=d ¦ agent=Demo 1"},
 		{`%t "%m %U%q %H" %>s`, at + `"GET /a b HTTP/1.1" 200`, "request=/a b"},
+		{`%t %U %s %>s`, at + `/a b 302 200`, "request=/a b ¦ status=200"},
 		{`%t %>s %U`, at + `200 /a b`, "request=/a b"},
 		{`%t %U %>s`, at + `/a b`, "reject=the status ¦ at=32"},
 	} {

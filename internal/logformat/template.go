@@ -143,6 +143,9 @@ type templateParser struct {
 	template template
 	// path is the template's decoded path, if a space ends it. Such a path may also hold spaces.
 	path *templateField
+	// firstStatus is the place in fields of Apache's %s, if there is such a path, or else 0.
+	// Beside %>s it fills no role, so nothing else would notice a word of the path there.
+	firstStatus int
 }
 
 // templateSyntax returns the syntax of the lines that t describes.
@@ -155,6 +158,7 @@ func templateSyntax(t *template) syntax {
 		if i >= 0 {
 			p.template.fields = slices.Clone(t.fields)
 			p.path = &p.template.fields[i]
+			p.firstStatus = 1 + slices.Index(t.names(), "original_status")
 		}
 		return p
 	}
@@ -185,6 +189,11 @@ func (p *templateParser) parseOnce(line []byte, r *model.Record) error {
 	p.beginLine()
 	if end, reason := p.template.scan(line, 0, p.fields[1:]); reason != "" {
 		return p.reject(reason, end)
+	}
+	if p.firstStatus > 0 {
+		if status := p.fields[p.firstStatus]; hasExportedValue(status) && !isHTTPStatus(status) {
+			return p.rejectField("the status is not a number of three digits", line, status)
+		}
 	}
 	if p.template.json {
 		for i, field := range p.fields {
