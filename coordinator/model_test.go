@@ -91,7 +91,7 @@ func (w world) lines(files [][]hit) (lines []line) {
 func (w world) visits(lines []line) (visits []visit) {
 	byVisitor, seen := map[[2]string][]line{}, map[string]bool{}
 	for _, l := range w.stitch(lines) {
-		sameness := fmt.Sprint(l.uid, "|", l.session, "|", l.at.Unix(), l.request, "|", l.event)
+		sameness := fmt.Sprint(l.uid, "|", l.session, "|", l.at.Unix(), l.site, l.request, "|", l.event)
 		if !l.view {
 			timeless, _, _ := strings.Cut(l.properties, "queue_time")
 			sameness += timeless

@@ -46,6 +46,8 @@ func TestWhatCounts(t *testing.T) {
 		{"routes", list{eventAt("10:00:00", `"user_id":"u","url":"https://app.example.com/#/home"`) + eventAt("10:01:00", `"user_id":"u","url":"https://app.example.com/#/cart"`)}, "",
 			list{detail + "host,page: app.example.com|/#/cart; app.example.com|/#/home"}},
 		{"percent-encoding", list{requests("/caf%c3%a9", "/caf%C3%A9", "/my%5Fpage", "/my_page")}, "", list{"dw_page page,pv: /caf%C3%A9|2; /my_page|2"}},
+		{"sites in one second", list{each(func(_ int, host string) string { return host + " " + at("/@10:00") }, "www.example.com", "example.com", "example.org")}, "",
+			list{"dw_page site,page,pv: example.com|/|1; example.org|/|1"}},
 		{"sites", list{each(func(i int, host string) string { return host + " " + at(fmt.Sprintf("/@10:0%d", i)) }, "www.example.com", "example.com", "example.org")}, "",
 			list{"dw_page site,page,pv: example.com|/|2; example.org|/|1"}},
 		{"a referer on the line's own domain", list{"shop.example.com " + referred("/a", "https://WWW.example.com/")}, "",

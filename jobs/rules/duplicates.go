@@ -11,8 +11,8 @@ import (
 )
 
 // RepeatKey is equal for two lines of one visitor and second if the later is a
-// duplicate. They must have the same request and type. Events other than page
-// views must also have the same id or, if they have none, the same properties.
+// duplicate. They must have the same site, request and type. Events other than
+// page views must also have the same id or, if they have none, the same properties.
 func RepeatKey(record *model.Record) textid.ID {
 	key := requestKey(record)
 	if record.PageView {
@@ -25,7 +25,7 @@ func RepeatKey(record *model.Record) textid.ID {
 }
 
 // DeliveryKey is equal for two deliveries of one event, which have the same
-// request, type and event id. It reports false for a line with no event id.
+// site, request, type and event id. It reports false for a line with no event id.
 func DeliveryKey(record *model.Record) (key textid.ID, hasID bool) {
 	id := eventID(record)
 	if id == nil {
@@ -38,6 +38,9 @@ func eventID(record *model.Record) []byte { return CleanID(record.Attributes.Get
 
 func requestKey(record *model.Record) textid.ID {
 	key := textid.Of(record.Request)
+	if site := Site(record.Host); site != nil {
+		key = combine(key, textid.Of(site))
+	}
 	if record.Event == nil {
 		return key
 	}
