@@ -49,7 +49,7 @@ func (b *recordBuilder) findClient(peer []byte) []byte {
 	}
 	peer = withoutPort(peer)
 	// Anyone can send these headers, so they count only if a proxy passed them on.
-	if hasValue(peer) && !b.isTrustedPeer(peer) {
+	if !b.hasAny(clientHeaders[:]...) || hasValue(peer) && !b.isTrustedPeer(peer) {
 		return peer
 	}
 	peerIP, _ := parseIP(peer)

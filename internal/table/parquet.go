@@ -82,25 +82,19 @@ func (w *parquetWriter) Write(row []Value) {
 			c.indexes = append(c.indexes, c.indexes[len(c.indexes)-1])
 			continue
 		}
-		if code, hasCode := c.kind.codeOf(value); hasCode {
-			if index := c.dictionary.direct.get(code); index >= 0 {
-				c.indexes = append(c.indexes, index)
-				continue
-			}
-			if added, isCovered := c.addCoded(code, value); isCovered {
-				size += added
-				continue
-			}
-		}
 		var id textid.ID
-		if c.kind == String {
+		code, hasCode := c.kind.codeOf(value)
+		switch {
+		case hasCode && c.dictionary.direct.covers(code, c.dictionarySize):
+			id = directID(code)
+		case c.kind == String:
 			id = textid.Of(escapeNull(value.Text))
-		} else {
+		default:
 			id = textid.OfNumber(uint64(value.Number))
 		}
 		// A small dictionary is in the cache, so there is no gain in looking values up together.
-		if c.dictionary.indexes.Len() < cachedEntries {
-			if index, known := c.dictionary.indexes.Get(id); known {
+		if c.dictionary.entries < cachedEntries {
+			if index, known := c.dictionary.get(id); known {
 				c.indexes = append(c.indexes, int32(index))
 				continue
 			}

@@ -56,25 +56,6 @@ func (c *parquetColumn) addValue(value *Value) (size int) {
 	return len(c.values) - before
 }
 
-// addCoded adds a value whose code is new to the dictionary, if its directIndex
-// covers the code. It returns the bytes that it adds.
-func (c *parquetColumn) addCoded(code int64, value *Value) (size int, isCovered bool) {
-	d := &c.dictionary
-	if d.direct.pages == nil {
-		d.direct.start(code, c.dictionarySize/2)
-	}
-	if !d.direct.covers(code) {
-		return 0, false
-	}
-	before := len(d.values) + d.direct.size
-	index := int32(d.entries)
-	d.entries++
-	d.values = c.kind.appendPlain(d.values, value)
-	d.direct.add(code, index)
-	c.indexes = append(c.indexes, index)
-	return len(d.values) + d.direct.size - before, true
-}
-
 // addPending queues a value for the dictionary. Looking up many together overlaps their cache misses.
 func (c *parquetColumn) addPending(id textid.ID, value *Value) (size int) {
 	// A visitor's rows come together, so a value is often that of the row before.
@@ -86,7 +67,9 @@ func (c *parquetColumn) addPending(id textid.ID, value *Value) (size int) {
 	c.pending = append(c.pending, id)
 	size = c.addValue(value)
 	if len(c.pending) == batchSize {
+		before := c.dictionary.direct.size
 		c.resolvePending()
+		size += c.dictionary.direct.size - before
 	}
 	return size
 }

@@ -42,23 +42,43 @@ func (d *dictionary) lookUp(ids []textid.ID, kind Type, values []byte) (indexes 
 	// With no branch between the reads, the processor waits for all their misses at once.
 	var prefetched uint32
 	for _, id := range ids {
-		prefetched += d.indexes.Prefetch(id)
+		if isDirect(id) {
+			prefetched += d.direct.load(id)
+		} else {
+			prefetched += d.indexes.Prefetch(id)
+		}
 	}
 	d.prefetched = prefetched
 	start := 0
 	for i, id := range ids {
 		end := start + kind.plainSize(values[start:])
-		index, known := d.indexes.Get(id)
+		index, known := d.get(id)
 		if !known {
-			index = uint32(d.entries)
-			d.entries++
-			d.values = append(d.values, values[start:end]...)
-			d.indexes.Add(id, index)
+			index = d.add(id, values[start:end])
 		}
 		indexes[i] = int32(index)
 		start = end
 	}
 	return indexes
+}
+
+func (d *dictionary) get(id textid.ID) (index uint32, known bool) {
+	if isDirect(id) {
+		return d.direct.get(id)
+	}
+	return d.indexes.Get(id)
+}
+
+func (d *dictionary) add(id textid.ID, value []byte) (index uint32) {
+	index = uint32(d.entries)
+	d.entries++
+	d.values = append(d.values, value...)
+	if isDirect(id) {
+		d.direct.add(id, index)
+	} else {
+		d.indexes.Add(id, index)
+	}
+	return index
 }
 
 func (d *dictionary) endPage(uses int) {

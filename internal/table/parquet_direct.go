@@ -1,6 +1,10 @@
 package table
 
-import "math"
+import (
+	"math"
+
+	"github.com/clickmill/clickmill/internal/textid"
+)
 
 const (
 	// A page of a directIndex is allocated when the first of its codes is used.
@@ -13,36 +17,50 @@ const (
 // A directIndex finds a dictionary's entries by their codes, in an array. Times, sizes and
 // counts lie so close together that this takes far less of the cache than a hash table.
 type directIndex struct {
-	pages     []*[directPageCodes]int32 // of indexes plus one, so that zero is "none yet"
+	pages     []*[directPageCodes]uint32 // of indexes plus one, so that zero is "none yet"
 	leastCode int64
 	size      int
 }
 
-// start places the array around the first code.
-func (x *directIndex) start(code int64, maxSize int) {
-	x.pages = make([]*[directPageCodes]int32, min(maxSize/directPageSize+1, maxDirectPages))
+// The ID of a code that a directIndex covers is the code itself, with this mark.
+const directMark = math.MaxUint64
+
+func directID(code int64) textid.ID { return textid.ID{Hi: uint64(code), Lo: directMark} }
+
+func isDirect(id textid.ID) bool { return id.Lo == directMark }
+
+// covers reports whether the array has a place for a code. The first call places the array around its code.
+func (x *directIndex) covers(code int64, dictionarySize int) bool {
+	if x.pages == nil {
+		x.start(code, dictionarySize)
+	}
+	return uint64(code-x.leastCode) < uint64(len(x.pages))*directPageCodes
+}
+
+func (x *directIndex) start(code int64, dictionarySize int) {
+	x.pages = make([]*[directPageCodes]uint32, min(dictionarySize/2/directPageSize+1, maxDirectPages))
 	x.leastCode = code - int64(len(x.pages))*directPageCodes/2
 }
 
-// get returns the index of a code, or a negative number if it has none.
-func (x *directIndex) get(code int64) int32 {
-	at := uint64(code - x.leastCode)
-	if page := at / directPageCodes; page < uint64(len(x.pages)) && x.pages[page] != nil {
-		return x.pages[page][at%directPageCodes] - 1
+// load returns what the array holds for an id. It also serves to prefetch that for get.
+func (x *directIndex) load(id textid.ID) uint32 {
+	at := id.Hi - uint64(x.leastCode)
+	if page := x.pages[at/directPageCodes]; page != nil {
+		return page[at%directPageCodes]
 	}
-	return -1
+	return 0
 }
 
-func (x *directIndex) covers(code int64) bool {
-	return uint64(code-x.leastCode)/directPageCodes < uint64(len(x.pages))
+func (x *directIndex) get(id textid.ID) (index uint32, known bool) {
+	stored := x.load(id)
+	return stored - 1, stored != 0
 }
 
-// add gives an index to a code that the array covers.
-func (x *directIndex) add(code int64, index int32) {
-	at := uint64(code - x.leastCode)
+func (x *directIndex) add(id textid.ID, index uint32) {
+	at := id.Hi - uint64(x.leastCode)
 	page := &x.pages[at/directPageCodes]
 	if *page == nil {
-		*page = new([directPageCodes]int32)
+		*page = new([directPageCodes]uint32)
 		x.size += directPageSize
 	}
 	(*page)[at%directPageCodes] = index + 1

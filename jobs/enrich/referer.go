@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"golang.org/x/net/publicsuffix"
+
+	"github.com/clickmill/clickmill/internal/textid"
 )
 
 // The kinds of referring site.
@@ -64,6 +66,9 @@ func ParseReferer(host string) Referer {
 	}
 	return Referer{Domain: domain, Source: domain, Kind: OtherReferer}
 }
+
+// cachedReferers is for ParseTraffic, whose own callers can cache little: click ids make most requests differ.
+var cachedReferers = textid.NewSharedMemo(func(host []byte) Referer { return ParseReferer(string(host)) })
 
 // findSite returns the known site whose pattern matches most of the host, or nil.
 func findSite(host string) *knownSite {

@@ -63,7 +63,7 @@ func ParseTraffic(logged Tags, request, refererHost string) Traffic {
 		kind = kindOfSource(tags.Source)
 		tags.Medium = cmp.Or(tags.Medium, NotSet)
 	case refererHost != "":
-		referer := ParseReferer(refererHost)
+		referer := cachedReferers.Of([]byte(refererHost))
 		kind = referer.Kind
 		tags.Source = cmp.Or(referer.Source, NotSet)
 		tags.Medium = cmp.Or(tags.Medium, mediumOfKind[kind])

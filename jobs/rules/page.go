@@ -16,6 +16,7 @@ import (
 var (
 	// scriptEndings end the paths where one program serves many pages.
 	scriptEndings = strings.Fields(".php .asp .aspx .jsp .cgi .do .cfm .action")
+	scriptIndex   = newPathIndex(endingKey, map[Verdict]string{PageViewLine: strings.Join(scriptEndings, " ")})
 	// contentParameters select the page there, in common blogs, wikis, shops and forums.
 	contentParameters = strings.Fields(`id p page_id cat category tag title route product_id products_id category_id
 		id_product id_category main_page controller option view tid fid pid aid topic board`)
@@ -58,7 +59,7 @@ func (r *Rules) Page(record *model.Record) []byte {
 	n := &r.page
 	page, rest := n.splitRequest(record)
 	withHost := n.withHost && len(record.Host) > 0
-	if withHost || len(rest) > 0 {
+	if withHost || n.mayKeepPartOf(page, rest) {
 		n.page = n.page[:0]
 		if withHost {
 			n.page = append(n.page, record.Host...)
@@ -74,6 +75,11 @@ func (r *Rules) Page(record *model.Record) []byte {
 		return n.rewrite.Of(page)
 	}
 	return page
+}
+
+// mayKeepPartOf is false if a path's query and fragment have nothing for its page.
+func (n *pageNamer) mayKeepPartOf(path, rest []byte) bool {
+	return len(rest) > 0 && (len(n.extraParameters) > 0 || isScriptPath(path) || bytes.IndexByte(rest, '#') >= 0)
 }
 
 // splitRequest returns the normalized path of a request, and its query and fragment as logged.
@@ -112,7 +118,10 @@ func deleteSessionID(path []byte) []byte {
 }
 
 func isScriptPath(path []byte) bool {
-	return string(path) == "/" || slices.ContainsFunc(scriptEndings, func(ending string) bool { return hasSuffixFold(path, ending) })
+	if len(path) < minEnding {
+		return string(path) == "/"
+	}
+	return slices.ContainsFunc(scriptIndex[endingKey(path)], func(ending pathPart) bool { return hasSuffixFold(path, ending.text) })
 }
 
 // appendParameters appends the parameters of a query that select the content, sorted.

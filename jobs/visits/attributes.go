@@ -1,8 +1,6 @@
 package visits
 
 import (
-	"bytes"
-
 	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/textid"
@@ -119,12 +117,9 @@ func (d *Describer) trafficOf(r *model.Record) *Traffic {
 	if d.rules.IsInternal(host, r.Host) {
 		host = nil
 	}
-	var request []byte
-	if bytes.IndexByte(r.Request, '?') >= 0 {
-		request = r.Request
-	}
+	fromQuery := r.Request[len(bytesutil.Before(r.Request, '?')):]
 	logged := r.Attributes.Get
-	d.key = JoinKey(d.key[:0], host, request,
+	d.key = JoinKey(d.key[:0], host, fromQuery,
 		logged(model.Source), logged(model.Medium), logged(model.Campaign), logged(model.Term), logged(model.Content))
 	return d.traffic.Of(d.key)
 }
