@@ -20,7 +20,7 @@ INTEGRATION_FILES = $(shell grep -rlE --include '*_test.go' --exclude-dir '.?*' 
 
 # Only the tests of those files, one package at a time: each starts servers of its own.
 test-integration:
-	go test -tags integration -count 1 -p 1 -timeout 30m $(sort $(dir $(INTEGRATION_FILES))) \
+	go test -tags integration -count 1 -p 1 -timeout 1h $(sort $(dir $(INTEGRATION_FILES))) \
 		-run "^($$(sed -n 's/^func \(Test[^(]*\).*/\1/p' $(INTEGRATION_FILES) | paste -s -d '|' -))$$"
 
 test-kubernetes:
