@@ -144,6 +144,8 @@ func (r *Reconciler) keepOldLines(ctx context.Context, files []changedFile, peri
 	defer sorter.Close()
 	var identifier overlap.Identifier
 	err := r.scan(ctx, sources, func(i int, e *segment.Entry) {
+		c := files[i/2]
+		identifier.MixedReaders = c.file.content.ReaderVersion != c.old.ReaderVersion
 		id := identifier.ID(e)
 		record := sorter.Reserve(id.Hash(), len(id)+4+8)
 		copy(record, id[:])

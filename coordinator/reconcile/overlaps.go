@@ -110,6 +110,9 @@ func PlanOverlaps(m *warehouse.Manifest, baseline Baseline, changedDays []model.
 				file.SameLines = sameLinesKey(f.source)
 			}
 			task.Files = append(task.Files, file)
+			if f.source.ReaderVersion != files[0].source.ReaderVersion {
+				task.MixedReaders = true
+			}
 		}
 		var cost int64
 		for _, segment := range d.StoredLines() {

@@ -126,7 +126,7 @@ func (c *comparison) load(ctx context.Context, sorter *shuffle.Sorter) error {
 	for i := range c.counters {
 		c.counters[i].start()
 	}
-	var identifier Identifier
+	identifier := Identifier{MixedReaders: c.MixedReaders}
 	var lines int64
 	err := c.scan(ctx, c.inputs, func(i int, e *segment.Entry) {
 		o := occurrence{position: e.Position, ordinal: lines, second: e.Time / 1e9, count: 1}

@@ -37,6 +37,8 @@ type Task struct {
 	Repeats []model.Segment `json:"repeats,omitempty"`
 	// Chunks with a higher id than LastOldID have been read by this run.
 	LastOldID int64 `json:"last_old_id"`
+	// MixedReaders says that the files were parsed by different releases: see Identifier.
+	MixedReaders bool `json:"mixed_readers,omitempty"`
 }
 
 // A File is the lines that a source has on the task's day.
@@ -124,15 +126,38 @@ type LineID [16]byte
 func (id *LineID) Hash() uint64 { return binary.BigEndian.Uint64(id[:]) }
 
 // An Identifier computes the ids of stored lines. The zero value is ready to use.
-type Identifier struct{ fields []byte }
+type Identifier struct {
+	// MixedReaders restricts ids to the fields that every release has stored alike. Otherwise a line
+	// would differ from itself, since a newer reader finds more in it, such as its properties.
+	MixedReaders bool
+
+	fields, body []byte
+	record       model.Record
+}
 
 // ID returns the id of a line that has been read with its payload.
 func (x *Identifier) ID(e *segment.Entry) LineID {
 	b := binary.LittleEndian.AppendUint64(x.fields[:0], uint64(e.Time))
-	for _, text := range [...][]byte{e.Key, e.Subkey, e.Shared, e.Body, e.Payload} {
+	agent := e.Shared
+	if x.MixedReaders {
+		agent = nil // release 0.1 left some encoded
+	}
+	for _, text := range [...][]byte{e.Key, e.Subkey, agent, x.bodyOf(e), e.Payload} {
 		b = binary.LittleEndian.AppendUint32(b, uint32(len(text)))
 		b = append(b, text...)
 	}
 	x.fields = b
 	return xxh3.Hash128(b).Bytes()
+}
+
+// bodyOf returns what is compared of a line's body. It is valid until the next call.
+func (x *Identifier) bodyOf(e *segment.Entry) []byte {
+	if !x.MixedReaders {
+		return e.Body
+	}
+	r := &x.record
+	e.ToRecord(r)
+	common := model.Record{Kind: r.Kind, Status: r.Status, Bytes: r.Bytes, Method: r.Method, Request: r.Request, Event: r.Event}
+	x.body = common.AppendBody(x.body[:0])
+	return x.body
 }

@@ -90,9 +90,10 @@ func (f *finder) countPageViews(ctx context.Context, q segment.Query) (*screenin
 	inputs := f.inputsOf(func(int32) bool { return true })
 	sorter := shuffle.NewSorter(f.Memory / 2)
 	defer sorter.Close()
+	identifier := Identifier{MixedReaders: f.MixedReaders}
 	add := func(file int32, e *segment.Entry) {
 		s.histograms[file].add(e.Time / 1e9)
-		hash := xxh3.Hash(e.Body) ^ xxh3.HashSeed(e.Key, uint64(e.Time))
+		hash := xxh3.Hash(identifier.bodyOf(e)) ^ xxh3.HashSeed(e.Key, uint64(e.Time))
 		record := sorter.Reserve(hash, 8+4)
 		binary.BigEndian.PutUint64(record, hash)
 		binary.BigEndian.PutUint32(record[8:], uint32(file))
