@@ -371,7 +371,8 @@ func (l *ledger) pretend(task *worker.Task, u *usage) (r worker.Result) {
 			u.read(partial.Key, 1+int64(len(task.Reduce.Totals)), partial.Entries*smallRowBytes)
 		}
 		size := u.bytes
-		if u.cpu = float64(size) / smallRowBytes * packSeconds; len(task.Reduce.Fragments) > 0 {
+		u.cpu = float64(size) / smallRowBytes * packSeconds
+		if len(task.Reduce.Fragments) > 0 {
 			file(task.Reduce.Fragments[0].Table, task.Reduce.Day, size)
 		}
 		for name := range task.Reduce.Totals {

@@ -213,7 +213,8 @@ func deal(r *rand.Rand, hits []hit, files int) [][]hit {
 	for _, h := range hits {
 		file := &dealt[r.IntN(files)]
 		h.junk = h.junk && len(*file) > 0
-		if *file = append(*file, h); len(*file) > 2 && r.IntN(4) == 0 {
+		*file = append(*file, h)
+		if len(*file) > 2 && r.IntN(4) == 0 {
 			slices.Reverse((*file)[len(*file)-2:])
 		}
 	}

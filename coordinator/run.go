@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/clickmill/clickmill/coordinator/local"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/store"
@@ -28,8 +27,8 @@ type run struct {
 	changesSettings bool
 	damage          knownDamage
 
-	foundArchives map[string]bool // by its tasks, under the names of logs
-	siteFound     string          // by one of its attempts
+	foundArchives map[string]bool // the URLs of files that are named like logs, but that tasks have found to be archives
+	siteFound     string          // the --site that one of its attempts has found in the logs
 }
 
 // Run brings a warehouse up to date with the logs. If it fails, the tables are
@@ -67,7 +66,7 @@ func startRun(ctx context.Context, env Environment, o RunOptions) (*run, []sourc
 	r := &run{RunOptions: o, env: env, store: s, summary: newSummary(s.URL(""))}
 	r.Warehouse = s.URL("")
 	if r.Executor == nil {
-		r.Executor = local.Executor{Open: env.Open, Resources: env.Resources, Warehouse: s}
+		r.Executor = env.localExecutor(s)
 	}
 	files, err := r.list(ctx)
 	if err == nil && len(files) == 0 {
@@ -84,8 +83,12 @@ func (r *run) checkWorkWithoutLogs(ctx context.Context) error {
 	}
 	return warehouse.Read(ctx, r.store, func(v warehouse.Snapshot) error {
 		unfinished, err := v.Unfinished(ctx, r.store)
-		if err != nil || v.NeedsMigration() || unfinished && v.Settings != nil {
+		if err != nil {
 			return err
+		}
+		canResume := unfinished && v.Settings != nil
+		if canResume || v.NeedsMigration() {
+			return nil
 		}
 		return noLogs(r.Inputs)
 	})
@@ -139,6 +142,7 @@ func (r *run) update(ctx context.Context, w *warehouse.Warehouse, m *warehouse.M
 		case err == nil || logsMoved:
 			number++
 		case errors.Is(err, errFoundArchive):
+		// Neither this nor new damage uses up an attempt: each is found only once, so the loop ends.
 		case !a.learnFrom(ctx, err):
 			return err
 		}

@@ -25,7 +25,7 @@ type comparison struct {
 	Want, Got            string
 }
 
-// compare first compares the sums of the rows' hashes, and looks for the rows that differ only if those do. That saves minutes.
+// compare is the SQL that makes one comparison. It searches for differing rows only if the sums of the rows' hashes differ, which saves minutes.
 const compare = `
 	CREATE OR REPLACE TABLE got AS FROM want LIMIT 0;
 	INSERT INTO got %s;
@@ -35,6 +35,7 @@ const compare = `
 	  (SELECT count(*) AS missing, min(d::VARCHAR) AS want FROM (FROM w EXCEPT ALL FROM g) d) m,
 	  (SELECT count(*) AS extra, min(d::VARCHAR) AS got FROM (FROM g EXCEPT ALL FROM w) d) e;`
 
+// check compares each warehouse, table by table, with what model.sql makes of the logs.
 func check(logs, warehouses []string) error {
 	sql := script("parse_exact.sql", "model.sql")
 	columns, err := duckDB[column](sql+`SELECT table_name AS "table", column_name AS name, data_type AS type

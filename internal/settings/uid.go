@@ -25,14 +25,32 @@ func UIDField(name string) func(*model.Record) []byte {
 // as cookie:sid. Parsers keep them in Record.Extra.
 func (s *Settings) ExtraFields() []string {
 	var extra []string
-	for _, choice := range s.UID {
-		for field := range strings.SplitSeq(choice, "+") {
-			if UIDField(field) == nil && !strings.HasPrefix(field, "query:") {
-				extra = append(extra, field)
-			}
+	for _, field := range s.uidFields() {
+		if UIDField(field) == nil && !strings.HasPrefix(field, "query:") {
+			extra = append(extra, field)
 		}
 	}
 	return extra
+}
+
+// UIDParameters returns the names of the query parameters among the fields of UID.
+func (s *Settings) UIDParameters() []string {
+	var parameters []string
+	for _, field := range s.uidFields() {
+		if parameter, found := strings.CutPrefix(field, "query:"); found {
+			parameters = append(parameters, parameter)
+		}
+	}
+	return parameters
+}
+
+// uidFields returns the fields of all the choices of UID.
+func (s *Settings) uidFields() []string {
+	var fields []string
+	for _, choice := range s.UID {
+		fields = append(fields, strings.Split(choice, "+")...)
+	}
+	return fields
 }
 
 // normalizeUID keeps the order of the choices, because the first that has a value wins.

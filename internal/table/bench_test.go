@@ -59,7 +59,8 @@ func sampleRows(schema *Schema, n int) [][]Value {
 			}
 			set("valid", "%t", r.IntN(2) == 0)
 			set("page", "/item/%d.html", pages.Uint64())
-			if values["request"] = values["page"]; r.IntN(10) == 0 {
+			values["request"] = values["page"]
+			if r.IntN(10) == 0 {
 				set("request", "%s?spm=%x&page=%d", values["page"].Text, r.Uint64(), r.IntN(9))
 			}
 			values["status"], values["body_bytes_sent"] = Value{Number: []int64{200, 304}[r.IntN(10)/9]}, Value{Number: 200 + r.Int64N(60_000)}

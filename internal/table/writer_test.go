@@ -165,7 +165,8 @@ var errFull = errors.New("disk full")
 type fullDisk struct{ writes int }
 
 func (d *fullDisk) Write(p []byte) (int, error) {
-	if d.writes++; d.writes == 1 {
+	d.writes++
+	if d.writes == 1 {
 		return 0, errFull
 	}
 	return len(p), nil
@@ -203,7 +204,8 @@ func liveHeap() int {
 type heapProbe struct{ writes, most int }
 
 func (p *heapProbe) Write(data []byte) (int, error) {
-	if p.writes++; p.writes%5 == 1 {
+	p.writes++
+	if p.writes%5 == 1 {
 		p.most = max(p.most, liveHeap())
 	}
 	return len(data), nil

@@ -2,7 +2,6 @@ package warehouse
 
 import (
 	"context"
-	"crypto/rand"
 	"strings"
 
 	"github.com/clickmill/clickmill/internal/model"
@@ -68,12 +67,7 @@ func RestoreRoot(ctx context.Context, s store.Store) (restored bool, err error) 
 	if err != nil {
 		return false, err
 	}
-	r.Nonce = rand.Text()
-	data, err := r.encode()
-	if err != nil {
-		return false, err
-	}
-	_, err = s.Swap(ctx, rootKey, data, version)
+	_, err = r.swap(ctx, s, version)
 	return err == nil, err
 }
 

@@ -60,7 +60,7 @@ func ParseEventAgent(agent []byte) Agent {
 	return text.describeClient()
 }
 
-// agentText is a decoded agent. An index into one spelling is valid in the other.
+// agentText is a decoded agent. An index into original is valid in lower too.
 type agentText struct {
 	original string
 	lower    string

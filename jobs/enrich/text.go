@@ -1,6 +1,10 @@
 package enrich
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/clickmill/clickmill/internal/bytesutil"
+)
 
 // lowerASCII is strings.ToLower for ASCII letters only, so the length stays the same.
 func lowerASCII(text string) string {
@@ -15,11 +19,9 @@ func lowerASCII(text string) string {
 
 func isLowerLetter(c byte) bool { return 'a' <= c && c <= 'z' }
 
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }
-
 func leadingDigits(text string) string {
 	end := 0
-	for end < len(text) && isDigit(text[end]) {
+	for end < len(text) && bytesutil.IsDigit(text[end]) {
 		end++
 	}
 	return text[:end]

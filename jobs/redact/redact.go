@@ -50,12 +50,8 @@ func New(s *settings.Settings) *Redactor {
 		r.secrets[string(canonical)] = true
 		r.shortest = min(r.shortest, len(canonical))
 	}
-	for _, choice := range s.UID {
-		for field := range strings.SplitSeq(choice, "+") {
-			if parameter, found := strings.CutPrefix(field, "query:"); found {
-				r.exempt[parameter] = true
-			}
-		}
+	for _, parameter := range s.UIDParameters() {
+		r.exempt[parameter] = true
 	}
 	var redacted []byte
 	r.queryHasSecret = textid.NewMemo(func(query []byte) (bool, int) {

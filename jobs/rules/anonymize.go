@@ -154,7 +154,7 @@ func isPersonalName(name []byte) bool {
 	}
 	letters := make([]byte, 0, 64)
 	for _, c := range name {
-		if isLetter(c) {
+		if bytesutil.IsLetter(c) {
 			letters = append(letters, bytesutil.Lower(c))
 		}
 	}

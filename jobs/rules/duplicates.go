@@ -81,16 +81,14 @@ func isTimeName(name []byte) bool {
 // lastWord returns what follows a name's last separator, or begins at its last capital after a small letter.
 func lastWord(name []byte) []byte {
 	start := len(name)
-	for start > 0 && isLetter(name[start-1]) {
+	for start > 0 && bytesutil.IsLetter(name[start-1]) {
 		start--
-		if start > 0 && isUpper(name[start]) && !isUpper(name[start-1]) {
+		if start > 0 && bytesutil.IsUpper(name[start]) && !bytesutil.IsUpper(name[start-1]) {
 			break
 		}
 	}
 	return name[start:]
 }
-
-func isLetter(c byte) bool { return 'a' <= bytesutil.Lower(c) && bytesutil.Lower(c) <= 'z' }
 
 // combine returns the ID of an ordered pair of IDs.
 func combine(a, b textid.ID) textid.ID {

@@ -49,10 +49,10 @@ func (p *pseudonymizer) compute(id []byte) []byte {
 	}
 	p.mac.Reset()
 	p.mac.Write(id)
-	return spellPseudonym(p.mac.Sum(nil)[:keyedSize])
+	return formatPseudonym(p.mac.Sum(nil)[:keyedSize])
 }
 
-func spellPseudonym(keyed []byte) []byte {
+func formatPseudonym(keyed []byte) []byte {
 	text := hex.AppendEncode(make([]byte, 0, pseudonymSize), keyed)
 	checksum := binary.BigEndian.AppendUint64(nil, xxh3.Hash(keyed))
 	return hex.AppendEncode(text, checksum[:checksumSize])
@@ -63,7 +63,7 @@ func isPseudonym(id []byte) bool {
 		return false
 	}
 	keyed, err := hex.AppendDecode(nil, id[:2*keyedSize])
-	return err == nil && string(spellPseudonym(keyed)) == string(id)
+	return err == nil && string(formatPseudonym(keyed)) == string(id)
 }
 
 // keyed is made on first use, since the commands that only read a warehouse need no key.

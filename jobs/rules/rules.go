@@ -52,7 +52,7 @@ func New(s *settings.Settings) (*Rules, error) {
 	if r.zone, err = s.Zone(); err != nil {
 		return nil, err
 	}
-	if r.uid, err = newUIDRule(s.UID); err != nil {
+	if r.uid, err = newUIDRule(s); err != nil {
 		return nil, err
 	}
 	if r.page, err = newPageNamer(s); err != nil {

@@ -61,8 +61,6 @@ func newDomainMemo(sites []string) textid.Memo[domain] {
 	})
 }
 
-func isUpper(c byte) bool { return bytesutil.Lower(c) != c }
-
 // appendLower appends text with its ASCII letters in lower case.
 func appendLower(dst, text []byte) []byte {
 	for _, c := range text {

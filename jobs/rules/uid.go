@@ -19,20 +19,15 @@ type uidRule struct {
 // A uidChoice is one field, or several that were joined with "+".
 type uidChoice []func(*model.Record) []byte
 
-func newUIDRule(choices []string) (uidRule, error) {
-	var rule uidRule
-	for _, written := range choices {
+func newUIDRule(s *settings.Settings) (uidRule, error) {
+	rule := uidRule{parameters: s.UIDParameters(), extra: s.ExtraFields()}
+	for _, written := range s.UID {
 		var choice uidChoice
 		for name := range strings.SplitSeq(written, "+") {
 			if name == "" || strings.HasSuffix(name, ":") {
-				return rule, model.Refusef("--uid %q lacks a field's name: write it like cookie:sid,user,addr+agent", strings.Join(choices, ","))
+				return rule, model.Refusef("--uid %q lacks a field's name: write it like cookie:sid,user,addr+agent", strings.Join(s.UID, ","))
 			}
 			choice = append(choice, uidField(name))
-			if parameter, found := strings.CutPrefix(name, "query:"); found {
-				rule.parameters = append(rule.parameters, parameter)
-			} else if settings.UIDField(name) == nil {
-				rule.extra = append(rule.extra, name)
-			}
 		}
 		rule.choices = append(rule.choices, choice)
 	}

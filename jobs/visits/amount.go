@@ -28,7 +28,7 @@ func RevenueOf(r *model.Record) Amount {
 		return Amount{}
 	}
 	revenue, err := strconv.ParseFloat(string(text), 64)
-	if err != nil || !(math.Abs(revenue) < maxRevenue) { // which is also true of NaN
+	if err != nil || !(math.Abs(revenue) < maxRevenue) { // written so that NaN is left out too
 		return Amount{}
 	}
 	// The decimals are taken from the shortest text that gives this float. Arithmetic would add its rounding error.

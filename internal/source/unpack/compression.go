@@ -13,6 +13,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/mikelolasagasti/xz"
 	"github.com/pierrec/lz4/v4"
+
+	"github.com/clickmill/clickmill/internal/bytesutil"
 )
 
 const (
@@ -44,15 +46,11 @@ const longestMagic = 6
 
 func codecOf(start []byte) *codec {
 	for _, c := range codecs {
-		if slices.ContainsFunc(c.magics, func(magic string) bool { return hasPrefix(start, magic) }) {
+		if slices.ContainsFunc(c.magics, func(magic string) bool { return bytesutil.HasPrefix(start, magic) }) {
 			return c
 		}
 	}
 	return nil
-}
-
-func hasPrefix(data []byte, prefix string) bool {
-	return len(data) >= len(prefix) && string(data[:len(prefix)]) == prefix
 }
 
 // Decompress takes every layer of compression off a stream that has not been read yet.

@@ -9,6 +9,8 @@ import (
 	"io"
 	"slices"
 	"sync"
+
+	"github.com/clickmill/clickmill/internal/bytesutil"
 )
 
 // Unreadable is the error for a file whose own content is at fault. It is no reason to stop a run.
@@ -87,9 +89,9 @@ func (s *Stream) ArchiveFormat() (string, error) {
 	start, err := s.Peek(tarMagicOffset + len("ustar  \x00"))
 	tarMagic := start[min(tarMagicOffset, len(start)):]
 	switch {
-	case hasPrefix(start, "PK\x03\x04"), hasPrefix(start, "PK\x05\x06"): // the second is an empty zip
+	case bytesutil.HasPrefix(start, "PK\x03\x04"), bytesutil.HasPrefix(start, "PK\x05\x06"): // the second is an empty zip
 		return "zip", err
-	case hasPrefix(tarMagic, "ustar\x0000"), hasPrefix(tarMagic, "ustar  \x00"):
+	case bytesutil.HasPrefix(tarMagic, "ustar\x0000"), bytesutil.HasPrefix(tarMagic, "ustar  \x00"):
 		return "tar", err
 	default:
 		return "", err

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"regexp"
 
+	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/logformat"
 )
 
@@ -20,7 +21,7 @@ const traitsWithin = 512
 // isMessage tells a program's message, which is skipped, from a record that is
 // damaged or in an unknown format, which is rejected. The text has not parsed.
 func isMessage(text []byte) bool {
-	if hasPrefix(text, "{") {
+	if bytesutil.HasPrefix(text, "{") {
 		return isJSONMessage(text)
 	}
 	start := bytes.TrimSpace(text[:min(len(text), traitsWithin)])

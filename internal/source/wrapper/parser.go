@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 
+	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/logformat"
 	"github.com/clickmill/clickmill/internal/model"
 )
@@ -120,7 +121,7 @@ func (p *Parser) isLog() bool {
 // addTime makes the wrapper's time the first field of a JSON object, or of a line of key=value pairs.
 func (l *line) addTime() {
 	before, after, rest := "time=", " ", l.text
-	if hasPrefix(l.text, "{") {
+	if bytesutil.HasPrefix(l.text, "{") {
 		before, after, rest = `{"time":"`, `",`, l.text[1:]
 	} else if word, _ := cutWord(l.text); bytes.IndexByte(word, '=') < 0 {
 		return

@@ -1,6 +1,10 @@
 package wrapper
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/clickmill/clickmill/internal/bytesutil"
+)
 
 // unwrapSyslog reads the headers of syslog, and a time alone, which is what
 // CloudWatch's exports and the --timestamps of kubectl and Docker put first:
@@ -13,14 +17,14 @@ import "bytes"
 // A time alone is no wrapper of its own, since a message after one may look like a tag.
 func unwrapSyslog(l *line) bool {
 	text, hasPriority := cutPriority(l.text)
-	if hasPriority && hasPrefix(text, "1 ") {
+	if hasPriority && bytesutil.HasPrefix(text, "1 ") {
 		return unwrapRFC5424(l, text[len("1 "):])
 	}
 	time, rest := cutISOTime(text)
 	if time == nil {
 		rest = afterBSDTime(text) // it has no year, so it is of no further use
 	}
-	if !hasPrefix(rest, " ") {
+	if !bytesutil.HasPrefix(rest, " ") {
 		return false
 	}
 	program, message := cutTag(rest[1:])
@@ -42,14 +46,14 @@ func unwrapSyslog(l *line) bool {
 // cutPriority takes off <134>, and before it the length that syslog over TCP may send.
 func cutPriority(text []byte) (rest []byte, found bool) {
 	rest = text
-	if length := countDigits(rest); length > 0 && hasPrefix(rest[length:], " ") {
+	if length := countDigits(rest); length > 0 && bytesutil.HasPrefix(rest[length:], " ") {
 		rest = rest[length+1:]
 	}
-	if !hasPrefix(rest, "<") {
+	if !bytesutil.HasPrefix(rest, "<") {
 		return text, false
 	}
 	digits := countDigits(rest[1:])
-	if digits == 0 || digits > 3 || !hasPrefix(rest[1+digits:], ">") {
+	if digits == 0 || digits > 3 || !bytesutil.HasPrefix(rest[1+digits:], ">") {
 		return text, false
 	}
 	return rest[digits+2:], true
@@ -93,7 +97,7 @@ func skipStructuredData(text []byte) []byte {
 	if word, rest := cutWord(text); string(word) == "-" {
 		return rest
 	}
-	for len(text) > 1 && text[0] == '[' && isLetter(text[1]) {
+	for len(text) > 1 && text[0] == '[' && bytesutil.IsLetter(text[1]) {
 		end := elementEnd(text)
 		if end < 0 {
 			break

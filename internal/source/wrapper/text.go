@@ -1,18 +1,15 @@
 package wrapper
 
-import "bytes"
+import (
+	"bytes"
 
-func isDigit(c byte) bool  { return c >= '0' && c <= '9' }
-func isLetter(c byte) bool { return c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' }
-
-func hasPrefix(text []byte, prefix string) bool {
-	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
-}
+	"github.com/clickmill/clickmill/internal/bytesutil"
+)
 
 // countDigits returns how many digits text begins with.
 func countDigits(text []byte) int {
 	for i, c := range text {
-		if !isDigit(c) {
+		if !bytesutil.IsDigit(c) {
 			return i
 		}
 	}
@@ -34,7 +31,7 @@ func hasShape(text []byte, shape string) bool {
 	}
 	for i := range len(shape) {
 		c := text[i]
-		if c != shape[i] && (shape[i] != '9' || !isDigit(c)) && (shape[i] != 'A' || !isLetter(c)) {
+		if c != shape[i] && (shape[i] != '9' || !bytesutil.IsDigit(c)) && (shape[i] != 'A' || !bytesutil.IsLetter(c)) {
 			return false
 		}
 	}
@@ -55,7 +52,7 @@ func cutISOTime(text []byte) (time, rest []byte) {
 }
 
 func isInFractionOrZone(c byte) bool {
-	return isDigit(c) || c == '.' || c == 'Z' || c == '+' || c == '-' || c == ':'
+	return bytesutil.IsDigit(c) || c == '.' || c == 'Z' || c == '+' || c == '-' || c == ':'
 }
 
 // afterBSDTime returns what follows a time like "Mar  5 10:00:00", or nil if text does not begin with one.

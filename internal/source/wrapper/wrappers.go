@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/logformat"
 )
 
@@ -51,8 +52,8 @@ var wrappers = []*wrapper{
 //	2024-03-05T10:00:00.123456789Z stdout F the line
 func unwrapCRI(l *line) bool {
 	time, rest := cutISOTime(l.text)
-	isStderr := hasPrefix(rest, " stderr ")
-	if time == nil || !isStderr && !hasPrefix(rest, " stdout ") {
+	isStderr := bytesutil.HasPrefix(rest, " stderr ")
+	if time == nil || !isStderr && !bytesutil.HasPrefix(rest, " stdout ") {
 		return false
 	}
 	tags, text := cutWord(rest[len(" stdout "):])
@@ -84,7 +85,7 @@ type envelope struct {
 var messageKeys = []string{"message", "log", "MESSAGE", "textPayload"}
 
 func readEnvelope(text []byte) (e envelope, found bool) {
-	if !hasPrefix(text, "{") {
+	if !bytesutil.HasPrefix(text, "{") {
 		return e, false
 	}
 	rank := len(messageKeys)
@@ -157,11 +158,11 @@ func unwrapShipper(l *line) bool {
 // unwrapFluentd reads Fluentd's default for files and S3: a time, a tag and a record, with tabs between them.
 func unwrapFluentd(l *line) bool {
 	time, rest := cutISOTime(l.text)
-	if time == nil || !hasPrefix(rest, "\t") {
+	if time == nil || !bytesutil.HasPrefix(rest, "\t") {
 		return false
 	}
 	_, record, _ := bytes.Cut(rest[1:], []byte("\t"))
-	if !hasPrefix(record, "{") {
+	if !bytesutil.HasPrefix(record, "{") {
 		return false
 	}
 	l.wrapper = "Fluentd"
@@ -181,10 +182,10 @@ func unwrapCompose(l *line) bool {
 	}
 	rest = bytes.TrimLeft(rest, " ")
 	switch {
-	case hasPrefix(rest, "|"):
+	case bytesutil.HasPrefix(rest, "|"):
 		rest = skipColour(rest[1:])
 		text = skipColour(bytes.TrimPrefix(rest, []byte(" ")))
-	case hasPrefix(text, "Attaching to "), hasPrefix(rest, "exited with code "): // Compose's own lines
+	case bytesutil.HasPrefix(text, "Attaching to "), bytesutil.HasPrefix(rest, "exited with code "): // Compose's own lines
 		text = nil
 	default:
 		return false
@@ -196,12 +197,12 @@ func unwrapCompose(l *line) bool {
 }
 
 func isNotInServiceName(c byte) bool {
-	return !isLetter(c) && !isDigit(c) && c != '-' && c != '_' && c != '.'
+	return !bytesutil.IsLetter(c) && !bytesutil.IsDigit(c) && c != '-' && c != '_' && c != '.'
 }
 
 // skipColour returns what follows a terminal's colour code, such as ESC[36m.
 func skipColour(text []byte) []byte {
-	if !hasPrefix(text, "\x1B[") {
+	if !bytesutil.HasPrefix(text, "\x1B[") {
 		return text
 	}
 	_, rest, _ := bytes.Cut(text, []byte("m"))
@@ -219,9 +220,9 @@ func unwrapGrep(l *line) bool {
 	text := l.text[colon+1:]
 	digits := countDigits(text)
 	switch {
-	case hasPrefix(text[digits:], " "): // a virtual host with its port, or a program's message
+	case bytesutil.HasPrefix(text[digits:], " "): // a virtual host with its port, or a program's message
 		return false
-	case digits > 0 && hasPrefix(text[digits:], ":") && !beginsWithPublicIPv6(text):
+	case digits > 0 && bytesutil.HasPrefix(text[digits:], ":") && !beginsWithPublicIPv6(text):
 		text = text[digits+1:]
 	}
 	l.wrapper = "grep"
@@ -230,7 +231,7 @@ func unwrapGrep(l *line) bool {
 }
 
 func isFileName(name []byte) bool {
-	if bytes.ContainsAny(name, " \t\"{[,;|") || !slices.ContainsFunc(name, isLetter) {
+	if bytes.ContainsAny(name, " \t\"{[,;|") || !slices.ContainsFunc(name, bytesutil.IsLetter) {
 		return false
 	}
 	return bytes.ContainsAny(name, "./") || bytes.Contains(name, []byte("log"))
