@@ -85,14 +85,14 @@ func NeedsDDL(ctx context.Context, env Environment, location string) (bool, erro
 }
 
 // openCatalog returns the catalog that the warehouse remembers.
-func (env Environment) openCatalog(ctx context.Context, s store.Store, h *warehouse.Header, followed map[string]string) (catalog.Catalog, error) {
+func (env Environment) openCatalog(ctx context.Context, s store.Store, w *warehouse.Warehouse, h *warehouse.Header, followed map[string]string) (catalog.Catalog, error) {
 	u, err := catalog.ParseURL(h.Catalog.URL)
 	if err != nil {
 		return nil, err
 	}
 	target := catalog.Target{
 		URL: u, Database: h.Catalog.Database, Location: engineLocation(s, h),
-		Owner: catalog.Digest(h.Catalog.ID, s.URL("")), Followed: followed,
+		Owner: catalog.Digest(h.Catalog.ID, s.URL("")), CheckLease: w.CheckLease, Followed: followed,
 	}
 	for _, t := range tables.All() {
 		target.Tables = append(target.Tables, t.Name)
@@ -117,7 +117,7 @@ func (env Environment) finishPublishing(ctx context.Context, s store.Store, w *w
 	if err != nil {
 		return err
 	}
-	c, err := env.openCatalog(ctx, s, &header, followed)
+	c, err := env.openCatalog(ctx, s, w, &header, followed)
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/clickmill/clickmill/internal/catalog/glue"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/tabletest"
+	"github.com/clickmill/clickmill/internal/warehouse"
 )
 
 // A catalogedLake is a lake whose one table is in a mock of Glue.
@@ -178,6 +179,21 @@ func TestACommitThroughTheCatalogIsNeverDiscarded(t *testing.T) {
 		if _, err := os.Stat(base); err != nil || l.record().Parameters["metadata_location"] != theirs {
 			t.Errorf("%s: the catalog points to %s, and of the files that their commit rests on: %v", format, l.pointer(), err)
 		}
+	}
+}
+
+func TestARunThatHasLostItsLeaseDoesNotMoveThePointer(t *testing.T) {
+	l := newCatalogedLake(t, "iceberg")
+	before := l.pointer()
+	open := l.env.OpenCatalog
+	l.env.OpenCatalog = func(ctx context.Context, target catalog.Target) (catalog.Catalog, error) {
+		must(t, target.CheckLease(ctx))
+		target.CheckLease = func(context.Context) error { return warehouse.ErrLost }
+		return open(ctx, target)
+	}
+	l.add("/b", "05/Mar/2024:10:00:00")
+	if err := l.run(); !errors.Is(err, warehouse.ErrLost) || l.pointer() != before {
+		t.Errorf("got %v, and the pointer %s", err, l.pointer())
 	}
 }
 

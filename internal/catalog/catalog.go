@@ -34,6 +34,9 @@ type Target struct {
 	Owner string
 	// Tables names all that the warehouse may have.
 	Tables []string
+	// CheckLease is called between reading an Iceberg table and changing it. A run that has
+	// stalled would otherwise put back an old version, whose files may have been deleted.
+	CheckLease func(context.Context) error
 	// Followed has the version of each table that a REST catalog is known to have, which updates
 	// it. It has no call for many tables at once, so an idle run would otherwise load each.
 	Followed map[string]string

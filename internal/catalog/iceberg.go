@@ -11,13 +11,17 @@ func (c *metastoreCatalog) Follow(ctx context.Context, t *iceberg.Table) error {
 	next := icebergTable(t)
 	next.Parameters[signatureParameter] = next.signature(c.Owner)
 	return c.withTable(ctx, t.Name, func(old *Table) error {
+		if old != nil && old.metadataLocation() == t.MetadataLocation {
+			return nil
+		}
+		if err := c.CheckLease(ctx); err != nil {
+			return err
+		}
 		switch {
 		case old != nil && !c.isOurs(*old):
 			return c.PointsElsewhere(t.Name, old.Storage.Location)
 		case old == nil || !old.isIceberg():
 			return c.replace(ctx, old, next)
-		case old.metadataLocation() == t.MetadataLocation:
-			return nil
 		case !c.isOurCommit(*old, t):
 			return c.OtherWriter(t.Name, old.metadataLocation())
 		}

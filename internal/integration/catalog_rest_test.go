@@ -77,7 +77,7 @@ func TestIcebergThroughARESTCatalog(t *testing.T) {
 	defer server.Close()
 	viaGateway := server.URL + "?warehouse=s3://warehouse"
 
-	h := newHistory(t, "s3://warehouse/web")
+	h := newHistory(t, "s3://lake/clicks")
 	h.load(9, "--format", "iceberg", "--keep-snapshots", "0s", "--catalog", catalog+"?warehouse=s3://warehouse&sigv4=s3", "--database", "signed")
 	fails(t, start(t, runArgs(h.logs, h.warehouse, "--catalog", viaGateway, "--database", "web")...), 1, "401", "CLICKMILL_CATALOG_TOKEN")
 
@@ -127,6 +127,6 @@ func TestIcebergThroughARESTCatalog(t *testing.T) {
 
 	h.add(14)
 	fails(t, start(t, runArgs(h.logs, h.warehouse)...), 2, "web.dw_traffic_daily has another writer's commit")
-	other := runArgs(h.logs, "s3://warehouse/other", "--tables", "dim_page", "--format", "iceberg", "--catalog", viaGateway, "--database", "web")
+	other := runArgs(h.logs, "s3://lake/other", "--tables", "dim_page", "--format", "iceberg", "--catalog", viaGateway, "--database", "web")
 	fails(t, start(t, other...), 2, "web.dim_page points to")
 }

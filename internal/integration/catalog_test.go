@@ -11,7 +11,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/clickmill/clickmill/internal/catalog"
+	"github.com/clickmill/clickmill/internal/catalog/glue"
+	"github.com/clickmill/clickmill/internal/catalog/hive"
 	"github.com/clickmill/clickmill/internal/rig"
+	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/tabletest"
 	"github.com/clickmill/clickmill/jobs/tables"
 )
@@ -23,10 +27,11 @@ const catalogedTables = "dw_traffic_daily,dim_page"
 type history struct {
 	t               *testing.T
 	logs, warehouse string
+	database        string
 }
 
 func newHistory(t *testing.T, warehouse string) *history {
-	return &history{t: t, logs: t.TempDir(), warehouse: warehouse}
+	return &history{t: t, logs: t.TempDir(), warehouse: warehouse, database: "web"}
 }
 
 // add puts a day of June 2026 among the logs.
@@ -48,7 +53,9 @@ func (h *history) load(day int, flags ...string) {
 
 func (h *history) checkIn(trino *rig.Trino) {
 	h.t.Helper()
-	e := engine{query: func(statement string) [][]any { return trino.Query(h.t, "web", statement) }}
+	e := engine{query: func(statement string) [][]any {
+		return trino.Query(h.t, h.database, strings.Replace(statement, "web.", "", 1))
+	}}
 	e.compare(h.t, tablesOf(h.t, h.warehouse))
 }
 
@@ -66,12 +73,14 @@ func TestEnginesSeeEveryChangeThroughAMetastore(t *testing.T) {
 		rig.TrinoCatalog{Name: "glue", Properties: []string{
 			"connector.name=hive", "hive.security=allow-all", "hive.metastore=glue", glue,
 			"hive.metastore.glue.partitions-segments=1", // Moto would return every partition in each segment
+			"hive.table-statistics-enabled=false",       // which Moto doesn't have
 		}},
 		rig.TrinoCatalog{Name: "glue_iceberg", Properties: []string{"connector.name=iceberg", "iceberg.catalog.type=glue", glue}},
 	)
 	for name, url := range map[string]string{"thrift": metastore, "glue": "glue://"} {
 		t.Run(name, func(t *testing.T) { checkMetastore(t, url, trino.In(name), trino.In(name+"_iceberg")) })
 	}
+	t.Run("lost answers", func(t *testing.T) { checkLostAnswers(t, metastore, trino.In("thrift"), trino.In("thrift_iceberg")) })
 	t.Run("Spark", func(t *testing.T) { checkSpark(t, metastore) })
 }
 
@@ -85,11 +94,7 @@ func checkMetastore(t *testing.T, url string, hive, iceberg *rig.Trino) {
 	other := runArgs(h.logs, t.TempDir(), "--tables", catalogedTables, "--catalog", url, "--database", "web")
 	fails(t, start(t, other...), 2, "web.dw_traffic_daily points to", "it's clicks")
 
-	// This is the table of a release that had fewer columns.
-	hive.Query(t, "web", "DROP TABLE dw_traffic_daily")
-	hive.Query(t, "web", fmt.Sprintf("CREATE TABLE dw_traffic_daily (pv bigint, datestr varchar) "+
-		"WITH (format = 'TEXTFILE', partitioned_by = ARRAY['datestr'], external_location = 'file://%s/dw_traffic_daily')", strings.ReplaceAll(h.warehouse, "'", "''")))
-	hive.Query(t, "web", "CALL system.sync_partition_metadata('web', 'dw_traffic_daily', 'ADD')")
+	makeOlder(t, url, "web", "dw_traffic_daily")
 	h.load(12)
 	h.checkIn(hive)
 
@@ -116,7 +121,29 @@ func checkMetastore(t *testing.T, url string, hive, iceberg *rig.Trino) {
 	}
 }
 
-// checkSpark starts Spark once, for one warehouse that has new days and one that has also changed its format.
+// makeOlder gives a table and its partitions the record that the DDL of a release with only its first column would have made.
+func makeOlder(t *testing.T, address, database, name string) {
+	u, err := catalog.ParseURL(address)
+	must(t, err)
+	target := catalog.Target{URL: u, Database: database}
+	var metastore catalog.Metastore = hive.New(target)
+	if u.Scheme == catalog.GlueScheme {
+		metastore, err = glue.New(t.Context(), target, store.Options{})
+		must(t, err)
+	}
+	defer metastore.Close()
+	found, err := metastore.Tables(t.Context(), []string{name})
+	must(t, err)
+	days, err := metastore.Partitions(t.Context(), name)
+	must(t, err)
+	older := found[0]
+	older.Storage.Columns = older.Storage.Columns[:1]
+	older.Parameters = map[string]string{"EXTERNAL": "TRUE"}
+	must(t, metastore.UpdateTable(t.Context(), older))
+	must(t, metastore.UpdatePartitions(t.Context(), older, days))
+}
+
+// checkSpark starts Spark once, for one warehouse that has new days and columns, and one that has also changed its format.
 func checkSpark(t *testing.T, metastore string) {
 	var selects []string
 	want := tabletest.Tables{}
@@ -124,6 +151,7 @@ func checkSpark(t *testing.T, metastore string) {
 		database := format + "_db"
 		h := newHistory(t, t.TempDir())
 		h.load(10, "--catalog", metastore, "--database", database)
+		makeOlder(t, metastore, database, "dw_traffic_daily")
 		h.load(11)
 		h.load(12, "--rebuild", "--format", format)
 		clickmill(t, "prune", h.warehouse, "--before", "2026-06-11")

@@ -1,8 +1,14 @@
 package rig
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -31,8 +37,8 @@ const (
 )
 
 // UseAWSEndpoint sends all requests for AWS, from this process and its children, to a loopback URL until the test ends.
-func UseAWSEndpoint(t testing.TB, url string) {
-	(&MinIOServer{URL: url, AccessKey: AccessKey, SecretKey: SecretKey}).Setenv(t)
+func UseAWSEndpoint(t testing.TB, endpoint string) {
+	(&MinIOServer{URL: endpoint, AccessKey: AccessKey, SecretKey: SecretKey}).Setenv(t)
 	t.Setenv("AWS_ENDPOINT_URL_GLUE", "")
 	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
 }
@@ -43,12 +49,28 @@ func Moto(t testing.TB) string {
 	port := strconv.Itoa(FreePort(t))
 	cmd := exec.Command(filepath.Join(Conda(t, "moto"), "bin", "moto_server"), "-H", "127.0.0.1", "-p", port)
 	cmd.Env = append(os.Environ(), "AWS_EC2_METADATA_DISABLED=true")
-	url := "http://127.0.0.1:" + port
-	Start(t, cmd).AwaitURL(url + "/moto-api/")
-	return url
+	moto := &url.URL{Scheme: "http", Host: "127.0.0.1:" + port}
+	Start(t, cmd).AwaitURL(moto.String() + "/moto-api/")
+	proxy := httptest.NewServer(&httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(moto)
+			// Trino asks for all partitions with an empty expression, which Moto can't parse.
+			r.Out.Body, r.Out.ContentLength = replaceIn(t, r.In.Body, `"Expression":""`, `"Expression":null`)
+		},
+		ModifyResponse: func(r *http.Response) error {
+			if r.Request.Header.Get("X-Amz-Target") == "AWSGlue.BatchGetPartition" { // Moto leaves out a list that Trino needs
+				r.Body, r.ContentLength = replaceIn(t, r.Body, `{"Partitions"`, `{"UnprocessedKeys": [], "Partitions"`)
+				r.Header.Del("Content-Length")
+				r.Header.Del("X-Amz-Crc32")
+			}
+			return nil
+		},
+	})
+	t.Cleanup(proxy.Close)
+	return proxy.URL
 }
 
-// SeaweedFS starts an S3 service with the bucket "warehouse", and an Iceberg REST catalog for that. It returns their URLs.
+// SeaweedFS starts an S3 service with the bucket "lake", and an Iceberg REST catalog whose warehouse is s3://warehouse. It returns their URLs.
 func SeaweedFS(t testing.TB) (s3, catalog string) {
 	t.Helper()
 	weed := filepath.Join(Conda(t, "seaweedfs"), "bin", "weed")
@@ -72,7 +94,7 @@ func SeaweedFS(t testing.TB) (s3, catalog string) {
 	shell := exec.Command(weed, "shell",
 		"-master="+addresses["master.port"]+"."+portOf(addresses["master.port.grpc"]),
 		"-filer="+addresses["filer.port"]+"."+portOf(addresses["filer.port.grpc"]))
-	shell.Stdin = strings.NewReader("s3tables.bucket -create -name warehouse -account 000000000000\n")
+	shell.Stdin = strings.NewReader("s3.bucket.create -name lake\ns3tables.bucket -create -name warehouse -account 000000000000\n")
 	must(t, run(shell))
 	return s3, catalog
 }
@@ -80,4 +102,14 @@ func SeaweedFS(t testing.TB) (s3, catalog string) {
 func portOf(address string) string {
 	_, port, _ := net.SplitHostPort(address)
 	return port
+}
+
+func replaceIn(t testing.TB, body io.ReadCloser, old, replacement string) (_ io.ReadCloser, length int64) {
+	defer body.Close()
+	text, err := io.ReadAll(body)
+	if err != nil {
+		t.Error(err)
+	}
+	text = bytes.Replace(text, []byte(old), []byte(replacement), 1)
+	return io.NopCloser(bytes.NewReader(text)), int64(len(text))
 }

@@ -21,6 +21,7 @@ type partition struct {
 type storageDescriptor struct {
 	Columns                             []catalog.Column
 	Location, InputFormat, OutputFormat string
+	NumberOfBuckets                     int // Trino fails if it is missing
 	SerdeInfo                           serdeInfo
 }
 
@@ -41,9 +42,10 @@ func encodePartition(t catalog.Table, value string) partition {
 }
 
 func encodeStorage(s catalog.Storage) storageDescriptor {
+	const noBuckets = -1
 	return storageDescriptor{
 		Columns: s.Columns, Location: s.Location, InputFormat: s.InputFormat, OutputFormat: s.OutputFormat,
-		SerdeInfo: serdeInfo{SerializationLibrary: s.SerDe, Parameters: s.SerDeParameters},
+		SerdeInfo: serdeInfo{SerializationLibrary: s.SerDe, Parameters: s.SerDeParameters}, NumberOfBuckets: noBuckets,
 	}
 }
 

@@ -65,9 +65,13 @@ func (c *Catalog) Follow(ctx context.Context, t *iceberg.Table) error {
 
 func (c *Catalog) follow(ctx context.Context, t *iceberg.Table) error {
 	old, err := c.load(ctx, t.Name)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	if err := c.target.CheckLease(ctx); err != nil {
+		return err
+	}
+	switch {
 	case old == nil:
 		return c.create(ctx, t)
 	case !c.isOurs(old, t):
