@@ -29,7 +29,7 @@ func newNightlyRun(t *testing.T, lines int, flags ...string) *nightlyRun {
 	r := &nightlyRun{isIceberg: slices.Contains(flags, "iceberg"), logs: rig.Genlog(t, t.TempDir(), fmt.Sprint("-days 2 -lines ", lines))}
 	r.held = load(t, filepath.Join(r.logs, "web01*"), flags...)
 	r.before = tablesOf(t, r.held)
-	r.after = tablesOf(t, load(t, r.logs))
+	r.after = tablesOf(t, load(t, r.logs, flags...))
 	return r
 }
 
@@ -62,10 +62,10 @@ func (r *nightlyRun) pauseIn(t *testing.T, phase string, newWarehouse func() str
 func TestFiftyKills(t *testing.T) { newNightlyRun(t, 6000).kill(t, 50) }
 
 func TestKillsOfIcebergRuns(t *testing.T) {
-	newNightlyRun(t, 600, "--format", "iceberg", "--keep-snapshots", "0s").kill(t, *icebergKills)
+	newNightlyRun(t, 600, "--format", "iceberg", "--keep-snapshots", "0s", "--tables", "ods_weblog_detail,dw_page,dim_user").kill(t, *icebergKills)
 }
 
-var icebergKills = flag.Int("iceberg.kills", 6, "how often to kill an Iceberg run on each store")
+var icebergKills = flag.Int("iceberg.kills", 10, "how often to kill an Iceberg run on each store")
 
 // kill kills the run at so many random moments, on each store.
 func (r *nightlyRun) kill(t *testing.T, times int) {
