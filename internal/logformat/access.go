@@ -48,7 +48,7 @@ func (b *recordBuilder) buildRequest(line []byte, r *model.Record) error {
 func (b *recordBuilder) buildTarget(r *model.Record) (host []byte) {
 	requestLine, method, page := b.get(roleRequestLine), b.get(roleMethod), b.get(rolePage)
 	mayBePage := method != nil || b.producer.namesItsFields()
-	if mayBePage && (hasPrefix(requestLine, "/") || isWebURL(requestLine)) { // some logs call the path alone "request"
+	if mayBePage && (bytesutil.HasPrefix(requestLine, "/") || isWebURL(requestLine)) { // some logs call the path alone "request"
 		if page == nil {
 			page = requestLine
 		}
@@ -64,7 +64,7 @@ func (b *recordBuilder) buildTarget(r *model.Record) (host []byte) {
 
 	r.HasMethod = true
 	r.Method, r.Request = splitRequestLine(requestLine)
-	if hasPrefix(r.Request, "/") {
+	if bytesutil.HasPrefix(r.Request, "/") {
 		return nil
 	}
 	// From any other producer, an absolute URL asks the server to act as a proxy, and stays as logged.
@@ -83,15 +83,17 @@ func splitRequestLine(line []byte) (method, request []byte) {
 	}
 	end := len(line)
 	switch {
-	case end >= 9 && string(line[end-9:end-3]) == " HTTP/" && isDigit(line[end-3]) && line[end-2] == '.' && isDigit(line[end-1]):
+	case end >= 9 && string(line[end-9:end-3]) == " HTTP/" && bytesutil.IsDigit(line[end-3]) && line[end-2] == '.' && bytesutil.IsDigit(line[end-1]):
 		end -= len(" HTTP/1.1")
-	case end >= 7 && string(line[end-7:end-1]) == " HTTP/" && isDigit(line[end-1]):
+	case end >= 7 && string(line[end-7:end-1]) == " HTTP/" && bytesutil.IsDigit(line[end-1]):
 		end -= len(" HTTP/2")
 	}
 	return line[:space], line[min(space+1, end):end]
 }
 
-func isWebURL(text []byte) bool { return hasPrefix(text, "https://") || hasPrefix(text, "http://") }
+func isWebURL(text []byte) bool {
+	return bytesutil.HasPrefix(text, "https://") || bytesutil.HasPrefix(text, "http://")
+}
 
 // splitURL returns the host, and the path and query, of an absolute URL. Anything else is all path.
 func (b *recordBuilder) splitURL(url []byte) (host, path []byte) {
@@ -99,7 +101,7 @@ func (b *recordBuilder) splitURL(url []byte) (host, path []byte) {
 	switch {
 	case host == nil:
 		return nil, url
-	case hasPrefix(path, "/"):
+	case bytesutil.HasPrefix(path, "/"):
 		return host, path
 	default:
 		return host, b.join(nil, "/", path)
@@ -118,7 +120,7 @@ func (b *recordBuilder) withQuery(page []byte) []byte {
 // hostName returns host in lower case, with no port.
 func (b *recordBuilder) hostName(host []byte) []byte {
 	host = withoutPort(host)
-	if !slices.ContainsFunc(host, isUpper) {
+	if !slices.ContainsFunc(host, bytesutil.IsUpper) {
 		return host
 	}
 	lowered := b.join(host, "", nil)

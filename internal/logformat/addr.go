@@ -6,6 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/proxies"
 )
 
@@ -130,7 +131,7 @@ func (b *recordBuilder) canonicalAddr(addr []byte) []byte {
 // parseIP parses an address, and drops its zone.
 func parseIP(text []byte) (ip netip.Addr, ok bool) {
 	// ParseAddr allocates its errors, so it is spared the usual words and numbers.
-	mayBeIPv4 := len(text) > 0 && isDigit(text[len(text)-1]) && bytes.Count(text, []byte(".")) == 3
+	mayBeIPv4 := len(text) > 0 && bytesutil.IsDigit(text[len(text)-1]) && bytes.Count(text, []byte(".")) == 3
 	if !mayBeIPv4 && bytes.Count(text, []byte(":")) < 2 {
 		return netip.Addr{}, false
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/clickmill/clickmill/internal/bytesutil"
 )
 
 var (
@@ -37,7 +39,7 @@ func parseApacheFormat(config string) (*templateBuilder, error) {
 		switch {
 		case letter == "%":
 			b.addText("%")
-		case letter == "" || !isLetter(letter[0]) && letter[0] != '^':
+		case letter == "" || !bytesutil.IsLetter(letter[0]) && letter[0] != '^':
 			return nil, fmt.Errorf("%q is not a directive of Apache's LogFormat", directive)
 		case letter == "t":
 			b.addApacheTime(argument)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/model"
 )
 
@@ -89,14 +90,14 @@ const maxDuration = 365 * 24 * time.Hour
 // parseDuration parses a number of units, or a duration with its own unit, such as 0.012s.
 // Proxies log -1 for a request that did not get as far as being timed.
 func parseDuration(text []byte, unit time.Duration) (duration time.Duration, ok bool) {
-	if hasSuffix(text, "s") {
+	if bytesutil.HasSuffix(text, "s") {
 		duration, err := time.ParseDuration(unsafeString(text))
 		return duration, err == nil && duration >= 0 && duration < maxDuration
 	}
-	if hasPrefix(text, "+") { // HAProxy's mark of a time that is not final
+	if bytesutil.HasPrefix(text, "+") { // HAProxy's mark of a time that is not final
 		text = text[1:]
 	}
-	if len(text) == 0 || !isDigit(text[0]) { // which spares ParseFloat from allocating an error
+	if len(text) == 0 || !bytesutil.IsDigit(text[0]) { // which spares ParseFloat from allocating an error
 		return 0, false
 	}
 	number, err := strconv.ParseFloat(unsafeString(text), 64)

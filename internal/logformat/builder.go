@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/urls"
 )
@@ -289,7 +290,7 @@ func findCookie(header []byte, name string) []byte {
 	for pair := range bytes.SplitSeq(header, []byte(";")) {
 		// IIS and CloudFront each encode the space after a semicolon in their own way.
 		for _, space := range [...]string{" ", "+", "%20", "%2520"} {
-			if hasPrefix(pair, space) {
+			if bytesutil.HasPrefix(pair, space) {
 				pair = pair[len(space):]
 			}
 		}

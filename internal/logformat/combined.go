@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/model"
 )
 
@@ -64,7 +65,7 @@ func (p *combinedParser) Info() Info {
 		name = "common"
 	case p.isIngress:
 		name = "ingress-nginx"
-	case hasPrefix(p.trailing, `"`):
+	case bytesutil.HasPrefix(p.trailing, `"`):
 		name = "nginx main"
 	}
 	if p.hasAny(roleHost) {
@@ -127,7 +128,7 @@ func (p *combinedParser) scanCommonPart(line []byte) (end int, err error) {
 		return end, p.reject(reason, end)
 	}
 	// Read as a user's name, the fields of a longer format would make all visitors one.
-	if user := fields[fieldUser]; len(user) > 2 && (hasPrefix(user, "- ") || hasSuffix(user, " -")) {
+	if user := fields[fieldUser]; len(user) > 2 && (bytesutil.HasPrefix(user, "- ") || bytesutil.HasSuffix(user, " -")) {
 		return end, p.rejectField("there are more fields before the time than the combined format has", line, user)
 	}
 	return end, nil
@@ -152,7 +153,7 @@ func (p *combinedParser) setLeadingField(field []byte) {
 // scanCombinedPart reads the referer and the agent, if the line has them at pos, and returns where they end.
 func (p *combinedParser) scanCombinedPart(line []byte, pos int) (end int, err error) {
 	p.fields[fieldReferer], p.fields[fieldAgent] = nil, nil
-	if !hasPrefix(line[pos:], ` "`) {
+	if !bytesutil.HasPrefix(line[pos:], ` "`) {
 		return pos, nil
 	}
 	start := pos + len(` "`)
@@ -176,7 +177,7 @@ func (p *combinedParser) forgetTrailing() {
 // scanTrailing looks among the trailing fields for ingress-nginx's, for the request's time and for X-Forwarded-For.
 func (p *combinedParser) scanTrailing(trailing []byte) {
 	p.trailing = trailing
-	if len(trailing) > 0 && isDigit(trailing[0]) {
+	if len(trailing) > 0 && bytesutil.IsDigit(trailing[0]) {
 		trailing = p.scanIngress(trailing)
 	}
 	for position := 0; len(trailing) > 0; position++ {
@@ -222,13 +223,13 @@ var unquotedList = templateField{end: endsAtSpace}
 // cutTrailingField returns the first field of text, without quotes. A field like rt=0.5 has a name.
 func cutTrailingField(text []byte) (name, value, rest []byte) {
 	nameSize := 0
-	for nameSize < len(text) && (isLetter(text[nameSize]) || text[nameSize] == '_' || text[nameSize] == '-') {
+	for nameSize < len(text) && (bytesutil.IsLetter(text[nameSize]) || text[nameSize] == '_' || text[nameSize] == '-') {
 		nameSize++
 	}
-	if nameSize > 0 && hasPrefix(text[nameSize:], "=") {
+	if nameSize > 0 && bytesutil.HasPrefix(text[nameSize:], "=") {
 		name, text = text[:nameSize], text[nameSize+1:]
 	}
-	if hasPrefix(text, `"`) {
+	if bytesutil.HasPrefix(text, `"`) {
 		end := nextQuote(text, 1)
 		if end < 0 {
 			return name, nil, nil
@@ -268,11 +269,11 @@ func secondRequest(line []byte) int {
 		}
 		end += distance
 		start := end - timeSize - 1
-		if start < 0 || line[start] != '[' || !startsWithDay(line[start+1:]) || !hasPrefix(line[end:], `] "`) {
+		if start < 0 || line[start] != '[' || !startsWithDay(line[start+1:]) || !bytesutil.HasPrefix(line[end:], `] "`) {
 			continue
 		}
 		request := line[end+len(`] "`):]
-		if seenTime && len(request) > 0 && isLetter(request[0]) && bytes.Contains(request, []byte(" HTTP/")) {
+		if seenTime && len(request) > 0 && bytesutil.IsLetter(request[0]) && bytes.Contains(request, []byte(" HTTP/")) {
 			return start
 		}
 		seenTime = true

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strings"
 
+	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/model"
 )
 
@@ -35,7 +36,7 @@ func (r *rowReader) rowFields() [][]byte { return r.fields[1:r.properties.flatCo
 func (r *rowReader) readObjectColumns() {
 	for _, field := range r.objectColumns {
 		text := r.fields[field]
-		if !hasPrefix(text, "{") {
+		if !bytesutil.HasPrefix(text, "{") {
 			continue
 		}
 		opening := r.layout.columns[field].propertyKey

@@ -3,6 +3,8 @@ package logformat
 import (
 	"bytes"
 	"slices"
+
+	"github.com/clickmill/clickmill/internal/bytesutil"
 )
 
 // separators are what may stand between the fields of a row. The last is Hive's.
@@ -130,7 +132,7 @@ func (b *recordBuilder) splitRow(d dialect, line []byte, fields [][]byte, limit 
 // trimSpaces takes off the spaces that people type around a field. Unlike bytes.Trim, it never returns nil.
 func trimSpaces(field []byte) []byte {
 	field = field[skipSpaces(field, 0):]
-	for hasSuffix(field, " ") {
+	for bytesutil.HasSuffix(field, " ") {
 		field = field[:len(field)-1]
 	}
 	return field

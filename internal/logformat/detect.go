@@ -5,6 +5,7 @@ import (
 	"errors"
 	"iter"
 
+	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/model"
 )
 
@@ -116,7 +117,7 @@ func (c *config) chooseFormat(head []byte, newline byte) func() lineParser {
 		if leader != nil || isJSON(line) {
 			continue
 		}
-		if c.choice.w3c && hasPrefix(line, fieldsDirective) {
+		if c.choice.w3c && bytesutil.HasPrefix(line, fieldsDirective) {
 			return newW3C
 		}
 		if c.choice.tables && len(titles) < maxTitles && !isEmptyRow(line) {

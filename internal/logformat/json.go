@@ -150,7 +150,7 @@ func (c *jsonCursor) value() (text []byte, escaped bool) {
 // literal reads a number, true, false or null.
 func (c *jsonCursor) literal() []byte {
 	start, end := c.pos, c.pos
-	for end < len(c.data) && isDigit(c.data[end]) {
+	for end < len(c.data) && bytesutil.IsDigit(c.data[end]) {
 		end++
 	}
 	digits := end - start
@@ -166,7 +166,7 @@ func (c *jsonCursor) literal() []byte {
 	case isNullLiteral(text):
 		text = nil
 		c.irregular = true
-	case (digits > 0 || hasPrefix(text, "-")) && len(bytes.Trim(text, "0123456789.+-eE")) == 0: // as nginx's status 000
+	case (digits > 0 || bytesutil.HasPrefix(text, "-")) && len(bytes.Trim(text, "0123456789.+-eE")) == 0: // as nginx's status 000
 		c.irregular = true
 	default:
 		c.fail(reasonNotJSON)
@@ -176,16 +176,18 @@ func (c *jsonCursor) literal() []byte {
 	return text
 }
 
-func isLiteralByte(c byte) bool { return isDigit(c) || isLetter(c) || c == '.' || c == '-' || c == '+' }
+func isLiteralByte(c byte) bool {
+	return bytesutil.IsDigit(c) || bytesutil.IsLetter(c) || c == '.' || c == '-' || c == '+'
+}
 
 // isNullLiteral is also true of what Python writes for a number that is none.
 func isNullLiteral(text []byte) bool {
-	return string(text) == "null" || string(text) == "NaN" || hasSuffix(text, "Infinity")
+	return string(text) == "null" || string(text) == "NaN" || bytesutil.HasSuffix(text, "Infinity")
 }
 
 // isJSONObject reports whether text is one whole object.
 func isJSONObject(text []byte) bool {
-	return hasPrefix(text, "{") && JSONMembers(text, func(_, _ []byte, _ bool) {})
+	return bytesutil.HasPrefix(text, "{") && JSONMembers(text, func(_, _ []byte, _ bool) {})
 }
 
 // JSONMembers calls visit for each top-level member of a JSON object. A string
@@ -264,7 +266,7 @@ func decodeEscape(text []byte) (r rune, size int) {
 }
 
 func unicodeEscape(text []byte) (rune, bool) {
-	if len(text) < len(`\u0000`) || !hasPrefix(text, `\u`) {
+	if len(text) < len(`\u0000`) || !bytesutil.HasPrefix(text, `\u`) {
 		return 0, false
 	}
 	code, err := strconv.ParseUint(unsafeString(text[2:6]), 16, 16)

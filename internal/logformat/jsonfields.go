@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/model"
 )
 
@@ -83,7 +84,7 @@ func (j *jsonReader) beginJSONLine(line []byte) error {
 	j.jsonCursor = jsonCursor{data: line}
 	if j.peek() != '{' {
 		rest := bytes.TrimLeft(line, "[], \t"+byteOrderMark)
-		if len(rest) == 0 || isComment(rest) || hasPrefix(rest, "//") {
+		if len(rest) == 0 || isComment(rest) || bytesutil.HasPrefix(rest, "//") {
 			return ErrSkip
 		}
 		j.pos = len(line) - len(rest)
@@ -108,7 +109,7 @@ func (j *jsonReader) endJSONLine() error {
 // stood at this place in the last line, and is updated.
 func (j *jsonReader) readKey(parent *jsonKey, expected **jsonKey) *jsonKey {
 	j.peek()
-	if k := *expected; k != nil && hasPrefix(j.data[j.pos:], k.opening) {
+	if k := *expected; k != nil && bytesutil.HasPrefix(j.data[j.pos:], k.opening) {
 		j.pos += len(k.opening)
 		j.irregular = j.irregular || k.hasEscape
 		return k
@@ -203,7 +204,7 @@ func (j *jsonReader) readValue(k *jsonKey) {
 	case first == '[' && k.isKeyValueList:
 		j.readKeyValueList(k)
 		return
-	case first == '"' && k.isObject && hasPrefix(j.data[start+1:], "{"): // as tables with a column of JSON export it
+	case first == '"' && k.isObject && bytesutil.HasPrefix(j.data[start+1:], "{"): // as tables with a column of JSON export it
 		text, _ := j.quoted()
 		if j.readEmbedded(k, j.unescape(text)) {
 			return
@@ -298,7 +299,7 @@ func (j *jsonReader) readTypedValue() (value []byte) {
 		start := j.pos
 		text, _ := j.value()
 		switch {
-		case text == nil || !hasSuffix(key, "_value"):
+		case text == nil || !bytesutil.HasSuffix(key, "_value"):
 		case string(key) == "int_value" && isJSONNumber(text): // BigQuery quotes its integers
 			value = text
 		default:
@@ -322,7 +323,7 @@ func jsonKeyNames(line []byte) nameSet {
 			}
 			path := prefix + string(key)
 			names[normalizeName(path)] = true
-			if depth == signatureDepth || !hasPrefix(value, "{") {
+			if depth == signatureDepth || !bytesutil.HasPrefix(value, "{") {
 				return
 			}
 			if isString {

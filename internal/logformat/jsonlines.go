@@ -4,11 +4,12 @@ import (
 	"bytes"
 	"errors"
 
+	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/model"
 )
 
 // isJSON reports whether a line looks like an object, alone or as an element of an array.
-func isJSON(line []byte) bool { return hasPrefix(bytes.TrimLeft(line, "[, \t"), "{") }
+func isJSON(line []byte) bool { return bytesutil.HasPrefix(bytes.TrimLeft(line, "[, \t"), "{") }
 
 // A jsonLineParser is a parser of JSON Lines.
 type jsonLineParser interface {

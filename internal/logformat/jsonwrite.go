@@ -122,7 +122,7 @@ func isJSONNumber(text []byte) bool {
 	}
 	skipDigits := func() bool {
 		start := pos
-		for pos < len(text) && isDigit(text[pos]) {
+		for pos < len(text) && bytesutil.IsDigit(text[pos]) {
 			pos++
 		}
 		return pos > start

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/model"
 )
 
@@ -247,7 +248,7 @@ func prepareBalancer(b *recordBuilder, _ []byte) error {
 
 // finishBalancer reads http://example.com:80- as a request with no path.
 func finishBalancer(b *recordBuilder, r *model.Record) {
-	if request := b.get(roleRequestLine); hasSuffix(request, "-") && string(r.Request) == "/" {
+	if request := b.get(roleRequestLine); bytesutil.HasSuffix(request, "-") && string(r.Request) == "/" {
 		r.Request = request[len(request)-1:]
 	}
 }
@@ -258,7 +259,7 @@ func prepareS3(b *recordBuilder, line []byte) error {
 	}
 	// A service, such as CloudFront, makes requests for all visitors.
 	requester := b.get(roleUser)
-	if hasPrefix(requester, "svc:") || hasSuffix(requester, ".amazonaws.com") || string(requester) == "AmazonS3" {
+	if bytesutil.HasPrefix(requester, "svc:") || bytesutil.HasSuffix(requester, ".amazonaws.com") || string(requester) == "AmazonS3" {
 		b.set(roleUser, dash)
 	}
 	return nil
@@ -305,7 +306,7 @@ func readCapturedHeaders(b *recordBuilder, r *model.Record) {
 	captured, _, _ := bytes.Cut(bytes.TrimPrefix(b.get(roleDetail), []byte("{")), []byte("}"))
 	for header := range bytes.SplitSeq(captured, []byte("|")) {
 		switch {
-		case hasPrefix(header, "Mozilla/"):
+		case bytesutil.HasPrefix(header, "Mozilla/"):
 			r.Agent = header
 		case isWebURL(header):
 			r.Referer = header
@@ -330,7 +331,7 @@ func applicationGatewayRoles(query string) roleNames {
 
 // prepareAkamai adds the slash that its paths lack, and decodes its headers.
 func prepareAkamai(b *recordBuilder, _ []byte) error {
-	if path := b.get(rolePage); !hasPrefix(path, "/") {
+	if path := b.get(rolePage); !bytesutil.HasPrefix(path, "/") {
 		if !hasValue(path) {
 			path = nil
 		}
@@ -345,7 +346,7 @@ func prepareAkamai(b *recordBuilder, _ []byte) error {
 
 // prepareAPIGateway takes the path out of a route key such as "GET /pets".
 func prepareAPIGateway(b *recordBuilder, _ []byte) error {
-	if page := b.get(rolePage); !hasPrefix(page, "/") {
+	if page := b.get(rolePage); !bytesutil.HasPrefix(page, "/") {
 		_, path := splitRequestLine(page)
 		b.set(rolePage, path)
 	}

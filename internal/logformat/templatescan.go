@@ -1,6 +1,10 @@
 package logformat
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/clickmill/clickmill/internal/bytesutil"
+)
 
 // A template is a compiled log format: fields, with fixed text between them.
 type template struct {
@@ -56,7 +60,7 @@ func (t *template) withMoreFields() *template {
 // stopped and, if the line does not match, the reason.
 func (t *template) scan(line []byte, pos int, fields [][]byte) (end int, reason string) {
 	if t.prefix != "" {
-		if !hasPrefix(line[pos:], t.prefix) {
+		if !bytesutil.HasPrefix(line[pos:], t.prefix) {
 			return pos, "the line does not begin as the format does"
 		}
 		pos += len(t.prefix)
@@ -190,7 +194,7 @@ func continuesList(text []byte, n int) bool {
 	if n == 0 || text[n] != ' ' {
 		return false
 	}
-	return text[n-1] == ',' || text[n-1] == ';' || hasPrefix(text[n:], " : ") || hasSuffix(text[:n], " :")
+	return text[n-1] == ',' || text[n-1] == ';' || bytesutil.HasPrefix(text[n:], " : ") || bytesutil.HasSuffix(text[:n], " :")
 }
 
 // startsWithDay reports whether text begins like 05/Mar/2024.
@@ -217,7 +221,7 @@ func nextQuote(text []byte, from int) int {
 
 // delimiterSize returns the length of the field's delimiter if text, which begins with a quote, begins with it. Else it is 0.
 func (f *templateField) delimiterSize(text []byte) int {
-	if hasPrefix(text, f.delimiter) {
+	if bytesutil.HasPrefix(text, f.delimiter) {
 		return len(f.delimiter)
 	}
 	// A log_format that is split over several lines often lacks the space after a quote.
@@ -225,7 +229,7 @@ func (f *templateField) delimiterSize(text []byte) int {
 		return 0
 	}
 	afterSpace := f.delimiter[2:]
-	if hasPrefix(text[1:], afterSpace) && (afterSpace != "" || isDigit(text[1]) || text[1] == '-') {
+	if bytesutil.HasPrefix(text[1:], afterSpace) && (afterSpace != "" || bytesutil.IsDigit(text[1]) || text[1] == '-') {
 		return len(f.delimiter) - 1
 	}
 	return 0
@@ -271,5 +275,5 @@ func opensQuotation(text []byte, n int) bool {
 	if n+1 == len(text) || text[n+1] <= ' ' {
 		return false
 	}
-	return isLetter(text[n+1]) || n > 0 && (text[n-1] == ' ' || text[n-1] == '(' || text[n-1] == '=')
+	return bytesutil.IsLetter(text[n+1]) || n > 0 && (text[n-1] == ' ' || text[n-1] == '(' || text[n-1] == '=')
 }

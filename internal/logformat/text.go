@@ -1,6 +1,10 @@
 package logformat
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/clickmill/clickmill/internal/bytesutil"
+)
 
 const byteOrderMark = "\uFEFF"
 
@@ -12,19 +16,7 @@ func hasExportedValue(text []byte) bool {
 	return hasValue(text) && string(text) != `\N` && string(text) != "NULL"
 }
 
-func hasPrefix(text []byte, prefix string) bool {
-	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
-}
-
-func hasSuffix(text []byte, suffix string) bool {
-	return len(text) >= len(suffix) && string(text[len(text)-len(suffix):]) == suffix
-}
-
-func isDigit(c byte) bool  { return c-'0' < 10 }
-func isLetter(c byte) bool { return c|0x20-'a' < 26 }
-func isUpper(c byte) bool  { return c-'A' < 26 }
-
-func isComment(line []byte) bool { return hasPrefix(line, "#") }
+func isComment(line []byte) bool { return bytesutil.HasPrefix(line, "#") }
 
 func isQuoted(text []byte) bool { return len(text) >= 2 && text[0] == '"' && text[len(text)-1] == '"' }
 
@@ -51,7 +43,7 @@ func parseDigits(text []byte) int64 {
 	}
 	var n int64
 	for _, c := range text {
-		if !isDigit(c) {
+		if !bytesutil.IsDigit(c) {
 			return -1
 		}
 		n = n*10 + int64(c-'0')
@@ -61,7 +53,7 @@ func parseDigits(text []byte) int64 {
 
 // parseInteger is parseDigits, but also takes the 200.0 that data frames make of 200.
 func parseInteger(text []byte) int64 {
-	if hasSuffix(text, ".0") {
+	if bytesutil.HasSuffix(text, ".0") {
 		text = text[:len(text)-len(".0")]
 	}
 	return parseDigits(text)
@@ -69,7 +61,7 @@ func parseInteger(text []byte) int64 {
 
 func countDigits(text []byte) (n int) {
 	for _, c := range text {
-		if isDigit(c) {
+		if bytesutil.IsDigit(c) {
 			n++
 		}
 	}

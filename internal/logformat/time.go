@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"time"
 
+	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/model"
 )
 
@@ -101,7 +102,7 @@ func (p *timeParser) parse(text []byte) (stamp model.Stamp, reason string) {
 // parseSameDay updates p.last, if text differs from the last time only in its time of day.
 func (p *timeParser) parseSameDay(text []byte) bool {
 	start, end := p.clockStart, p.clockEnd
-	if end == 0 || len(text) != len(p.lastText) || text[start+2] != ':' || !isDigit(text[start]) {
+	if end == 0 || len(text) != len(p.lastText) || text[start+2] != ':' || !bytesutil.IsDigit(text[start]) {
 		return false
 	}
 	if string(text[:start]) != string(p.lastText[:start]) || string(text[end:]) != string(p.lastText[end:]) {
@@ -245,7 +246,7 @@ func parseEpoch(text []byte) (stamp model.Stamp, reason string, matched bool) {
 func cutDecimal(buf, text []byte) (digits []byte, wholeDigits int, rest []byte) {
 	digits, wholeDigits = buf, -1
 	for len(text) > 0 && len(digits) < cap(buf) {
-		if isDigit(text[0]) {
+		if bytesutil.IsDigit(text[0]) {
 			digits = append(digits, text[0])
 		} else if text[0] == '.' && wholeDigits < 0 {
 			wholeDigits = len(digits)

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/model"
 )
 
@@ -37,9 +38,9 @@ type timeScanner struct {
 func (s *timeScanner) scan() (reason string) {
 	for len(s.rest) > 0 && reason == "" {
 		switch c := s.rest[0]; {
-		case isDigit(c):
+		case bytesutil.IsDigit(c):
 			reason = s.scanNumber()
-		case isLetter(c):
+		case bytesutil.IsLetter(c):
 			reason = s.scanWord()
 		case s.atOffset():
 			reason = s.scanOffset()
@@ -71,11 +72,11 @@ func (s *timeScanner) atOffset() bool {
 	return s.rest[0] == '+' || s.rest[0] == '-' && len(s.rest) > 2 && !insideDate
 }
 
-func (s *timeScanner) atDigit() bool { return len(s.rest) > 0 && isDigit(s.rest[0]) }
+func (s *timeScanner) atDigit() bool { return len(s.rest) > 0 && bytesutil.IsDigit(s.rest[0]) }
 
 // takeDigits consumes up to limit digits.
 func (s *timeScanner) takeDigits(limit int) (value, digits int) {
-	for digits < limit && digits < len(s.rest) && isDigit(s.rest[digits]) {
+	for digits < limit && digits < len(s.rest) && bytesutil.IsDigit(s.rest[digits]) {
 		value = value*10 + int(s.rest[digits]-'0')
 		digits++
 	}
@@ -85,7 +86,7 @@ func (s *timeScanner) takeDigits(limit int) (value, digits int) {
 
 // skipBeforeDigit consumes separator if it comes next, with a digit after it.
 func (s *timeScanner) skipBeforeDigit(separator byte) bool {
-	if len(s.rest) > 1 && s.rest[0] == separator && isDigit(s.rest[1]) {
+	if len(s.rest) > 1 && s.rest[0] == separator && bytesutil.IsDigit(s.rest[1]) {
 		s.rest = s.rest[1:]
 		return true
 	}
@@ -102,7 +103,7 @@ func (s *timeScanner) scanNumber() (reason string) {
 	start := s.rest
 	value, digits := s.takeDigits(8)
 	switch {
-	case s.dateParts == 3 || digits <= 2 && !s.hasClock && hasPrefix(s.rest, ":"):
+	case s.dateParts == 3 || digits <= 2 && !s.hasClock && bytesutil.HasPrefix(s.rest, ":"):
 		s.rest = start
 		reason = s.scanClock()
 		s.restAtClock, s.restAfterClock = len(start), len(s.rest)
@@ -221,11 +222,11 @@ var timeWords = func() map[string]int {
 // takeWord consumes letters, and fills buf with them in lower case. It gives "a.m" as "am".
 func (s *timeScanner) takeWord(buf []byte) []byte {
 	word := buf
-	for len(s.rest) > 0 && isLetter(s.rest[0]) && len(word) < cap(buf) {
+	for len(s.rest) > 0 && bytesutil.IsLetter(s.rest[0]) && len(word) < cap(buf) {
 		word = append(word, s.rest[0]|0x20)
 		s.rest = s.rest[1:]
 	}
-	if (string(word) == "a" || string(word) == "p") && (hasPrefix(s.rest, ".m") || hasPrefix(s.rest, ".M")) {
+	if (string(word) == "a" || string(word) == "p") && (bytesutil.HasPrefix(s.rest, ".m") || bytesutil.HasPrefix(s.rest, ".M")) {
 		word = append(word, 'm')
 		s.rest = s.rest[len(".m"):]
 	}
@@ -265,7 +266,7 @@ func (s *timeScanner) scanWord() (reason string) {
 // skipUnicodeSeparator skips the no-break spaces of spreadsheets, and the marks of Chinese and Japanese dates.
 func (s *timeScanner) skipUnicodeSeparator() (reason string) {
 	for _, separator := range [...]string{"\u00a0", "\u202f", "年", "月", "日"} {
-		if hasPrefix(s.rest, separator) {
+		if bytesutil.HasPrefix(s.rest, separator) {
 			s.rest = s.rest[len(separator):]
 			return ""
 		}

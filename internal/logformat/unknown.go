@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 
+	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/model"
 )
 
@@ -25,7 +26,7 @@ func (p *unknownParser) Info() Info { return Info{Name: UnknownFormat, Splittabl
 
 // advise works out what to tell the user, from the head and from those of its lines that could have been a table's.
 func (p *unknownParser) advise(head []byte, rows [][]byte) {
-	if hasPrefix(bytes.TrimLeft(head, "[ \t\r\n"), "{") {
+	if bytesutil.HasPrefix(bytes.TrimLeft(head, "[ \t\r\n"), "{") {
 		p.advice = reasonNotJSON
 	} else {
 		p.advice, p.layout.names = p.tableAdvice(rows, p.newline)

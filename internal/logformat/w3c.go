@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strings"
 
+	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/model"
 )
 
@@ -36,9 +37,9 @@ func (p *w3cParser) Info() Info {
 // readDirective reads a line that begins with #.
 func (p *w3cParser) readDirective(line []byte) {
 	switch {
-	case hasPrefix(line, fieldsDirective):
+	case bytesutil.HasPrefix(line, fieldsDirective):
 		p.names = strings.Fields(string(line[len(fieldsDirective):]))
-	case hasPrefix(line, softwareDirective):
+	case bytesutil.HasPrefix(line, softwareDirective):
 		p.otherSoftware = !bytes.Contains(line, []byte("IIS")) && !bytes.Contains(line, []byte("Internet Information"))
 	default:
 		return

@@ -1,6 +1,10 @@
 package logformat
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/clickmill/clickmill/internal/bytesutil"
+)
 
 // quotedAgent finds the end of an agent among words.
 var quotedAgent = templateField{delimiter: `"`, end: endsAtLastQuote}
@@ -29,7 +33,7 @@ func splitWords(text []byte, fields [][]byte, agent int) (n int, rest []byte) {
 
 // quotedWordSize returns the position of the quote that closes the word which text begins with, or -1.
 func quotedWordSize(text []byte, isAgent bool) int {
-	if hasPrefix(text, `-"`) {
+	if bytesutil.HasPrefix(text, `-"`) {
 		return len("-")
 	}
 	if isAgent {
