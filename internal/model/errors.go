@@ -21,11 +21,11 @@ func IsRefusal(err error) bool {
 	return errors.As(err, new(refusal))
 }
 
-// RefuseList is a refusal that lists its first few items under its message, each on a line of its own.
+// RefuseList is a refusal that lists its first few items after its message. Like every error, it is one line.
 func RefuseList(message string, items []string) error {
 	const few = 10
 	if len(items) > few {
 		items = append(items[:few:few], fmt.Sprintf("and %d more", len(items)-few))
 	}
-	return Refusef("%s:\n  %s", message, strings.Join(items, "\n  "))
+	return Refusef("%s: %s", message, strings.Join(items, "; "))
 }
