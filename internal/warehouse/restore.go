@@ -2,6 +2,7 @@ package warehouse
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/clickmill/clickmill/internal/model"
@@ -26,7 +27,7 @@ func loadRootCopy(ctx context.Context, s store.Store, key string) (root, error) 
 	return decodeRoot(s.URL(key), data)
 }
 
-// recoverRoot makes a root from its newest copy. It returns damage, the error of the root itself, if there is no copy.
+// recoverRoot makes a root from its newest copy. Damage is the error of the root itself.
 //
 // A copy is written just before its commit, so the newest may be of a commit that
 // then failed. All its files were written by then, so to adopt it is to finish that commit.
@@ -49,12 +50,21 @@ func recoverRoot(ctx context.Context, s store.Store, damage error) (root, error)
 		return root{}, err
 	}
 	if newestCopy == "" {
-		return root{}, damage
+		return root{}, withoutCopy(damage)
 	}
 	r, err := loadRootCopy(ctx, s, newestCopy)
 	// Sweeps may have ended generations since the copy was made, and none may be used twice.
 	r.Generation = lastGeneration + 1
 	return r, err
+}
+
+// withoutCopy replaces the usual advice, to rebuild, for a root that has no copy. Release 0.1 wrote none.
+func withoutCopy(err error) error {
+	damage, isDamage := errors.AsType[*model.Damage](err)
+	if !isDamage {
+		return err
+	}
+	return model.Refusef("%s, and has no copy to repair it from: restore it from a backup, or load the logs into a new warehouse", damage.Fault())
 }
 
 // RestoreRoot replaces a damaged or missing root by its newest copy, and reports whether it had to.
