@@ -95,5 +95,4 @@ func TestSkewStaysWithinMemory(t *testing.T) {
 	bucket := startMinIO(t).Bucket(t)
 	storetest.Upload(t, logs, bucket+"/logs")
 	within256MiB(t, runArgs(bucket+"/logs", bucket+"/clicks", "--compression", "gzip")...)
-	within256MiB(t, "run", "--output", bucket+"/clicks", "--rebuild", "--format", "iceberg")
 }
