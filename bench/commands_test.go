@@ -105,6 +105,7 @@ func BenchmarkCommands(b *testing.B) {
 		{"report --json", "report OUT --json", nil},
 		{"prune", "prune OUT --before 2026-06-22", loaded},
 		{"forget --file", "forget OUT --file web01-access-20260621.log", loaded},
+		{"forget --list, 1,000 people", "forget OUT --list " + addressList(b, all[largeInFolder].logs, 1000), loaded},
 		{"run: migrating a 0.1 warehouse", runCommand, loadedByFirstRelease},
 	} {
 		values, _ := inEach(all, func(p place) cost {

@@ -226,8 +226,8 @@ func TestOnlyLinesDatedAfterTheRequestCount(t *testing.T) {
 
 func TestForgettingReachesWithdrawnRepeatedAndPrunedLines(t *testing.T) {
 	logs, location := tempDir(t), tempDir(t)
-	shared := logLine("/a", "12/Mar/2024:10:00:00") + addrLine(theirAddr, "/b", "12/Mar/2024:10:01:00") + logLine("/c", "12/Mar/2024:10:02:00")
-	write(t, logs, "pruned", []byte(addrLine(theirAddr, "/a", "05/Mar/2024:10:00:00")))
+	shared := logLine("/a", "12/Mar/2024:10:00:00") + addrLine(theirAddr, "/users/"+theirID, "12/Mar/2024:10:01:00") + logLine("/c", "12/Mar/2024:10:02:00")
+	write(t, logs, "pruned", []byte(addrLine(theirAddr, "/users/"+theirID, "05/Mar/2024:10:00:00")))
 	write(t, logs, "withdrawn", []byte(addrLine(theirAddr, "/a", "10/Mar/2024:10:00:00")))
 	write(t, logs, "beside it", []byte(logLine("/a", "10/Mar/2024:11:00:00")))
 	write(t, logs, "original", []byte(logLine("/", "12/Mar/2024:09:00:00")+shared))
@@ -249,9 +249,7 @@ func TestForgettingReachesWithdrawnRepeatedAndPrunedLines(t *testing.T) {
 	write(t, others, "log", []byte(logLine("/a", "10/Mar/2024:11:00:00")+logLine("/", "12/Mar/2024:09:00:00")+
 		logLine("/a", "12/Mar/2024:10:00:00")+logLine("/c", "12/Mar/2024:10:02:00")+logLine("/", "12/Mar/2024:11:00:00")))
 	want := backfillWith(t, others, o)
-	for _, dimension := range []string{"dim_page", "dim_agent"} { // these keep their first days, which name nobody
-		want[dimension] = tablesOf(t, location)[dimension]
-	}
+	want["dim_agent"] = tablesOf(t, location)["dim_agent"] // it keeps its first day, which names nobody
 	checkErased(t, location, want)
 }
 

@@ -79,6 +79,10 @@ func (e *eraser) run(ctx context.Context) error {
 	e.attempt.markChanged(e.receipt.Days)
 	lines.updateChunks(e.attempt.manifest)
 	e.clearLeftOut()
+	// A page that was kept from the pruned days only for a later line of theirs may name them.
+	if pruned := e.attempt.manifest.Day(publish.NoDay).Sightings[warehouse.PrunedSightings]; pruned != nil && len(e.receipt.Days) > 0 {
+		pruned.HasSpareKeys = true
+	}
 	return nil
 }
 

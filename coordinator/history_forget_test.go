@@ -43,9 +43,13 @@ func (h *history) forget(t *rapid.T) {
 	if !h.deliversAgain && slices.ContainsFunc(h.all, beginsLog) {
 		t.Skip("files keep their order, which decides between the lines of one second")
 	}
-	_, err := coordinator.ForgetPeople(t.Context(), environment(), forgetting(t, h.options.Output, person))
+	receipt, err := coordinator.ForgetPeople(t.Context(), environment(), forgetting(t, h.options.Output, person))
 	must(t, err)
 	h.forgotten = append(h.forgotten, person)
 	h.past.sightings = slices.DeleteFunc(h.past.sightings, func(s sighting) bool { return s.dimension == "dim_user" && s.key == person })
-	h.check(t)
+	h.backfill(t)
+	if len(receipt.Days) > 0 {
+		h.past.forgetSpareKeys(h.facts)
+	}
+	h.compare(t)
 }

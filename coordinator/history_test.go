@@ -305,6 +305,11 @@ func (h *history) runWith(t *rapid.T, o coordinator.RunOptions) {
 // check compares the warehouse with one backfill of every line that a run has seen.
 // The tables that depend on earlier days come from the model, which knows what a prune keeps.
 func (h *history) check(t *rapid.T) {
+	h.backfill(t)
+	h.compare(t)
+}
+
+func (h *history) backfill(t *rapid.T) {
 	logs, backfill := tempDir(t), h.options
 	for i, s := range h.all {
 		write(t, logs, fmt.Sprint(i), h.withoutForgotten(s.text[:s.read]))
@@ -312,6 +317,9 @@ func (h *history) check(t *rapid.T) {
 	backfill.Inputs, backfill.Output, backfill.SplitSize = []string{logs}, tempDir(t), 0
 	run(t, environment(), backfill)
 	h.facts = tablesOf(h.outer, backfill.Output)
+}
+
+func (h *history) compare(t *rapid.T) {
 	h.checkHealthChecks(t)
 	want := h.past.complete(h.facts)
 	if diff := tabletest.Diff(want, tablesOf(h.outer, h.options.Output)); diff != "" {

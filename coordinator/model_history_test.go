@@ -96,21 +96,30 @@ func (p past) since(facts tabletest.Tables) []sighting {
 // prune returns the past after a prune, given the facts as they were.
 func (p past) prune(facts tabletest.Tables, before string) past {
 	next := past{before: max(before, p.before), sightings: slices.Clone(p.sightings)}
-	stays, hasPruned := map[string]bool{}, len(p.sightings) > 0 && before > p.before
+	hasPruned := len(p.sightings) > 0 && before > p.before
 	for _, s := range p.since(facts) {
 		if s.day < next.before {
 			next.sightings = append(next.sightings, s)
 			hasPruned = true
-		} else {
-			stays[s.dimension+s.key] = true
 		}
 	}
-	for i, s := range next.sightings {
-		if hasPruned && !stays[s.dimension+s.key] {
-			next.sightings[i].isForgotten = true
-		}
+	if hasPruned {
+		next.forgetSpareKeys(facts)
 	}
 	return next
+}
+
+// forgetSpareKeys forgets the keys that no day since the pruned ones has.
+func (p past) forgetSpareKeys(facts tabletest.Tables) {
+	stays := map[string]bool{}
+	for _, s := range p.since(facts) {
+		stays[s.dimension+s.key] = true
+	}
+	for i, s := range p.sightings {
+		if !stays[s.dimension+s.key] {
+			p.sightings[i].isForgotten = true
+		}
+	}
 }
 
 // complete returns the tables of a warehouse with this past. Facts has the rows of all days, the pruned ones too.

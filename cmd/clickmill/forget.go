@@ -93,7 +93,7 @@ func describeErasure(w io.Writer, r *coordinator.ErasureReceipt) {
 		return
 	}
 	if len(r.PublishedDays) > 0 {
-		fmt.Fprintf(w, "Published %s.\n", daysText(r.PublishedDays))
+		fmt.Fprintf(w, "Published %s to %s.\n", daysText(r.PublishedDays), r.Warehouse)
 	}
 	if r.OldVersions > 0 {
 		fmt.Fprintf(w, "Deleted %s of objects from the bucket.\n", plural(r.OldVersions, "old version"))

@@ -102,7 +102,7 @@ func NewMerge(m *warehouse.Manifest, chosen tables.Set, changed model.Day) *Merg
 func NewForgetting(m *warehouse.Manifest, chosen tables.Set) *Merge {
 	chosen = chosen.From(tables.FromSightings)
 	base := m.Day(publish.NoDay).Sightings[warehouse.PrunedSightings]
-	isDue := base != nil && base.Through < m.Pruned-1
+	isDue := base != nil && (base.Through < m.Pruned-1 || base.HasSpareKeys)
 	var inputs []segment.Input
 	if base != nil {
 		inputs = segment.Inputs(base.Segments)

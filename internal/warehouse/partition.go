@@ -52,6 +52,8 @@ type Sightings struct {
 	// Through is set if they are merged, and stand for all the days up to this one.
 	Through  model.Day       `json:"through,omitzero"`
 	Segments []model.Segment `json:"segments,omitempty"`
+	// HasSpareKeys says that erasing people may have left PrunedSightings with keys that no later day has.
+	HasSpareKeys bool `json:"has_spare_keys,omitempty"`
 }
 
 // The merged sightings of a warehouse.
