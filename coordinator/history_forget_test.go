@@ -27,22 +27,35 @@ func (h *history) withoutForgotten(text []byte) (others []byte) {
 	return others
 }
 
+// forgettable returns the people who have lines in the warehouse, and whom a backfill can do without.
+func (h *history) forgettable() (people []string) {
+	for visitor := range h.world.Visitors {
+		person := fmt.Sprint("192.0.2.", visitor)
+		if visitor%3 == 2 {
+			person = fmt.Sprint("user", visitor)
+		}
+		var isStored, beginsLog bool
+		for _, s := range h.all {
+			firstLine, _, _ := bytes.Cut(s.text, []byte("\n"))
+			beginsLog = beginsLog || isLineOf(firstLine, person)
+			for line := range bytes.Lines(s.text[:s.read]) {
+				isStored = isStored || isLineOf(line, person)
+			}
+		}
+		// Files keep their order, which decides between the lines of one second. Logs that are delivered again have no such lines.
+		if isStored && (h.deliversAgain || !beginsLog) && !slices.Contains(h.forgotten, person) {
+			people = append(people, person)
+		}
+	}
+	return people
+}
+
 func (h *history) forget(t *rapid.T) {
-	if !h.ran {
-		t.Skip("there is no warehouse yet")
+	people := h.forgettable()
+	if len(people) == 0 {
+		t.Skip("there is nobody to forget")
 	}
-	visitor := rapid.IntRange(0, h.world.Visitors-1).Draw(t, "visitor")
-	person := fmt.Sprint("192.0.2.", visitor)
-	if visitor%3 == 2 {
-		person = fmt.Sprint("user", visitor)
-	}
-	beginsLog := func(s *stretch) bool {
-		firstLine, _, _ := bytes.Cut(s.text, []byte("\n"))
-		return isLineOf(firstLine, person)
-	}
-	if !h.deliversAgain && slices.ContainsFunc(h.all, beginsLog) {
-		t.Skip("files keep their order, which decides between the lines of one second")
-	}
+	person := rapid.SampledFrom(people).Draw(t, "person")
 	receipt, err := coordinator.ForgetPeople(t.Context(), environment(), forgetting(t, h.options.Output, person))
 	must(t, err)
 	h.forgotten = append(h.forgotten, person)

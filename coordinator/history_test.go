@@ -345,9 +345,7 @@ func TestAnyHistoryEqualsOneBackfill(outer *testing.T) {
 		if rapid.Bool().Draw(t, "pruning") {
 			actions["prune"] = h.prune
 		}
-		if rapid.Bool().Draw(t, "forgetting") {
-			actions["forget"] = h.forget
-		}
+		actions["forget"] = h.forget
 		t.Repeat(actions)
 		if len(h.files) > 0 {
 			h.run(t)
