@@ -68,8 +68,8 @@ func TestALateLoginCanChangeAVisitTwoDaysBefore(t *testing.T) {
 func TestOneDeviceMayHaveMoreLinesThanFitInMemory(t *testing.T) {
 	const lines = 8000
 	var log strings.Builder
-	for second := range time.Duration(lines) {
-		log.WriteString(deviceLine("kiosk", "", second*time.Second))
+	for second := range lines {
+		log.WriteString(deviceLine("kiosk", "", time.Duration(second)*time.Second))
 	}
 	log.WriteString(deviceLine("kiosk", "ann", lines*time.Second))
 	logs, roomy, tight, env := tempDir(t), tempDir(t), tempDir(t), environment()

@@ -14,11 +14,22 @@ type Aggregator interface {
 
 // The counters of each aggregate, in the order of its columns.
 const (
-	CountPV, CountUV                                = 0, 1 // in all but flows
-	DayVisits, DayBounces, DaySeconds               = 2, 3, 4
-	PageStay, PageEntries, PageExits, PageExitUsers = 2, 3, 4, 5
-	FlowUsers, FlowCount                            = 0, 1
-	RefererVisits                                   = 2
+	CountPV = 0 // in all but flows
+	CountUV = 1
+
+	DayVisits  = 2
+	DayBounces = 3
+	DaySeconds = 4
+
+	PageStay      = 2
+	PageEntries   = 3
+	PageExits     = 4
+	PageExitUsers = 5
+
+	FlowUsers = 0
+	FlowCount = 1
+
+	RefererVisits = 2
 )
 
 // CountView counts a page view in the counters of a time, a page or a referer.

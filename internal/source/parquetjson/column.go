@@ -245,7 +245,7 @@ func (c *column) beginValues(encoding format.Encoding, entries int32) error {
 		c.numbers.packed = int(entries)
 	case isBoolean && encoding == format.RLE:
 		c.numbers.reset(c.values.cut(c.values.takeSize()), 1)
-	case !isBoolean && (encoding == format.RLEDictionary || encoding == format.PlainDictionary):
+	case !isBoolean && (encoding == format.RLEDictionary || encoding == format.PlainDictionary): //nolint:staticcheck // older writers still use PlainDictionary
 		width := int(c.values.take(1)[0])
 		if width > 32 {
 			return errPageHeader
