@@ -345,7 +345,9 @@ func TestAnyHistoryEqualsOneBackfill(outer *testing.T) {
 		if rapid.Bool().Draw(t, "pruning") {
 			actions["prune"] = h.prune
 		}
-		actions["forget"] = h.forget
+		if !h.world.Events || !h.world.Logins { // withoutForgotten does not know which lines are stitched
+			actions["forget"] = h.forget
+		}
 		t.Repeat(actions)
 		if len(h.files) > 0 {
 			h.run(t)
