@@ -89,10 +89,18 @@ func (e *eraser) run(ctx context.Context) error {
 // findDevices adds to the list the periods in which devices were stitched to the people.
 func (e *eraser) findDevices(ctx context.Context) error {
 	var tasks []worker.Task
-	for _, d := range e.attempt.manifest.SortedDays() {
-		if stitched := d.Stitched.Segments; len(stitched) > 0 {
-			tasks = append(tasks, worker.Task{Cost: int64(len(stitched)), Forget: &worker.ForgetTask{Stitched: segment.Inputs(stitched)}})
+	m := e.attempt.manifest
+	for _, d := range m.SortedDays() {
+		if len(d.Stitched.Segments) == 0 {
+			continue
 		}
+		task := &worker.ForgetTask{Stitched: segment.Inputs(d.Stitched.Segments)}
+		for _, neighbour := range []*warehouse.Day{m.Days[d.Day-1], m.Days[d.Day+1]} {
+			if neighbour != nil {
+				task.Nearby = append(task.Nearby, segment.Inputs(neighbour.Stitched.Segments)...)
+			}
+		}
+		tasks = append(tasks, worker.Task{Cost: int64(len(task.Stitched)), Forget: task})
 	}
 	var devices []model.Forgotten
 	err := e.execute(ctx, phaseDevices, tasks, func(_ int, result *worker.Result) {

@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"testing"
 
 	"pgregory.net/rapid"
 
 	"github.com/clickmill/clickmill/coordinator"
+	"github.com/clickmill/clickmill/internal/tabletest"
 )
 
 // This file has the histories in which people are forgotten.
@@ -65,4 +67,50 @@ func (h *history) forget(t *rapid.T) {
 		h.past.forgetSpareKeys(h.facts)
 	}
 	h.compare(t)
+}
+
+// A history can't tell from a line's text whom it is stitched to, so this test asks the model.
+func TestForgettingAUserTakesTheLinesThatAreStitchedToThem(outer *testing.T) {
+	outer.Parallel()
+	rapid.Check(outer, func(t *rapid.T) {
+		w := drawWorld(t)
+		w.Events, w.Logins = true, true
+		// Periods are made of instants, so they can't tell apart two lines of one device and instant.
+		hits := slices.DeleteFunc(w.hits(), func(h hit) bool { return h.junk })
+		hits = slices.CompactFunc(hits, func(a, b hit) bool { return a.at.Equal(b.at) })
+		if len(hits) == 0 {
+			t.Skip("there is no line")
+		}
+		var others []hit
+		for i, l := range w.stitch(w.lines([][]hit{hits})) {
+			if l.uid != "user2" {
+				others = append(others, hits[i])
+			}
+		}
+		if len(others) == 0 {
+			t.Skip("there is nobody else")
+		}
+		load := func(hits []hit) coordinator.RunOptions {
+			o := options(tempDir(t), tempDir(t))
+			w.apply(&o.Settings, &o.Reading.Fields)
+			o.Settings.Tables = []string{"ods_weblog_detail", "ods_click_stream_visit", "dws_identity", "dim_user"}
+			write(t, o.Inputs[0], "log", textOf(hits))
+			run(t, environment(), o)
+			return o
+		}
+		o, want := load(hits), tablesOf(outer, load(others).Output)
+		_, err := coordinator.ForgetPeople(t.Context(), environment(), forgetting(t, o.Output, "user2"))
+		must(t, err)
+		if diff := tabletest.Diff(want, tablesOf(outer, o.Output)); diff != "" {
+			t.Fatal(diff)
+		}
+
+		slices.Reverse(hits) // so that it is read again, as a file of its own
+		write(t, o.Inputs[0], "again", textOf(hits))
+		o.Rebuild = true
+		run(t, environment(), o)
+		if diff := tabletest.Diff(want, tablesOf(outer, o.Output)); diff != "" {
+			t.Fatal("after reading it again: ", diff)
+		}
+	})
 }

@@ -17,6 +17,9 @@ import (
 type ForgetTask struct {
 	// Stitched are the stitched lines of one day, in which it finds the people's devices.
 	Stitched []segment.Input `json:"stitched,omitempty"`
+	// Nearby go with Stitched, and are those of the days before and after. Where offsets from
+	// UTC are mixed, another user's line from one of those days can lie between two of theirs.
+	Nearby []segment.Input `json:"nearby,omitempty"`
 	// Search are stored lines, which it reads up to the first of theirs.
 	Search []segment.Input `json:"search,omitempty"`
 
@@ -49,7 +52,7 @@ func (a *attempt) forget(task *ForgetTask) error {
 	a.result.Erased.Found = matcher.Found
 	switch {
 	case len(task.Stitched) > 0:
-		return a.findDevices(task.Stitched, matcher)
+		return a.findDevices(task, matcher)
 	case len(task.Search) > 0:
 		return a.searchLines(task.Search, matcher)
 	case len(task.Lines) > 0:
@@ -61,9 +64,9 @@ func (a *attempt) forget(task *ForgetTask) error {
 	}
 }
 
-func (a *attempt) findDevices(stitched []segment.Input, matcher *erasure.Matcher) error {
+func (a *attempt) findDevices(task *ForgetTask, matcher *erasure.Matcher) error {
 	reader := segment.NewReader(a.store, a.memory/4)
-	scan := func(visit func(*model.Record)) error {
+	scan := func(stitched []segment.Input, visit func(*model.Record)) error {
 		var r model.Record
 		return reader.Scan(a.ctx, stitched, segment.Query{End: segment.Buckets}, func(e *segment.Entry) {
 			if !e.IsTombstone() {
@@ -73,10 +76,10 @@ func (a *attempt) findDevices(stitched []segment.Input, matcher *erasure.Matcher
 		})
 	}
 	finder := erasure.NewPeriodFinder(matcher)
-	if err := scan(finder.AddTheirs); err != nil || finder.IsEmpty() {
+	if err := scan(task.Stitched, finder.AddTheirs); err != nil || finder.IsEmpty() {
 		return err
 	}
-	if err := scan(finder.AddOthers); err != nil {
+	if err := scan(slices.Concat(task.Stitched, task.Nearby), finder.AddOthers); err != nil {
 		return err
 	}
 	a.result.Erased.Devices = finder.Entries(a.Settings.VisitGap)

@@ -49,7 +49,7 @@ func (*reportCommand) Help() string {
 
 func (r *reportCommand) Run(c *console) error {
 	if r.HTML == "" && r.SVG == "" && !r.JSON {
-		return model.Refusef("say what to make of the report: --html FILE or --json")
+		return model.Refusef("say what to make of the report: --html FILE, --svg FILE or --json")
 	}
 	env, zone, err := r.open(c, r.resourceFlags)
 	if err != nil {
