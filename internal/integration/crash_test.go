@@ -87,14 +87,16 @@ func (r *nightlyRun) kill(t *testing.T, times int) {
 				if p.Wait() == 0 {
 					break
 				}
+				check := tabletest.CheckBetween
 				if strings.HasPrefix(warehouse, "s3://") {
+					check = tabletest.CheckRepairable
 					time.Sleep(600 * time.Millisecond) // for the lease to lapse, and the server to finish its requests
 				}
 				kills++
 				if tabletest.Diff(r.before, tablesOf(t, warehouse)) != "" {
 					whilePublishing++
 				}
-				tabletest.CheckBetween(t, storetest.Open(t, warehouse), r.before, r.after)
+				check(t, storetest.Open(t, warehouse), r.before, r.after)
 			}
 			clickmill(t, args...)
 			checkDone(t, warehouse, r.after)

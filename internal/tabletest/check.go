@@ -63,6 +63,18 @@ func partitions(tables Tables) map[string][]string {
 // An Iceberg table must be in one state as a whole.
 func CheckBetween(t testing.TB, s store.Store, states ...Tables) {
 	t.Helper()
+	checkBetween(t, s, canBeFinished, states)
+}
+
+// CheckRepairable is CheckBetween for a store that may lose a staged file while it is being published, as MinIO
+// does if the client dies meanwhile. It is enough that the next run will finish a partition or compute it again.
+func CheckRepairable(t testing.TB, s store.Store, states ...Tables) {
+	t.Helper()
+	checkBetween(t, s, isUnfinished, states)
+}
+
+func checkBetween(t testing.TB, s store.Store, willBeFinished func(testing.TB, store.Store, string) bool, states []Tables) {
+	t.Helper()
 	tables := Read(t, s)
 	keys := storetest.Keys(t, s, "")
 	for _, name := range icebergTablesAmong(keys) {
@@ -96,7 +108,7 @@ func CheckBetween(t testing.TB, s store.Store, states ...Tables) {
 		case isWhole:
 		case !isPart || hasSuccess[folder]:
 			t.Errorf("%s (_SUCCESS: %v) has %d rows, which are neither its old ones nor its new", folder, hasSuccess[folder], len(rows))
-		case !canBeFinished(t, s, folder):
+		case !willBeFinished(t, s, folder):
 			t.Errorf("%s has only %d rows, and no staged files to finish it from", folder, len(rows))
 		}
 	}

@@ -13,6 +13,7 @@ const rootKey = "_clickmill/manifest.json"
 // A recordedPartition is what the checks need of a partition's entry in the manifest.
 type recordedPartition struct {
 	Pending bool
+	Lost    bool
 	Files   []store.Staged
 }
 
@@ -67,4 +68,11 @@ func folderOf(table, text string) string {
 		return table
 	}
 	return table + "/datestr=" + text[:len("20060102")]
+}
+
+// isUnfinished reports whether the manifest tells the next run to publish a partition, or to compute it again.
+func isUnfinished(t testing.TB, s store.Store, folder string) bool {
+	t.Helper()
+	partition := recordedPartitions(t, s)[folder]
+	return partition.Pending || partition.Lost
 }
