@@ -4,6 +4,8 @@
 CREATE MACRO url_host(u) AS nullif(regexp_extract(lower(u), '^[A-Za-z][A-Za-z0-9+.-]*://(?:[^/?#]*@)?(\[[^\]/?#]*\]|[^:/?#]*)', 1), '');
 CREATE MACRO domain_of(host) AS array_to_string(string_split(host, '.')[-2:], '.');
 CREATE MACRO parameter(url, name) AS nullif(url_decode(regexp_extract(url, '[?&]' || name || '=([^&#]*)', 1)), '');
+-- Generated IPv6 addresses have one ::, and differ from their canonical form only by a zero beside it.
+CREATE MACRO canonical(addr) AS CASE WHEN contains(addr, '::') THEN regexp_replace(replace(addr, ':0::', '::'), '::0$', '::') ELSE addr END;
 CREATE MACRO percent(n, total) AS ((n * 20000 + total) // (2 * total)) / 100;
 
 CREATE MACRO content_query(query) AS list_sort(list_filter(string_split(query, '&'), lambda p: split_part(p, '=', 1) IN (
@@ -13,7 +15,7 @@ CREATE MACRO content_query(query) AS list_sort(list_filter(string_split(query, '
 
 CREATE TABLE hit AS
 WITH split AS (
-    SELECT *, try_strptime(clock, '%d/%b/%Y:%H:%M:%S') AS wall,
+    SELECT * REPLACE (canonical(remote_addr) AS remote_addr), try_strptime(clock, '%d/%b/%Y:%H:%M:%S') AS wall,
            strpos(request_line, ' ') AS space,
            CASE WHEN request_line[-9:-4] = ' HTTP/' THEN request_line[space + 1:-10]
                 WHEN request_line[-7:-2] = ' HTTP/' THEN request_line[space + 1:-8]
