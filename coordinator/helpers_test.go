@@ -25,9 +25,7 @@ import (
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1")
 	_ = flag.Set("rapid.nofailfile", "true")
-	if os.Getenv("CI") == "" { // CI has the time for rapid's default of 100
-		_ = flag.Set("rapid.checks", "25")
-	}
+	_ = flag.Set("rapid.checks", "25")                                          // rapid's default of 100 takes over five minutes
 	if _, err := os.Stat("/dev/shm"); err == nil && os.Getenv("TMPDIR") == "" { // thousands of runs would mostly wait for fsync
 		_ = os.Setenv("TMPDIR", "/dev/shm")
 	}
