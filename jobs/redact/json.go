@@ -3,35 +3,59 @@ package redact
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 
 	"github.com/clickmill/clickmill/internal/logformat"
 )
 
-// appendJSON appends JSON with the values of its secret members, and the secrets
-// in the URLs that it holds, redacted. Text that is not valid JSON is read as far as it makes sense.
+// appendJSON appends JSON with its secrets redacted: in members, in pairs, and in
+// the URLs that it holds. Text that is not valid JSON is read as far as it makes sense.
 func (r *Redactor) appendJSON(dst, text []byte, depth int) []byte {
+	start := len(dst)
+	dst, mayHaveSecretPair := r.appendMembers(dst, text, depth)
+	if !mayHaveSecretPair {
+		return dst
+	}
+	return replacer(r.markIfSecret).appendPairs(dst[:start], bytes.Clone(dst[start:]), position{})
+}
+
+func (r *Redactor) markIfSecret(name, _ []byte) []byte {
+	if r.isSecret(name) {
+		return []byte(Mark)
+	}
+	return nil
+}
+
+// appendMembers redacts all but the pairs. It only goes from string to string, which is faster than following the nesting.
+func (r *Redactor) appendMembers(dst, text []byte, depth int) (_ []byte, mayHaveSecretPair bool) {
 	for {
 		start := bytes.IndexByte(text, '"')
 		if start < 0 {
-			return append(dst, text...)
+			return append(dst, text...), mayHaveSecretPair
 		}
-		dst = append(dst, text[:start]...)
+		before := text[:start]
+		dst = append(dst, before...)
 		content, size := cutString(text[start:])
 		quoted := text[start : start+size]
 		text = text[start+size:]
 
 		value, isKey := bytes.CutPrefix(trimSpaces(text), []byte(":"))
 		if !isKey {
+			beginsArray := slices.Contains(before, '[')
+			mayHaveSecretPair = mayHaveSecretPair || beginsArray && r.isSecret(content)
 			dst = r.appendString(dst, quoted, content, depth)
 			continue
 		}
 		dst = append(dst, quoted...)
-		if r.isSecret(content) {
-			value = trimSpaces(value)
+		value = trimSpaces(value)
+		switch {
+		case r.isSecret(content):
 			if size := valueSize(value); !isBlank(value[:size]) {
 				dst = append(dst, `:"`+Mark+`"`...)
 				text = value[size:]
 			}
+		case isHeadersKey(content) && !startsWith(value, '{'), isNameKey(content) && r.isSecret(unquote(value)):
+			mayHaveSecretPair = true
 		}
 	}
 }
@@ -105,16 +129,22 @@ func isBlank(value []byte) bool {
 }
 
 func trimSpaces(text []byte) []byte {
-	for len(text) > 0 && text[0] == ' ' {
+	for len(text) > 0 && text[0] <= ' ' {
 		text = text[1:]
 	}
 	return text
 }
 
-// ReplaceMembers appends JSON, and offers replace each member, at any depth, whose value is no
-// object. A string comes without its quotes. Unless replace returns nil, its result, which
-// must need no escapes, takes the value's place as a string.
+// signsOfPairs are texts of which compact JSON has one if it has a pair.
+var signsOfPairs = bytes.Fields([]byte(`alue "v": "val": [[ eader`))
+
+// ReplaceMembers appends JSON, and offers replace each name/value pair, and each member whose
+// value is no object. A string comes without its quotes. Unless replace returns nil, its result,
+// which must need no escapes, takes the value's place as a string.
 func ReplaceMembers(dst, text []byte, replace func(name, value []byte) []byte) []byte {
+	if slices.ContainsFunc(signsOfPairs, func(sign []byte) bool { return bytes.Contains(text, sign) }) {
+		text = replacer(replace).appendPairs(nil, text, position{})
+	}
 	for {
 		start := bytes.IndexByte(text, '"')
 		if start < 0 {
@@ -132,9 +162,7 @@ func ReplaceMembers(dst, text []byte, replace func(name, value []byte) []byte) [
 			continue
 		}
 		if replacement := replace(name, bytes.Trim(value, `"`)); replacement != nil {
-			dst = append(dst, `:"`...)
-			dst = append(dst, replacement...)
-			dst = append(dst, '"')
+			dst = appendQuoted(append(dst, ':'), replacement)
 			text = rest[len(value):]
 		}
 	}

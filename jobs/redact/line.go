@@ -11,12 +11,12 @@ var jsonEscapes = strings.NewReplacer(`\u0026`, "&", `\u003d`, "=", `\u003D`, "=
 
 // Line redacts a line that did not parse, or a message about one. Its syntax is not
 // known, so where a secret's end is in doubt, more is removed. Columns are the names of
-// the format's fields if it knows them by position. If one is a secret, nothing is kept.
+// the format's fields if it knows them by position. If a column or a pair is named like a secret, nothing is kept.
 func (r *Redactor) Line(line []byte, columns []string) []byte {
 	if r.off {
 		return line
 	}
-	if r.hasSecretColumn(columns) {
+	if r.hasSecretColumn(columns) || r.hasSecretPair(line) {
 		return []byte(Mark)
 	}
 	unescaped := []byte(jsonEscapes.Replace(string(line)))
@@ -50,7 +50,25 @@ var (
 	nameAtEnd = regexp.MustCompile(`([\w.$-]+)` + quote + `? *$`)
 	// quoteAtStart matches what lies between that and the value.
 	quoteAtStart = regexp.MustCompile(`^>? *(` + quote + `?)`)
+	// quotedWord matches a word in quotes, the character before it, and any separator that makes it a key.
+	quotedWord = regexp.MustCompile(`([\[,]?) *` + quote + `([\w.$\[\]-]+)` + quote + `( *[:=])?`)
 )
+
+// hasSecretPair reports whether a line has a secret's name where a pair has its name. The value may be on either side.
+func (r *Redactor) hasSecretPair(line []byte) bool {
+	if bytes.IndexByte(line, '{') < 0 && !bytes.Contains(line, []byte("[[")) {
+		return false
+	}
+	var lastWord []byte
+	for _, match := range quotedWord.FindAllSubmatch(line, -1) {
+		inList, word, isKey := len(match[1]) > 0, match[2], len(match[3]) > 0
+		if !isKey && (inList || isNameKey(lastWord)) && r.isSecret(word) {
+			return true
+		}
+		lastWord = word
+	}
+	return false
+}
 
 // maxNameSize bounds how far back from a separator a name is looked for.
 const maxNameSize = 80

@@ -164,7 +164,10 @@ func (r *Redactor) canonical(name []byte) []byte {
 	name = bytes.TrimPrefix(name, []byte("http_"))
 	canonical := r.name[:0]
 	for len(name) > 0 {
-		c, size := urls.DecodeByte(name)
+		c, size := name[0], 1
+		if c == '%' {
+			c, size = urls.DecodeByte(name)
+		}
 		name = name[size:]
 		switch c {
 		case '_', '-', '$':

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -84,11 +85,59 @@ func TestProperties(t *testing.T) {
 	}
 }
 
+var pairCases = []string{
+	`{"headers":[{"name":"Host","value":"a"},{"name":"Authorization","value":"<Bearer x>"}]}`,
+	`{"key":"password","value":"<x>","n":1}`,
+	`{"l":[{"Value":"<x>","a":{"value":1},"Name":"X-Api-Key"},{"k":"otp","v":"<1>"}]}`,
+	`{"field": "user[password]", "old_value": "<a>" , "newValue": "<b>"}`,
+	`{"l":[["a","b"], [ "token","<x>"]]}`,
+	`{"rawHeaders":["Host","a","Cookie","<a=1>"]}`,
+	`{"body":"[{\"name\":\"pwd\",\"value\":\"<x>\"}]"}`,
+}
+
+func TestPairs(t *testing.T) {
+	cases := map[string]string{
+		`{"key":"token","value":{"string_value":"x"},"z":1}`: `{"key":"token","value":"REDACTED","z":1}`,
+		`{"name":"cookie","values":["a","b"]}`:               `{"name":"cookie","values":"REDACTED"}`,
+	}
+	for _, marked := range append([]string{
+		`{"headers":["Cookie: <a=1; b=2>","Host: a","Authorization: <Bearer x>"]}`,
+		`{"request_headers":"Host: a\r\nAuthorization: <Bearer x>\r\nAccept: b"}`,
+		`{"name":"token_count","value":3,"tags":["auth","web"],"title":"Cookies: a recipe"}`,
+		`{"l":[{"name":"token"},{"value":1},{"name":"token","value":null}]}`,
+	}, pairCases...) {
+		input, want := split(marked)
+		cases[input] = want
+	}
+	for input, want := range cases {
+		if got := redactProperties(newRedactor(), []byte(input)); string(got) != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+	for _, marked := range pairCases {
+		input, _ := split(marked)
+		if got := newRedactor().Line([]byte(input[:len(input)-1]), nil); string(got) != Mark {
+			t.Errorf("the rejected line is %s", got)
+		}
+	}
+}
+
+func TestReplaceMembersOffersPairs(t *testing.T) {
+	input, want := split(`{"ip":"<1>","l":[{"name":"ip","value":"<2>"},["ip","<3>"],{"name":"id","value":"4"}]}`)
+	got := ReplaceMembers(nil, []byte(input), func(name, _ []byte) []byte {
+		return map[string][]byte{"ip": []byte(Mark)}[string(name)]
+	})
+	if string(got) != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestLines(t *testing.T) {
 	for _, marked := range append([]string{
 		`192.0.2.1 - - [05/Mar/2024:10:00 "GET /reset?token=<abc>&email=<jo%40example.com> HTTP/1.1" "https://<a:b>@example.com/"`,
 		`{"url":"/a","token_count": 3, "password": "<a\"b c>", "api_key":"<cut sho>`,
 		`{"log":"{\"secret\":\"<a b>\",\"n\":1}"}`,
+		`{"event":"auth","name":"jo","n":`,
 		`{"headers":{"Cookie":<["a=1; b=2"]}}>`,
 		`1,"{""token"":""<a b>""}",3`,
 		`{'token': '<x>'} password="<a b>" pwd=<x> n=1 "Authorization: <Bearer x>" 7`,
@@ -108,7 +157,7 @@ func TestLines(t *testing.T) {
 
 // FuzzRedactor checks that redacting again changes nothing, as a rebuild needs, and that text stays clean and JSON valid.
 func FuzzRedactor(f *testing.F) {
-	for _, marked := range urlCases {
+	for _, marked := range slices.Concat(urlCases, pairCases) {
 		input, _ := split(marked)
 		f.Add([]byte(input))
 	}
