@@ -197,3 +197,18 @@ func TestPartialLinesAreJoined(t *testing.T) {
 		expect(t, name+": after growth", outcomes, want[1:])
 	}
 }
+
+// Redaction needs the columns to know that a rejected line may hold a secret.
+func TestAWrappedRejectKeepsItsColumns(t *testing.T) {
+	wrap := wrappings["CRI"]
+	data := wrap("ts,url,password") + wrap("1709632800,/a,x") + wrap("yesterday,/b,hunter2")
+	var columns []string
+	_, err := newTestReader().Read(t.Context(), Split{File: save(t, "log", data)}, func(line *Line) error {
+		if line.Reject != nil {
+			columns = line.Reject.Columns
+		}
+		return nil
+	})
+	must(t, err)
+	expect(t, "columns", columns, []string{"ts", "url", "password"})
+}

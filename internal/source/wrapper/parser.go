@@ -152,7 +152,7 @@ func (p *Parser) Parse(record []byte, r *model.Record) error {
 	if isWrapped && p.skipsMessages && (p.isFromOtherProgram() || isMessage(text)) {
 		return logformat.ErrSkip
 	}
-	p.reject = logformat.Reject{Reason: reject.Reason}
+	p.reject = logformat.Reject{Reason: reject.Reason, Columns: reject.Columns}
 	if bytes.HasSuffix(record, text) { // otherwise the text was decoded, and the place is not known
 		p.reject.At = len(record) - len(text) + reject.At
 	}
