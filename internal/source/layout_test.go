@@ -3,6 +3,7 @@ package source
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -29,12 +30,16 @@ func TestJSONLayouts(t *testing.T) {
 		expect(t, format+": records", len(want), 3)
 		array := "[" + a + "," + b + ", " + a + "]"
 		for layout, text := range map[string]string{
-			"an array on one line":  array,
-			"an indented array":     indented(array),
-			"indented objects":      indented(a) + indented(b) + indented(a),
-			"nothing between":       a + b + a,
-			"joined later":          a + "\n" + b + a + "\n",
-			"an array on each line": "[" + a + "," + b + "]\n[" + a + "]\n",
+			"an array on one line":     array,
+			"an indented array":        indented(array),
+			"indented objects":         indented(a) + indented(b) + indented(a),
+			"nothing between":          a + b + a,
+			"joined later":             a + "\n" + b + a + "\n",
+			"an array on each line":    "[" + a + "," + b + "]\n[" + a + "]\n",
+			"an envelope":              `{"Records":` + array + "}",
+			"an indented envelope":     indented(`{"tags":["a"],"batch":` + array + `,"sentAt":"2024-03-05T10:00:00Z"}`),
+			"an unusual envelope":      `{"next":null,"results":` + array + "}\n",
+			"an envelope on each line": `{"records":[` + a + "," + b + "]}\n" + `{"records":[` + a + "]}\n",
 		} {
 			for way, saveAs := range savings {
 				got, _ := recordsOf(t, gzipped(saveAs(text)))
@@ -42,6 +47,12 @@ func TestJSONLayouts(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAnEnvelopeMayBeLongerThanALine(t *testing.T) {
+	const record, count = `{"ts":1709632800,"url":"/a"}`, 40_000
+	outcomes, _ := readData(t, `{"count":1,"data":[`+strings.Repeat(record+",", count-1)+record+"]}")
+	expect(t, "lines", outcomes, slices.Repeat([]string{"/a"}, count))
 }
 
 func TestAJSONArrayGrowsAtItsEnd(t *testing.T) {

@@ -1,10 +1,13 @@
-// Package jsonlines turns JSON in other layouts into one object on each line: an
-// array, objects that are spread over lines, and objects with nothing between them.
+// Package jsonlines turns JSON in other layouts into one object on each line: an array, also
+// inside an envelope, objects that are spread over lines, and objects with nothing between them.
 package jsonlines
 
 import (
+	"bufio"
 	"bytes"
 	"io"
+
+	"github.com/clickmill/clickmill/internal/logformat"
 )
 
 const space = " \t\r\n"
@@ -28,7 +31,7 @@ func IsNeeded(head []byte) bool {
 			return true
 		}
 	}
-	return c.joined
+	return c.joined || envelopeKey(head) != ""
 }
 
 // A converter holds where in the JSON the last piece of input ended.
@@ -168,31 +171,40 @@ func (c *converter) endRecord(out []byte) []byte {
 	return append(out, '\n')
 }
 
-// readSize is how much is converted at a time.
-const readSize = 32 << 10
-
 type reader struct {
-	in        io.Reader
+	in        *bufio.Reader
 	err       error
-	converter converter
-	raw       []byte
+	convert   func(out, in []byte) []byte // chosen by the head of the input
 	converted bytes.Buffer
 }
 
 // NewReader returns the objects of in, each on a line. Its memory does not depend on their size.
 // When objects are added to in, even inside an array, the result grows only at its end.
-func NewReader(in io.Reader) io.Reader { return &reader{in: in, raw: make([]byte, readSize)} }
+func NewReader(in io.Reader) io.Reader {
+	return &reader{in: bufio.NewReaderSize(in, logformat.HeadSize)}
+}
 
 func (r *reader) Read(p []byte) (int, error) {
 	for r.converted.Len() == 0 {
 		if r.err != nil {
 			return 0, r.err
 		}
-		var n int
-		n, r.err = r.in.Read(r.raw)
+		var raw []byte
+		raw, r.err = r.in.Peek(logformat.HeadSize)
+		if r.convert == nil {
+			r.convert = conversionFor(raw)
+		}
 		r.converted.Reset()
-		r.converted.Grow(2 * n)
-		r.converted.Write(r.converter.convert(r.converted.AvailableBuffer(), r.raw[:n]))
+		r.converted.Grow(2 * len(raw))
+		r.converted.Write(r.convert(r.converted.AvailableBuffer(), raw))
+		_, _ = r.in.Discard(len(raw)) // they are buffered
 	}
 	return r.converted.Read(p)
+}
+
+func conversionFor(head []byte) func(out, in []byte) []byte {
+	if key := envelopeKey(head); key != "" {
+		return (&unwrapper{key: []byte(`"` + key + `"`)}).convert
+	}
+	return new(converter).convert
 }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"strings"
 	"testing"
-	"testing/iotest"
 )
 
 func converted(t testing.TB, in io.Reader) string {
@@ -27,6 +26,10 @@ func TestConversion(t *testing.T) {
 		// An object that was cut off costs only itself.
 		"{\"a\":\"cut\n{\"b\":2}": `{"a":"cut|{"b":2}|`,
 		`{"a":{"x":1,{"b":2}`:     `{"a":{"x":1,|{"b":2}|`,
+		// Envelopes.
+		`{"a":["]"],"batch":[{"batch":[1]},7],"z":[{}]}`:       `{"batch":[1]}|7|`,
+		`{"records":[]}{"a":1}{"records":[{"b":2}]}`:           `{"a":1}|{"b":2}|`,
+		"{\"batch\":[{},{\"a\":\"cut\n{\"batch\":[{\"b\":2}]}": `{}|{"a":"cut|{"b":2}|`,
 	} {
 		if got := strings.ReplaceAll(converted(t, strings.NewReader(in)), "\n", "|"); got != want {
 			t.Errorf("%q became %q, want %q", in, got, want)
@@ -38,6 +41,10 @@ func TestLinesNeedNoConversion(t *testing.T) {
 	for _, head := range []string{
 		"", "[2024-03-05T10:00:00Z] {x}", "{\"a\":1}\n{\"b\":\"}{\"}\n", "[\n{\"a\":1},\n{\"b\":2}\n]\n",
 		"{\"a\":\"cut\n{\"b\":2}\n", "{\"a\":1,\n{\"b\":2}\n",
+		// An event is no envelope, even if it needs --field.
+		`{"records":[{"ts":1709632800,"url":"/a"}],"ts":1709632800,"event":"import"}`,
+		`{"when":1709632800,"items":[{"sku":1}]}`,
+		strings.Repeat(`{"when":1709632800,"history":[{"ts":1709632800,"url":"/a"}]}`+"\n", 2),
 	} {
 		if IsNeeded([]byte(head)) {
 			t.Errorf("%q would be converted", head)
@@ -50,10 +57,16 @@ func TestLinesNeedNoConversion(t *testing.T) {
 func FuzzConversion(f *testing.F) {
 	f.Add([]byte("[{\"a\":[1,{\"b\":\"\\\"}\"}]},\n {\"c\":\n null}]"))
 	f.Add([]byte(`{"a":1}{"b"`))
+	f.Add([]byte(`{"a":1,"batch":[{"b":"]"},2],"c":{}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		IsNeeded(data)
 		whole := converted(t, bytes.NewReader(data))
-		if slow := converted(t, iotest.OneByteReader(bytes.NewReader(data))); slow != whole {
+		convert := conversionFor(data)
+		var slow []byte
+		for i := range data {
+			slow = convert(slow, data[i:i+1])
+		}
+		if string(slow) != whole {
 			t.Fatalf("at once %q, byte by byte %q", whole, slow)
 		}
 		var elements []json.RawMessage
