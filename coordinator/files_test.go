@@ -264,6 +264,74 @@ func TestServersWithTheSameHealthChecksCountInFull(t *testing.T) {
 	}
 }
 
+// notPageViews returns a request each second: assets, errors, and a crawler's.
+func notPageViews(name string, from time.Duration, n int) []string {
+	const crawler = "Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)"
+	lines := traffic(name, from, time.Second, n)
+	for i := range lines {
+		change := [][2]string{{" HTTP", ".png HTTP"}, {" 200 ", " 404 "}, {browser, crawler}}[i%3]
+		lines[i] = strings.Replace(lines[i], change[0], change[1], 1)
+	}
+	return lines
+}
+
+func TestLinesWithoutAPageViewCountOnceWhenTheyComeAgain(t *testing.T) {
+	before, after := traffic("a", 20*time.Hour, time.Second, 1500), traffic("c", 22*time.Hour, time.Second, 1500)
+	part := slices.Concat(notPageViews("b", 21*time.Hour, 30), healthChecks(21*time.Hour, time.Second, 30))
+	pastMidnight := notPageViews("d", 24*time.Hour, 3)
+	for name, c := range map[string]struct {
+		first, second []string
+		want          int
+	}{
+		"a piece of a log":          {slices.Concat(before, part, after), part, 3060},
+		"a piece of one line":       {slices.Concat(before, part, after), part[2:3], 3060},
+		"where two exports meet":    {slices.Concat(before, part), slices.Concat(part, after), 3060},
+		"the day that a log enters": {slices.Concat(after, pastMidnight), slices.Concat(before, after, pastMidnight), 3003},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			s.put("other server", traffic("e", 20*time.Hour, 10*time.Second, 1500))
+			s.put("first", c.first)
+			s.load()
+			s.put("second", c.second)
+			s.load()
+			s.wantLines(1500 + c.want)
+
+			atOnce := newSite(t)
+			atOnce.Inputs = s.Inputs
+			atOnce.Settings.KeepCrawlers = true
+			atOnce.load()
+			atOnce.wantLines(1500 + c.want)
+		})
+	}
+}
+
+func TestServersWithoutPageViewsCountInFull(t *testing.T) {
+	checks := slices.Concat(healthChecks(10*time.Hour, time.Second, 300), traffic("healthz", 10*time.Hour, time.Second, 300))
+	for i := range checks {
+		checks[i] = strings.Replace(checks[i], "GET", "HEAD", 1)
+	}
+	static1, static2 := notPageViews("a", 10*time.Hour, 8), notPageViews("b", 10*time.Hour, 8)
+	s := newSite(t)
+	s.put("static1", checks, static1)
+	s.put("static2", checks, static2, static1[:1]) // each got one of a double click
+	s.put("standby", checks[1:])
+	s.load()
+	s.wantLines(3*600 - 1 + 17)
+}
+
+// The files are X and Y, and X and Z. X counts once only if nine in ten of a file's page views, in the period that both cover, are shared.
+func TestOneLogJoinedToTwoOthers(t *testing.T) {
+	x, y := traffic("x", 10*time.Hour, time.Second, 400), traffic("y", 11*time.Hour, time.Second, 400)
+	for zBegins, want := range map[time.Duration]int{9 * time.Hour: 1200, 12 * time.Hour: 1200, 35 * time.Hour: 1200, 11 * time.Hour: 1600} {
+		s := newSite(t)
+		s.put("xy", x, y)
+		s.put("xz", x, traffic("z", zBegins, time.Second, 400))
+		s.load()
+		s.wantLines(want)
+	}
+}
+
 func TestRepeatsCountAgainOnceFilesTurnOutToDiffer(t *testing.T) {
 	start := traffic("same", 10*time.Hour, time.Second, 2)
 	s := newSite(t)

@@ -17,7 +17,7 @@ type comparison struct {
 	// listedUnder has each candidate under just one of its files: the one that is in fewer. So finding
 	// the candidates among a line's files stays cheap when one large file overlaps a thousand small ones.
 	listedUnder [][]*candidate
-	counters    []periodCounter // by file
+	counters    [][evidenceKinds]periodCounter // by file
 
 	inputs   []input
 	isRepeat []uint64 // a bit for each line of the inputs, by its ordinal
@@ -51,7 +51,7 @@ func newComparison(f *finder, candidates []candidate) *comparison {
 	files := len(f.Files)
 	c := &comparison{
 		finder: f, candidates: candidates, shared: map[pair]int64{},
-		listedUnder: make([][]*candidate, files), counters: make([]periodCounter, files), placeOf: make([]int32, files),
+		listedUnder: make([][]*candidate, files), counters: make([][evidenceKinds]periodCounter, files), placeOf: make([]int32, files),
 	}
 	degree := make([]int, files)
 	for _, candidate := range candidates {
@@ -59,7 +59,7 @@ func newComparison(f *finder, candidates []candidate) *comparison {
 			degree[file]++
 			for _, period := range candidate.periods {
 				if !period.IsEmpty() {
-					c.counters[file].watch(period)
+					c.counters[file][candidate.evidence].watch(period)
 				}
 			}
 		}
@@ -123,9 +123,7 @@ func (c *comparison) scan(ctx context.Context, inputs []input, visit func(i int,
 
 // load numbers the lines of the inputs, and sorts those that lie in a candidate's period.
 func (c *comparison) load(ctx context.Context, sorter *shuffle.Sorter) error {
-	for i := range c.counters {
-		c.counters[i].start()
-	}
+	c.forEachCounter((*periodCounter).start)
 	identifier := Identifier{MixedReaders: c.MixedReaders}
 	var lines int64
 	err := c.scan(ctx, c.inputs, func(i int, e *segment.Entry) {
@@ -136,30 +134,43 @@ func (c *comparison) load(ctx context.Context, sorter *shuffle.Sorter) error {
 		lines++
 		c.inputs[i].end = lines
 		file, found := c.fileOf[e.ChunkID]
-		if !found || !c.counters[file].mayMatter(o.second) {
+		if !found || !c.mayMatter(file, o.second) {
 			return
 		}
 		o.file = int32(file)
 		o.line = identifier.ID(e)
-		kind := c.pageViews.decode(e)
-		o.isPageView = kind.isPageView && !kind.isHealthCheck
+		kind := c.classifier.classify(e)
+		o.evidence = kind.evidence
 		o.verdict = kind.verdict
-		if o.isPageView {
-			c.counters[file].add(o.second)
+		counter := &c.counters[file][o.evidence]
+		if counter.mayMatter(o.second) {
+			counter.add(o.second)
 		}
 		if e.ChunkID > c.LastOldID {
 			o.newCount = 1
 		}
 		o.addTo(sorter)
 	})
-	for i := range c.counters {
-		c.counters[i].finish()
-	}
+	c.forEachCounter((*periodCounter).finish)
 	c.isRepeat = make([]uint64, lines/64+1)
 	return err
 }
 
-// countShared counts the page views that each candidate shares. It passes
+func (c *comparison) forEachCounter(do func(*periodCounter)) {
+	for file := range c.counters {
+		for kind := range evidenceKinds {
+			do(&c.counters[file][kind])
+		}
+	}
+}
+
+// mayMatter reports whether a file's line of that second may be in a candidate's period.
+func (c *comparison) mayMatter(file int, second int64) bool {
+	counters := &c.counters[file]
+	return counters[noEvidence].mayMatter(second) || counters[pageViews].mayMatter(second) || counters[otherRequests].mayMatter(second)
+}
+
+// countShared counts the deciding lines that each candidate shares. It passes
 // the occurrences on to next, with summaries for the lines that several files have.
 func (c *comparison) countShared(ctx context.Context, sorted, next *shuffle.Sorter) error {
 	endLine := func() {
@@ -214,7 +225,7 @@ func (c *comparison) forEachCandidate(visit func(*candidate)) {
 func (c *comparison) addShared(candidate *candidate) {
 	a, b := &c.holders[c.placeOf[candidate.earlier]], &c.holders[c.placeOf[candidate.later]]
 	for i, period := range candidate.periods {
-		if a.isPageView && period.Contains(a.second) {
+		if a.evidence == candidate.evidence && period.Contains(a.second) {
 			candidate.shared[i] += min(a.count, b.count)
 		}
 	}
@@ -225,7 +236,7 @@ func (c *comparison) overlaps(candidate *candidate) bool {
 		if period.IsEmpty() {
 			continue
 		}
-		fewer := min(c.counters[candidate.earlier].in(period), c.counters[candidate.later].in(period))
+		fewer := min(c.counters[candidate.earlier][candidate.evidence].in(period), c.counters[candidate.later][candidate.evidence].in(period))
 		if isNineInTen(candidate.shared[i], fewer) {
 			return true
 		}

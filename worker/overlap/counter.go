@@ -6,11 +6,11 @@ import (
 	"github.com/clickmill/clickmill/internal/source"
 )
 
-// A periodCounter counts a file's page views in periods that are known beforehand.
-// Call watch for each period, then start, then add for each page view, then finish, and then in.
+// A periodCounter counts a file's lines of one kind in periods that are known beforehand.
+// Call watch for each period, then start, then add for each line, then finish, and then in.
 type periodCounter struct {
 	edges  []int64 // the first second of each period, and the second after its last
-	before []int64 // the page views before each edge
+	before []int64 // the lines before each edge
 }
 
 func (c *periodCounter) watch(p source.Period) { c.edges = append(c.edges, p.From, p.To+1) }
@@ -26,7 +26,7 @@ func (c *periodCounter) mayMatter(second int64) bool {
 	return len(c.edges) > 0 && c.edges[0] <= second && second < c.edges[len(c.edges)-1]
 }
 
-// add counts a page view at a second that mayMatter.
+// add counts a line. Call it only with a second for which mayMatter is true.
 func (c *periodCounter) add(second int64) {
 	next, _ := slices.BinarySearch(c.edges, second+1)
 	c.before[next]++

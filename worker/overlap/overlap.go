@@ -2,7 +2,8 @@
 //
 // Two files overlap if, in the period that both cover, nine in ten of the page views and events
 // of one are also in the other; or if they have exactly the same lines. Page views are judged
-// by the default rules, so two servers that log the same health checks do not overlap.
+// by the default rules, so two servers that log the same health checks do not overlap. If one
+// file has no page view in that period, the other requests of browsers and crawlers decide instead.
 // A line that overlapping files share counts as often as in the file that has it most often.
 // Its other occurrences are repeats, and are kept in segments of their own.
 //
@@ -83,18 +84,18 @@ type Environment struct {
 type finder struct {
 	*Task
 	Environment
-	reader    *segment.Reader
-	fileOf    map[int64]int // by chunk id
-	pageViews *pageViewTest
+	reader     *segment.Reader
+	fileOf     map[int64]int // by chunk id
+	classifier *classifier
 }
 
 // Run carries out a task.
 func (t *Task) Run(ctx context.Context, env Environment) (*Result, error) {
-	pageViews, err := newPageViewTest(env.Settings)
+	classifier, err := newClassifier(env.Settings)
 	if err != nil {
 		return nil, err
 	}
-	f := &finder{Task: t, Environment: env, reader: segment.NewReader(env.Store, env.Memory/4), fileOf: map[int64]int{}, pageViews: pageViews}
+	f := &finder{Task: t, Environment: env, reader: segment.NewReader(env.Store, env.Memory/4), fileOf: map[int64]int{}, classifier: classifier}
 	for i, file := range t.Files {
 		for _, id := range file.Chunks {
 			f.fileOf[id] = i
@@ -102,9 +103,6 @@ func (t *Task) Run(ctx context.Context, env Environment) (*Result, error) {
 	}
 	candidates, err := f.screen(ctx)
 	if err != nil {
-		return nil, err
-	}
-	if err := f.addDensePeriods(ctx, candidates); err != nil {
 		return nil, err
 	}
 	candidates = append(candidates, f.filesWithSameLines()...)

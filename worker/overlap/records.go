@@ -15,12 +15,12 @@ type occurrence struct {
 	file      int32
 	position  int64
 
-	ordinal    int64 // among all the lines that the comparison has scanned
-	second     int64
-	count      int64
-	newCount   int64 // those of count that this run has read
-	isPageView bool
-	verdict    rules.Verdict
+	ordinal  int64 // among all the lines that the comparison has scanned
+	second   int64
+	count    int64
+	newCount int64 // those of count that this run has read
+	evidence evidence
+	verdict  rules.Verdict
 }
 
 func (o *occurrence) addTo(sorter *shuffle.Sorter) {
@@ -29,7 +29,7 @@ func (o *occurrence) addTo(sorter *shuffle.Sorter) {
 	b = append(b, byteOf(!o.isSummary))
 	b = binary.BigEndian.AppendUint32(b, uint32(o.file))
 	b = binary.BigEndian.AppendUint64(b, uint64(o.position))
-	b = append(b, byteOf(o.isPageView), byte(o.verdict))
+	b = append(b, byte(o.evidence), byte(o.verdict))
 	for _, n := range [...]int64{o.ordinal, o.second, o.count, o.newCount} {
 		b = binary.AppendUvarint(b, uint64(n))
 	}
@@ -42,7 +42,7 @@ func (o *occurrence) decode(b []byte) {
 	o.isSummary = b[0] == 0
 	o.file = int32(binary.BigEndian.Uint32(b[1:]))
 	o.position = int64(binary.BigEndian.Uint64(b[5:]))
-	o.isPageView = b[13] != 0
+	o.evidence = evidence(b[13])
 	o.verdict = rules.Verdict(b[14])
 	b = b[15:]
 	for _, n := range [...]*int64{&o.ordinal, &o.second, &o.count, &o.newCount} {

@@ -10,21 +10,21 @@ import (
 const (
 	// sampleBuckets are the first buckets. They hold a random eighth of the visitors.
 	sampleBuckets = segment.Buckets / 8
-	// enoughSampled is how many page views both files must have in the sample for it to speak for them.
+	// enoughSampled is how many page views each of two files needs in the sample for it to be representative.
 	enoughSampled = 64
 	// maxSampledFiles bounds the time that it takes to look at every pair.
 	maxSampledFiles = 256
 )
 
-// areClearlyApart reports whether a sample shows that no two files overlap. That is so on most days
-// with a file for each server, and saves reading most of their page views.
-func (f *finder) areClearlyApart(ctx context.Context) (bool, error) {
+// screenSample reports whether a sample shows that no two files overlap by their page views. That is
+// so on most days with a file for each server, and saves reading most of their page views.
+func (f *finder) screenSample(ctx context.Context) (sample *screening, areApart bool, err error) {
 	if len(f.Files) > maxSampledFiles {
-		return false, nil
+		return nil, false, nil
 	}
-	sample, err := f.countPageViews(ctx, segment.Query{End: sampleBuckets})
+	sample, err = f.countLines(ctx, segment.Query{End: sampleBuckets}, f.classifier.isPageView)
 	if err != nil {
-		return false, err
+		return nil, false, err
 	}
 	// A pair is undecided if it has few page views in its common period, as where one file just reaches into another.
 	var undecided []pair
@@ -36,12 +36,12 @@ func (f *finder) areClearlyApart(ctx context.Context) (bool, error) {
 			if common.IsEmpty() {
 				continue
 			}
-			fewer := sample.fewerPageViews(p)
+			fewer := sample.fewerLines(p)
 			if fewer >= enoughSampled && 2*sample.shared[p] < fewer {
 				continue
 			}
 			if sample.shared[p] > 0 {
-				return false, nil
+				return nil, false, nil
 			}
 			if len(undecided) == 0 {
 				periods = common
@@ -51,20 +51,21 @@ func (f *finder) areClearlyApart(ctx context.Context) (bool, error) {
 		}
 	}
 	if len(undecided) == 0 {
-		return true, nil
+		return sample, true, nil
 	}
-	rest := f.pageViews.buckets()
+	rest := during(f.classifier.buckets(), periods)
 	rest.First = sampleBuckets
-	rest.Earliest = periods.From * 1e9
-	rest.Latest = (periods.To+1)*1e9 - 1
-	counted, err := f.countPageViews(ctx, rest)
+	counted, err := f.countLines(ctx, rest, f.classifier.isPageView)
 	if err != nil {
-		return false, err
+		return nil, false, err
 	}
 	for _, p := range undecided {
 		if counted.shared[p] > 0 {
-			return false, nil
+			return nil, false, nil
 		}
 	}
-	return true, nil
+	for i := range sample.histograms {
+		sample.histograms[i].see(counted.histograms[i].seen)
+	}
+	return sample, true, nil
 }

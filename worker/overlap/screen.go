@@ -44,14 +44,15 @@ const (
 // A candidate is a pair of files that may overlap.
 type candidate struct {
 	pair
+	evidence evidence // the kind of line that decides
 	// The period that both cover, in each of the two senses.
 	periods [2]source.Period
-	shared  [2]int64 // the page views of each period that both have
+	shared  [2]int64 // the lines of that kind, in each period, that both have
 	// isCertain is set for files with exactly the same lines.
 	isCertain bool
 }
 
-// isNineInTen reports whether the shared page views are enough, given how many the file with the fewer has.
+// isNineInTen reports whether two files share enough lines. Fewer is how many lines the smaller of them has.
 func isNineInTen(shared, fewer int64) bool { return shared > 0 && shared*10 >= fewer*9 }
 
 // A holder is a file that has some line, and how often.
@@ -60,7 +61,7 @@ type holder struct {
 	count int64
 }
 
-// A screening counts the page views that pairs of files may share.
+// A screening counts the lines of one kind that pairs of files may share.
 type screening struct {
 	histograms []histogram // by file
 	shared     map[pair]int64
@@ -68,21 +69,36 @@ type screening struct {
 	holders    []holder                // of the line that is being drained
 }
 
-// screen returns the pairs that may overlap. It goes by a short hash, so it errs only toward too many.
+// screen returns the pairs that may overlap. It compares short hashes, so it may return too many, but never too few.
 func (f *finder) screen(ctx context.Context) ([]candidate, error) {
-	areApart, err := f.areClearlyApart(ctx)
-	if err != nil || areApart {
-		return nil, err
-	}
-	s, err := f.countPageViews(ctx, f.pageViews.buckets())
+	s, areApart, err := f.screenSample(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return s.candidates(), nil
+	if areApart {
+		return f.screenOtherRequests(ctx, s)
+	}
+	s, err = f.countLines(ctx, f.classifier.buckets(), f.classifier.isPageView)
+	if err != nil {
+		return nil, err
+	}
+	candidates := s.candidates(pageViews)
+	if err := f.addDensePeriods(ctx, candidates); err != nil {
+		return nil, err
+	}
+	others, err := f.screenOtherRequests(ctx, s)
+	return append(candidates, others...), err
 }
 
-// countPageViews reads those that a query selects.
-func (f *finder) countPageViews(ctx context.Context, q segment.Query) (*screening, error) {
+// during narrows a query to a period.
+func during(q segment.Query, p source.Period) segment.Query {
+	q.Earliest = p.From * 1e9
+	q.Latest = (p.To+1)*1e9 - 1
+	return q
+}
+
+// countLines counts the lines that both a query and isWanted select.
+func (f *finder) countLines(ctx context.Context, q segment.Query, isWanted func(*segment.Entry) bool) (*screening, error) {
 	s := &screening{histograms: make([]histogram, len(f.Files)), shared: map[pair]int64{}, dense: map[int32]source.Period{}}
 	for i, file := range f.Files {
 		s.histograms[i] = newHistogram(file.Period)
@@ -99,7 +115,7 @@ func (f *finder) countPageViews(ctx context.Context, q segment.Query) (*screenin
 		binary.BigEndian.PutUint32(record[8:], uint32(file))
 	}
 	for _, query := range f.batches(inputs, q) {
-		if err := f.scanPageViews(ctx, inputs, query, add); err != nil {
+		if err := f.scanFiles(ctx, inputs, query, isWanted, add); err != nil {
 			return nil, err
 		}
 		if err := s.countShared(ctx, sorter); err != nil {
@@ -109,7 +125,7 @@ func (f *finder) countPageViews(ctx context.Context, q segment.Query) (*screenin
 	return s, nil
 }
 
-// inputsOf returns the inputs for scanPageViews to read some files from.
+// inputsOf returns the inputs for scanFiles to read some files from.
 func (f *finder) inputsOf(isWanted func(file int32) bool) []segment.Input {
 	// A line's ChunkID becomes one more than the index of its file, which saves a lookup for each.
 	return segment.Inputs(model.MapChunkIDs(slices.Concat(f.Counted, f.Repeats), func(id int64) int64 {
@@ -120,9 +136,9 @@ func (f *finder) inputsOf(isWanted func(file int32) bool) []segment.Input {
 	}))
 }
 
-func (f *finder) scanPageViews(ctx context.Context, inputs []segment.Input, q segment.Query, visit func(file int32, e *segment.Entry)) error {
+func (f *finder) scanFiles(ctx context.Context, inputs []segment.Input, q segment.Query, isWanted func(*segment.Entry) bool, visit func(file int32, e *segment.Entry)) error {
 	return f.reader.Scan(ctx, inputs, q, func(e *segment.Entry) {
-		if f.pageViews.bucketsSuffice() || f.pageViews.decode(e).isPageView {
+		if isWanted(e) {
 			visit(int32(e.ChunkID-1), e)
 		}
 	})
@@ -154,7 +170,8 @@ func (f *finder) batches(inputs []segment.Input, q segment.Query) (queries []seg
 func (s *screening) countShared(ctx context.Context, sorter *shuffle.Sorter) error {
 	var line uint64
 	err := sorter.Drain(ctx, func(record []byte) {
-		if hash := binary.BigEndian.Uint64(record); hash != line {
+		hash := binary.BigEndian.Uint64(record)
+		if hash != line {
 			s.endLine()
 			line = hash
 		}
@@ -183,18 +200,18 @@ func (s *screening) endLine() {
 }
 
 // candidates leaves out the pairs that share too little, such as two servers that each got one of a double click.
-func (s *screening) candidates() (candidates []candidate) {
+func (s *screening) candidates(kind evidence) (candidates []candidate) {
 	for _, p := range slices.SortedFunc(maps.Keys(s.shared), comparePairs) {
-		if isNineInTen(s.shared[p], s.fewerPageViews(p)) {
+		if isNineInTen(s.shared[p], s.fewerLines(p)) {
 			common := s.histograms[p.earlier].period.Intersect(s.histograms[p.later].period)
-			candidates = append(candidates, candidate{pair: p, periods: [2]source.Period{withStrays: common}})
+			candidates = append(candidates, candidate{pair: p, evidence: kind, periods: [2]source.Period{common, common}})
 		}
 	}
 	return candidates
 }
 
-// fewerPageViews returns a lower bound of the page views that each of two files has in the period that both cover.
-func (s *screening) fewerPageViews(p pair) int64 {
+// fewerLines returns a lower bound of the lines that each of two files has in the period that both cover.
+func (s *screening) fewerLines(p pair) int64 {
 	inner := s.densePeriodOf(p.earlier).Intersect(s.densePeriodOf(p.later))
 	return min(s.histograms[p.earlier].atLeast(inner), s.histograms[p.later].atLeast(inner))
 }

@@ -23,7 +23,7 @@ func (f *finder) addDensePeriods(ctx context.Context, candidates []candidate) er
 	})
 	sorter := shuffle.NewSorter(f.Memory / 2)
 	defer sorter.Close()
-	err := f.scanPageViews(ctx, inputs, f.pageViews.buckets(), func(file int32, e *segment.Entry) {
+	err := f.scanFiles(ctx, inputs, f.classifier.buckets(), f.classifier.isPageView, func(file int32, e *segment.Entry) {
 		key := uint64(file)<<32 | uint64(e.Time/1e9-f.Files[file].From)
 		binary.BigEndian.PutUint64(sorter.Reserve(key, 8), key)
 	})
