@@ -24,11 +24,18 @@ var ErrCatalogBehind = errors.New("the tables are published, but the catalog is 
 // Nil keeps what it remembers, and an empty text forgets that.
 type CatalogOptions struct{ URL, Database, Location *string }
 
-// resolveCatalog applies the run's flags to what the warehouse remembers, and checks the result.
-func (o *RunOptions) resolveCatalog(c warehouse.Catalog) (warehouse.Catalog, error) {
+// resolveCatalog applies the run's flags to what the warehouse on s remembers, and checks the result.
+func (o *RunOptions) resolveCatalog(s store.Store, c warehouse.Catalog) (warehouse.Catalog, error) {
+	if err := o.Catalog.checkNotCopied(s, c); err != nil {
+		return c, err
+	}
 	c.URL = *cmp.Or(o.Catalog.URL, &c.URL)
 	c.Database = strings.ToLower(*cmp.Or(o.Catalog.Database, &c.Database)) // as metastores store it
 	c.Location = strings.TrimRight(*cmp.Or(o.Catalog.Location, &c.Location), "/")
+	c.Output = ""
+	if c.URL != "" || c.Location != "" {
+		c.Output = s.URL("")
+	}
 	if err := table.CheckDatabaseName(c.Database); err != nil {
 		return c, err
 	}
@@ -52,9 +59,26 @@ func (o *RunOptions) resolveCatalog(c warehouse.Catalog) (warehouse.Catalog, err
 	return c, nil
 }
 
+// checkNotCopied keeps a copy of a warehouse from changing the original's tables in the catalog. A copy
+// has to be given its --catalog anew. It can't keep the --location, by which those tables would pass for its own.
+func (o CatalogOptions) checkNotCopied(s store.Store, recorded warehouse.Catalog) error {
+	here := s.URL("")
+	if recorded.Output == "" || recorded.Output == here {
+		return nil
+	}
+	location := strings.TrimRight(*cmp.Or(o.Location, &recorded.Location), "/")
+	keepsLocation := location != "" && location == recorded.Location && !catalog.SameLocation(location, engineURL(here))
+	keepsCatalog := recorded.URL != "" && o.URL == nil
+	if !keepsLocation && !keepsCatalog {
+		return nil
+	}
+	return model.Refusef("%s is a copy of the warehouse at %s, or was moved from there, and still has its --catalog or --location. "+
+		"So that it can't change that warehouse's tables, first run it with --catalog '' --location '', or with its own", here, recorded.Output)
+}
+
 // recordCatalog puts the run's catalog in the manifest.
 func (a *attempt) recordCatalog() error {
-	c, err := a.resolveCatalog(a.manifest.Catalog)
+	c, err := a.resolveCatalog(a.store, a.manifest.Catalog)
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/clickmill/clickmill/internal/catalog/catalogtest"
 	"github.com/clickmill/clickmill/internal/catalog/glue"
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/store/storetest"
 	"github.com/clickmill/clickmill/internal/tabletest"
 	"github.com/clickmill/clickmill/internal/warehouse"
 )
@@ -108,6 +109,43 @@ func TestTheCatalogFollowsRunPruneAndForget(t *testing.T) {
 		must(t, l.run())
 		if len(l.glue.Calls) > 0 {
 			t.Errorf("a forgotten catalog got the calls %v", l.glue.Calls)
+		}
+	}
+}
+
+func TestACopyOfAWarehouseLeavesTheOriginalsCatalogAlone(t *testing.T) {
+	for _, format := range []string{"text", "iceberg"} {
+		for _, location := range []string{"", "s3a://mirror/clicks"} {
+			l := newCatalogedLake(t, format)
+			l.Catalog.Location = &location
+			must(t, l.run())
+			original := l.Output
+			l.Output = tempDir(t)
+			storetest.Upload(t, original, l.Output)
+			l.add("/b", "05/Mar/2024:10:00:00")
+			l.glue.Calls = nil
+
+			l.Catalog = coordinator.CatalogOptions{}
+			_, pruneErr := coordinator.Prune(t.Context(), l.env, l.Output, model.DayOf(march5.Unix()), l.Lock)
+			_, forgetErr := coordinator.ForgetFiles(t.Context(), l.env, l.Output, []string{"1.log"}, l.Lock)
+			refusals := []error{pruneErr, forgetErr, l.run()}
+			if location != "" { // as the original's config file would give them
+				l.Catalog = coordinator.CatalogOptions{URL: new("glue://"), Database: new("web"), Location: &location}
+				refusals = append(refusals, l.run())
+			}
+			for i, err := range refusals {
+				if !model.IsRefusal(err) || !strings.Contains(err.Error(), "copy of the warehouse at "+original) {
+					t.Errorf("%s at %q, command %d: got %v", format, location, i, err)
+				}
+			}
+
+			l.Catalog = coordinator.CatalogOptions{URL: new(""), Location: new("")}
+			must(t, l.run())
+			l.Catalog = coordinator.CatalogOptions{}
+			must(t, l.run())
+			if len(l.glue.Calls) > 0 || l.faults() != "" {
+				t.Errorf("%s at %q: the copy called %v, and has the faults %q", format, location, l.glue.Calls, l.faults())
+			}
 		}
 	}
 }

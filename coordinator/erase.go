@@ -120,7 +120,7 @@ func countErasure(ctx context.Context, env Environment, o RunOptions) (receipt *
 	if err != nil {
 		return nil, err
 	}
-	if err := mustExist(ctx, s); err != nil {
+	if _, err := existingHeader(ctx, s); err != nil {
 		return nil, err
 	}
 	err = warehouse.Read(ctx, s, func(v warehouse.Snapshot) error {

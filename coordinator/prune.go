@@ -24,7 +24,11 @@ func Prune(ctx context.Context, env Environment, location string, before model.D
 	if err != nil {
 		return nil, err
 	}
-	if err := mustExist(ctx, s); err != nil {
+	header, err := existingHeader(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	if err := (CatalogOptions{}).checkNotCopied(s, header.Catalog); err != nil {
 		return nil, err
 	}
 	err = env.withRoomToPrune(ctx, s, lock, before, func(ctx context.Context, w *warehouse.Warehouse, m *warehouse.Manifest) error {

@@ -22,10 +22,11 @@ func noWarehouse(s store.Store) error {
 	return model.Refusef("%s is not a warehouse, or no run has finished there: give the --output of a run", s.URL(""))
 }
 
-func mustExist(ctx context.Context, s store.Store) error {
+// existingHeader returns a warehouse's header, and refuses a place that has no warehouse.
+func existingHeader(ctx context.Context, s store.Store) (*warehouse.Header, error) {
 	header, err := warehouse.ReadHeader(ctx, s)
 	if err == nil && header.Settings == nil {
-		return noWarehouse(s)
+		return nil, noWarehouse(s)
 	}
-	return err
+	return header, err
 }

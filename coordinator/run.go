@@ -79,7 +79,8 @@ func startRun(ctx context.Context, env Environment, o RunOptions) (*run, []sourc
 // work: a rebuild, a migration, forgetting, or finishing what an earlier run began.
 func (r *run) checkWorkWithoutLogs(ctx context.Context) error {
 	if r.Rebuild || len(r.forgetFiles)+len(r.forgetPeople) > 0 {
-		return mustExist(ctx, r.store)
+		_, err := existingHeader(ctx, r.store)
+		return err
 	}
 	return warehouse.Read(ctx, r.store, func(v warehouse.Snapshot) error {
 		unfinished, err := v.Unfinished(ctx, r.store)

@@ -25,7 +25,7 @@ func SettingsOf(ctx context.Context, env Environment, o RunOptions) (*settings.S
 	if _, err := o.resolveSettings(header); err != nil {
 		return nil, err
 	}
-	_, err = o.resolveCatalog(header.Catalog)
+	_, err = o.resolveCatalog(s, header.Catalog)
 	return &o.Settings, err
 }
 

@@ -10,6 +10,8 @@ type Catalog struct {
 	URL      string `json:"url,omitempty"`
 	Database string `json:"database,omitempty"`
 	Location string `json:"location,omitempty"`
+	// Output is where the warehouse was when it was given these. It tells a copy from the original.
+	Output string `json:"output,omitempty"`
 	// ID tells the warehouse from one at the same path on another machine.
 	ID string `json:"id,omitempty"`
 }
