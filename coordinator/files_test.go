@@ -359,6 +359,22 @@ func TestARebuildKeepsOverlapsCountedOnce(t *testing.T) {
 	s.wantLines(240)
 }
 
+func TestAFileThatCountsAgainAfterARebuildHasItsNewDays(t *testing.T) {
+	lines := traffic("a", 22*time.Hour, time.Minute, 40)
+	s := newSite(t)
+	s.put("access.log", lines[:20])
+	s.put("copy", lines[:20])
+	s.load()
+	s.put("access.log", lines)
+	s.load()
+	s.Rebuild = true
+	s.Settings.Timezone = "Asia/Tokyo" // where it is the next day
+	s.load()
+	_, err := coordinator.ForgetFiles(t.Context(), environment(), s.Output, []string{"access.log"}, s.Lock)
+	must(t, err)
+	s.wantRowsOf(lines[:20])
+}
+
 func TestAnEditIsLeftOutUntilItIsReplaced(t *testing.T) {
 	lines := traffic("a", 10*time.Hour, time.Second, 2000)
 	for _, changed := range []int{0, 1000, 1999} {

@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"context"
+	"slices"
 
 	"github.com/clickmill/clickmill/coordinator/plan"
 	"github.com/clickmill/clickmill/internal/source"
@@ -30,7 +31,7 @@ func (a *attempt) reshard(ctx context.Context) error {
 		}
 	}
 	a.needsCommit = true
-	return a.execute(ctx, phaseReshard, tasks, func(_ int, result *worker.Result) {
+	err := a.execute(ctx, phaseReshard, tasks, func(_ int, result *worker.Result) {
 		a.manifest.AddSegments(result.Segments)
 		a.siteVotes.Merge(&result.SiteVotes)
 		for id, lines := range result.Erased.Lines {
@@ -45,4 +46,9 @@ func (a *attempt) reshard(ctx context.Context) error {
 			}
 		}
 	})
+	for _, copied := range a.manifest.CopiesOfLiveChunks() {
+		copied.Days = slices.Clone(chunks[copied.ID].Days)
+		copied.Forgotten = chunks[copied.ID].Forgotten
+	}
+	return err
 }
