@@ -11,6 +11,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
@@ -144,12 +145,20 @@ func loadGzipped(ctx context.Context, s store.Store, key string) ([]byte, error)
 	return data, nil
 }
 
+// gzipWriters are reused, because making one takes over a megabyte, and longer than compressing most parts.
+var gzipWriters = sync.Pool{New: func() any {
+	w, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // the level is valid
+	return w
+}}
+
 func gzipped(data []byte) []byte {
-	var packed bytes.Buffer
-	packer, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // neither this nor writing to memory can fail
-	_, _ = packer.Write(data)
-	_ = packer.Close()
-	return packed.Bytes()
+	var compressed bytes.Buffer
+	w := gzipWriters.Get().(*gzip.Writer)
+	defer gzipWriters.Put(w)
+	w.Reset(&compressed)
+	_, _ = w.Write(data) // writing to memory can't fail
+	_ = w.Close()
+	return compressed.Bytes()
 }
 
 // A partSaver writes the parts of one commit.
