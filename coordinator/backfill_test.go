@@ -103,7 +103,7 @@ func (l *ledger) noteMemory() {
 	var stats runtime.MemStats
 	runtime.GC()
 	runtime.ReadMemStats(&stats)
-	l.peakMemory = max(l.peakMemory, stats.HeapAlloc)
+	l.peakMemory = max(l.peakMemory, stats.HeapAlloc-ballastSize)
 }
 
 func (*ledger) URL(key string) string { return "s3://lake/" + key }

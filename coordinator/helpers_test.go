@@ -7,6 +7,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 	"time"
 
@@ -21,15 +22,23 @@ import (
 	"github.com/clickmill/clickmill/worker"
 )
 
+// ballastSize is added to the live heap, which is otherwise so small that the collector takes a quarter of the tests' time.
+const ballastSize = 64 << 20
+
 // Property tests are seeded. To explore: go test ./coordinator -rapid.seed 0 -rapid.checks 5000
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1")
 	_ = flag.Set("rapid.nofailfile", "true")
-	_ = flag.Set("rapid.checks", "25")                                          // rapid's default of 100 takes over five minutes
-	if _, err := os.Stat("/dev/shm"); err == nil && os.Getenv("TMPDIR") == "" { // thousands of runs would mostly wait for fsync
+	_ = flag.Set("rapid.checks", "25")
+	// On a disk, thousands of runs would mostly wait for fsync.
+	_, err := os.Stat("/dev/shm")
+	if err == nil && os.Getenv("TMPDIR") == "" {
 		_ = os.Setenv("TMPDIR", "/dev/shm")
 	}
-	os.Exit(m.Run())
+	ballast := make([]byte, ballastSize)
+	code := m.Run()
+	runtime.KeepAlive(ballast)
+	os.Exit(code)
 }
 
 // failer is what *testing.T and *rapid.T have in common.

@@ -46,16 +46,17 @@ type history struct {
 	deliversAgain bool
 	companions    int // see entryOf
 
-	all       []*stretch
-	servers   [][]*stretch // what each has yet to finish
-	late      []*stretch
-	files     map[string]logFile
-	names     int
-	ran       bool
-	pruned    model.Day
-	forgotten []string // addresses and users
-	past      past
-	facts     tabletest.Tables // of the last backfill
+	all        []*stretch
+	servers    [][]*stretch // what each has yet to finish
+	late       []*stretch
+	files      map[string]logFile
+	names      int
+	ran        bool
+	pruned     model.Day
+	forgotten  []string // addresses and users
+	past       past
+	facts      tabletest.Tables // of the last backfill
+	factsInput string           // its lines and settings
 }
 
 func newHistory(outer *testing.T, t *rapid.T) *history {
@@ -309,24 +310,38 @@ func (h *history) check(t *rapid.T) {
 	h.compare(t)
 }
 
+// backfill sets facts. It skips the run if the lines and the settings are those of the last one.
 func (h *history) backfill(t *rapid.T) {
+	var texts [][]byte
+	for _, s := range h.all {
+		texts = append(texts, h.withoutForgotten(s.text[:s.read]))
+	}
+	input := fmt.Sprintf("%q %q", texts, h.options.Settings.Flags())
+	if input == h.factsInput {
+		return
+	}
 	logs, backfill := tempDir(t), h.options
-	for i, s := range h.all {
-		write(t, logs, fmt.Sprint(i), h.withoutForgotten(s.text[:s.read]))
+	for i, text := range texts {
+		write(t, logs, fmt.Sprint(i), text)
 	}
 	backfill.Inputs, backfill.Output, backfill.SplitSize = []string{logs}, tempDir(t), 0
 	run(t, environment(), backfill)
 	h.facts = tablesOf(h.outer, backfill.Output)
+	h.factsInput = input
 }
 
 func (h *history) compare(t *rapid.T) {
 	h.checkHealthChecks(t)
-	want := h.past.complete(h.facts)
-	if diff := tabletest.Diff(want, tablesOf(h.outer, h.options.Output)); diff != "" {
-		t.Fatal(diff)
-	}
-	tabletest.CheckDone(h.outer, storetest.Open(h.outer, h.options.Output), want)
+	tabletest.CheckDone(shrinking{h.outer, t}, storetest.Open(h.outer, h.options.Output), h.past.complete(h.facts))
 }
+
+// shrinking passes a helper's errors to rapid, which then looks for a smaller case.
+type shrinking struct {
+	testing.TB
+	property *rapid.T
+}
+
+func (s shrinking) Errorf(format string, args ...any) { s.property.Fatalf(format, args...) }
 
 func TestAnyHistoryEqualsOneBackfill(outer *testing.T) {
 	outer.Parallel()

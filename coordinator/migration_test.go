@@ -166,10 +166,10 @@ func TestAMigrationSurvivesAKill(t *testing.T) {
 	t.Parallel()
 	old := format1s[slices.IndexFunc(format1s, func(f format1) bool { return f.name == "pruned" })]
 	_, want := old.backfill(t)
+	before := tablesOf(t, unpack(t, old.name))
 	for n := 1; !t.Failed(); n += *migrationStep {
 		o := bareRun(unpack(t, old.name))
 		s := storetest.Open(t, o.Output)
-		before := tabletest.Read(t, s)
 		kill := &storetest.Faults{N: n, Kill: true, TakesEffect: n%2 == 0}
 		_, _ = coordinator.Run(t.Context(), environment(kill.Wrap), o)
 		op, reached := kill.Failed()
