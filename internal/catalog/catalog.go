@@ -37,8 +37,8 @@ type Target struct {
 	// CheckLease is called between reading an Iceberg table and changing it. A run that has
 	// stalled would otherwise put back an old version, whose files may have been deleted.
 	CheckLease func(context.Context) error
-	// Followed has the version of each table that a REST catalog is known to have, which updates
-	// it. It has no call for many tables at once, so an idle run would otherwise load each.
+	// Followed has the version of each table that a REST catalog was last given, and Follow updates it.
+	// REST has no call that loads many tables, so without it an idle run would load each one.
 	Followed map[string]string
 }
 

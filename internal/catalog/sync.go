@@ -3,11 +3,9 @@ package catalog
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
-	"sync"
 
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/table"
@@ -18,11 +16,9 @@ type metastoreCatalog struct {
 	Target
 	metastore Metastore
 
-	mu          sync.Mutex
-	tables      map[string]Table // as last read or written; nil until they have been read
+	guard       Guard
+	tables      map[string]Table // as last read or written
 	hasDatabase bool
-	// failure ends all further calls, or a catalog that hangs would be waited for once for each table.
-	failure error
 }
 
 // InMetastore returns the Catalog that keeps its tables in m.
@@ -34,24 +30,12 @@ func (c *metastoreCatalog) Close() error { return c.metastore.Close() }
 
 // withTable calls change with the record of a table, or with nil if it has none.
 func (c *metastoreCatalog) withTable(ctx context.Context, name string, change func(old *Table) error) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.tables == nil && c.failure == nil {
-		c.failure = c.readTables(ctx)
-	}
-	if c.failure != nil {
-		return c.failure
-	}
-	var old *Table
-	if t, exists := c.tables[name]; exists {
-		old = &t
-	}
-	err := change(old)
-	if err != nil && !model.IsRefusal(err) {
-		c.failure = fmt.Errorf("table %s.%s: %w", c.Database, name, err)
-		return c.failure
-	}
-	return err
+	return c.guard.Do(c.Database, name, func() error { return c.readTables(ctx) }, func() error {
+		if old, exists := c.tables[name]; exists {
+			return change(&old)
+		}
+		return change(nil)
+	})
 }
 
 func (c *metastoreCatalog) readTables(ctx context.Context) error {
@@ -111,7 +95,8 @@ func (c *metastoreCatalog) Sync(ctx context.Context, format table.Format, tables
 	return first
 }
 
-// syncTable removes the digests that will no longer hold before it changes partitions, and writes the new ones last.
+// syncTable updates a table and its partitions. It removes the outdated digests first and writes
+// the new ones last, so that the next run does not skip a table that this one left half done.
 func (c *metastoreCatalog) syncTable(ctx context.Context, old *Table, t Table, days []model.Day) error {
 	switch {
 	case old == nil:

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/clickmill/clickmill/internal/catalog"
+	"github.com/clickmill/clickmill/internal/store/storetest"
 )
 
 // batchLimits are those of Glue's API reference.
@@ -58,14 +58,7 @@ func StartGlue(t testing.TB) *Glue {
 	g := &Glue{PageSize: 100}
 	server := httptest.NewServer(g)
 	t.Cleanup(server.Close)
-	for name, value := range map[string]string{
-		"AWS_ENDPOINT_URL": server.URL, "AWS_ENDPOINT_URL_GLUE": "", "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS": "",
-		"AWS_REGION": "eu-west-1", "AWS_DEFAULT_REGION": "", "AWS_PROFILE": "", "AWS_CA_BUNDLE": "",
-		"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "not-a-real-key", "AWS_SESSION_TOKEN": "",
-		"AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
-	} {
-		t.Setenv(name, value)
-	}
+	storetest.UseEndpoint(t, server.URL, "eu-west-1")
 	return g
 }
 

@@ -40,7 +40,7 @@ func threw(err error, number int16) bool {
 	return ok && e.number == number
 }
 
-// Tables implements catalog.Metastore. Its method is the only one for tables that both Hive 2.3 and 4.0.1 have for many at once.
+// Tables implements catalog.Metastore. No other Thrift method reads many tables in both Hive 2.3 and 4.0.1.
 func (m *Metastore) Tables(ctx context.Context, names []string) ([]catalog.Table, error) {
 	const unknownDatabase = 3
 	result, err := m.call(ctx, "get_table_objects_by_name_req", message{1: message{1: m.database, 2: names}})

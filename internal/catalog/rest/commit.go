@@ -26,7 +26,7 @@ const (
 // lastAdded stands for the schema, the partition spec or the sort order that the same commit adds.
 const lastAdded = -1
 
-// ownFolder is the location, within a table's, for a catalog that gives its metadata files the names of ours, and would overwrite them.
+// Some catalogs name their metadata files vN.metadata.json too, and would overwrite ours. They get ownFolder as the table's location.
 const ownFolder = "/_catalog"
 
 var ourMetadataName = regexp.MustCompile(`/v\d+\.metadata\.json$`)
@@ -119,8 +119,8 @@ func (c *Catalog) create(ctx context.Context, t *iceberg.Table) error {
 	return c.commit(ctx, t, []object{{"type": "assert-create"}}, updates)
 }
 
-// stage names no partitions. Some catalogs keep the staged spec as number 0, which the
-// manifests refer to, and it would be for a column that has been numbered anew.
+// stage sends no partition spec. Some catalogs would keep it as spec 0, which our
+// manifests refer to, but with the column id that they have assigned instead of ours.
 func (c *Catalog) stage(ctx context.Context, t *iceberg.Table, location string) (staged loadedTable, err error) {
 	request := object{"name": t.Name, "location": location, "schema": t.Metadata.CurrentSchema(), "stage-create": true}
 	err = c.call(ctx, http.MethodPost, c.namespace()+"/tables", request, &staged)

@@ -7,14 +7,11 @@ package rest
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
-	"sync"
 
 	"github.com/clickmill/clickmill/internal/catalog"
-	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/publish/iceberg"
 	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/table"
@@ -26,12 +23,10 @@ type Catalog struct {
 	target catalog.Target
 	root   string // the address up to /v1
 
-	mu           sync.Mutex
-	namespaces   string          // their address; empty until the catalog has been asked for it
-	listed       map[string]bool // the tables that the namespace had then
+	guard        catalog.Guard
+	namespaces   string          // the address of the catalog's namespaces
+	listed       map[string]bool // the tables that the namespace had at the start
 	hasNamespace bool
-	// failure ends all further calls, or a catalog that hangs would be waited for once for each table.
-	failure error
 }
 
 // New makes no request.
@@ -50,7 +45,7 @@ func (*Catalog) Sync(context.Context, table.Format, []table.Partitioned, []strin
 
 // Follow implements iceberg.Catalog.
 func (c *Catalog) Follow(ctx context.Context, t *iceberg.Table) error {
-	return c.inTurn(ctx, t.Name, func() error {
+	return c.withTable(ctx, t.Name, func() error {
 		version := catalog.Digest(c.target.URL.String(), c.target.Database, t.Metadata.TableUUID, t.MetadataLocation)
 		if c.listed[t.Name] && c.target.Followed[t.Name] == version {
 			return nil
@@ -81,7 +76,7 @@ func (c *Catalog) follow(ctx context.Context, t *iceberg.Table) error {
 	case old.Metadata.Properties[uuidProperty] == t.Metadata.TableUUID:
 		return c.update(ctx, old, t)
 	}
-	// The table has been begun anew, so its sequence numbers don't continue those in the catalog.
+	// The warehouse has created the table again, so its sequence numbers don't continue those in the catalog.
 	if err := c.drop(ctx, t.Name); err != nil {
 		return err
 	}
@@ -90,7 +85,7 @@ func (c *Catalog) follow(ctx context.Context, t *iceberg.Table) error {
 
 // Drop implements iceberg.Catalog.
 func (c *Catalog) Drop(ctx context.Context, t *iceberg.Table) error {
-	return c.inTurn(ctx, t.Name, func() error {
+	return c.withTable(ctx, t.Name, func() error {
 		old, err := c.load(ctx, t.Name)
 		switch {
 		case err != nil || old == nil || !c.isOurs(old, t):
@@ -103,22 +98,9 @@ func (c *Catalog) Drop(ctx context.Context, t *iceberg.Table) error {
 	})
 }
 
-// inTurn calls change for one table at a time, once the catalog has been read.
-func (c *Catalog) inTurn(ctx context.Context, name string, change func() error) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.namespaces == "" && c.failure == nil {
-		c.failure = c.connect(ctx)
-	}
-	if c.failure != nil {
-		return c.failure
-	}
-	err := change()
-	if err != nil && !model.IsRefusal(err) {
-		c.failure = fmt.Errorf("table %s.%s: %w", c.target.Database, name, err)
-		return c.failure
-	}
-	return err
+// withTable calls change for one table at a time, once the catalog has been read.
+func (c *Catalog) withTable(ctx context.Context, name string, change func() error) error {
+	return c.guard.Do(c.target.Database, name, func() error { return c.connect(ctx) }, change)
 }
 
 func (c *Catalog) connect(ctx context.Context) error {

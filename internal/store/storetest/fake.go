@@ -29,12 +29,17 @@ func FakeS3(t testing.TB) *Fake {
 	server.Config.ErrorLog = log.New(io.Discard, "", 0) // it complains of readers that hang up
 	server.Start()
 	t.Cleanup(server.Close)
+	UseEndpoint(t, server.URL, "us-east-1")
+	return &Fake{URL: server.URL, backend: backend}
+}
+
+// UseEndpoint sends all requests for AWS to a mock until the test ends.
+func UseEndpoint(t testing.TB, url, region string) {
 	ClearAWSEnv(t)
-	t.Setenv("AWS_ENDPOINT_URL", server.URL)
-	t.Setenv("AWS_REGION", "us-east-1")
+	t.Setenv("AWS_ENDPOINT_URL", url)
+	t.Setenv("AWS_REGION", region)
 	t.Setenv("AWS_ACCESS_KEY_ID", "clickmill-test")
 	t.Setenv("AWS_SECRET_ACCESS_KEY", rand.Text())
-	return &Fake{URL: server.URL, backend: backend}
 }
 
 // withEmptyParts lets an upload consist of one empty part, as S3 does and gofakes3 doesn't.

@@ -154,7 +154,5 @@ func Upload(t testing.TB, folder, location string) {
 			return err
 		})
 	}
-	if err := group.Wait(); err != nil {
-		t.Fatal(err)
-	}
+	must(t, group.Wait())
 }
