@@ -79,7 +79,7 @@ func loadAWSConfig(ctx context.Context, o Options, transport *http.Transport) (*
 func renewEarly(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = renewalMargin }
 
 // restoreProcessQuotes repairs a credential_process that begins and ends with a quote, such as
-// "/my tools/keys" "my role". The SDK strips those two quotes, and the AWS CLI does not.
+// "/my tools/keys" "my role". The SDK strips those two quotes, with no option to keep them. The AWS CLI keeps them.
 func (c *awsConfig) restoreProcessQuotes() {
 	sources := c.Credentials.(*aws.CredentialsCache).ProviderSources()
 	if c.profile.RoleARN != "" || !slices.Contains(sources, aws.CredentialSourceProcess) {

@@ -44,11 +44,7 @@ func (s *s3) Stat(ctx context.Context, key string) (Object, error) {
 	if s.prefix+key == "" {
 		return Object{}, notFoundError(s.URL(key))
 	}
-	var info minio.ObjectInfo
-	err := s.retry(ctx, reading, key, func(ctx context.Context) (err error) {
-		info, err = s.head(ctx, key)
-		return err
-	})
+	info, err := s.head(ctx, key)
 	// A policy that allows reading logs/* denies the key "logs" itself, although there is no such object.
 	if errors.Is(err, ErrDenied) && s.isUnlisted(ctx, key) {
 		return Object{}, notFoundError(s.URL(key))
@@ -59,14 +55,22 @@ func (s *s3) Stat(ctx context.Context, key string) (Object, error) {
 	return Object{Key: key, Size: info.Size, Version: info.ETag}, nil
 }
 
-// head makes one attempt to describe an object.
-func (s *s3) head(ctx context.Context, key string) (minio.ObjectInfo, error) {
+// head describes an object.
+func (s *s3) head(ctx context.Context, key string) (info minio.ObjectInfo, err error) {
+	err = s.retry(ctx, reading, key, func(ctx context.Context) (err error) {
+		info, err = s.headOnce(ctx, key)
+		return err
+	})
+	return info, err
+}
+
+func (s *s3) headOnce(ctx context.Context, key string) (minio.ObjectInfo, error) {
 	info, err := s.client().StatObject(ctx, s.bucket, s.prefix+key, minio.StatObjectOptions{})
 	response := minio.ToErrorResponse(err)
 	if response.StatusCode == 0 || isTransientResponse(response) {
 		return info, err
 	}
-	// The response to a HEAD has no body to say whether the key, the bucket or the credentials are wrong. That to a GET has.
+	// The response to a HEAD has no body to say whether the key, the bucket or the credentials are wrong. A GET gets one.
 	body, info, _, err := s.client().GetObject(ctx, s.bucket, s.prefix+key, minio.GetObjectOptions{})
 	if err != nil {
 		return info, err
@@ -76,15 +80,20 @@ func (s *s3) head(ctx context.Context, key string) (minio.ObjectInfo, error) {
 
 // isUnlisted reports whether a listing shows that no object has this key.
 func (s *s3) isUnlisted(ctx context.Context, key string) bool {
-	unlisted := true
-	err := s.retry(ctx, listing, key, func(ctx context.Context) error {
-		// A key sorts before all others that begin with it, so the first entry decides.
-		options := minio.ListObjectsOptions{Prefix: s.prefix + key, Recursive: true, MaxKeys: 1, FetchOwner: new(false)}
+	// A key sorts before all others that begin with it, so the first one decides.
+	first, err := s.firstKey(ctx, key)
+	return err == nil && first != s.prefix+key
+}
+
+// firstKey returns the first key under a prefix, as the bucket names it, or "" if there is none.
+func (s *s3) firstKey(ctx context.Context, prefix string) (key string, err error) {
+	options := minio.ListObjectsOptions{Prefix: s.prefix + prefix, Recursive: true, MaxKeys: 1, FetchOwner: new(false)}
+	err = s.retry(ctx, listing, prefix, func(ctx context.Context) error {
 		for entry := range s.client().ListObjectsIter(ctx, s.bucket, options) {
-			unlisted = entry.Key != options.Prefix
+			key = entry.Key
 			return entry.Err
 		}
 		return ctx.Err()
 	})
-	return err == nil && unlisted
+	return key, err
 }

@@ -1,11 +1,9 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/minio/minio-go/v7"
@@ -112,7 +110,6 @@ func (u *upload) take() (data []byte, done func(reusable bool)) {
 
 // send starts the upload of the part that was filling. A failure cancels the context.
 func (u *upload) send() {
-	s := u.store
 	if err := u.begin(); err != nil {
 		u.cancel(err)
 		return
@@ -122,15 +119,8 @@ func (u *upload) send() {
 	number := len(u.parts)
 	data, done := u.take()
 	u.senders.Go(func() error {
-		part.CRC32C = checksum(data)
-		attempts := 0
-		err := s.retry(u.ctx, writing, u.key, func(ctx context.Context) error {
-			attempts++
-			options := minio.PutObjectPartOptions{DisableContentSha256: true, CustomHeader: http.Header{checksumHeader: {part.CRC32C}}}
-			sent, err := s.client().PutObjectPart(ctx, s.bucket, s.prefix+u.key, u.id, number, bytes.NewReader(data), int64(len(data)), options)
-			part.ETag = sent.ETag
-			return err
-		})
+		sent, attempts, err := u.store.putPart(u.ctx, u.key, u.id, number, data)
+		*part = sent
 		done(err == nil && attempts == 1) // net/http may still be reading the body of a request that failed
 		if err != nil {
 			u.cancel(err)

@@ -81,17 +81,10 @@ func (s *s3) deleteVersions(ctx context.Context, versions []minio.ObjectInfo) er
 // looksUnversioned reports whether the first object under a prefix has no version id. That
 // needs no permission for versions, which is seldom granted on a bucket that has none.
 func (s *s3) looksUnversioned(ctx context.Context, prefix string) bool {
-	var info minio.ObjectInfo
-	err := s.retry(ctx, listing, prefix, func(ctx context.Context) (err error) {
-		options := minio.ListObjectsOptions{Prefix: s.prefix + prefix, Recursive: true, MaxKeys: 1, FetchOwner: new(false)}
-		for entry := range s.client().ListObjectsIter(ctx, s.bucket, options) {
-			if entry.Err != nil {
-				return entry.Err
-			}
-			info, err = s.head(ctx, strings.TrimPrefix(entry.Key, s.prefix))
-			return err
-		}
-		return ctx.Err()
-	})
+	first, err := s.firstKey(ctx, prefix)
+	if err != nil || first == "" {
+		return err == nil
+	}
+	info, err := s.head(ctx, strings.TrimPrefix(first, s.prefix))
 	return err == nil && info.VersionID == ""
 }

@@ -57,13 +57,21 @@ func (s *s3) probeUpload(ctx context.Context, staged Staged) error {
 	if staged.Upload == "" {
 		return errNoUpload
 	}
-	data := []byte{0}
-	number := len(staged.Parts) + 1
-	options := minio.PutObjectPartOptions{DisableContentSha256: true, CustomHeader: http.Header{checksumHeader: {checksum(data)}}}
-	return s.retry(ctx, writing, staged.Key, func(ctx context.Context) error {
-		_, err := s.client().PutObjectPart(ctx, s.bucket, s.prefix+staged.Key, staged.Upload, number, bytes.NewReader(data), int64(len(data)), options)
+	_, _, err := s.putPart(ctx, staged.Key, staged.Upload, len(staged.Parts)+1, []byte{0})
+	return err
+}
+
+// putPart uploads one part of a multipart upload.
+func (s *s3) putPart(ctx context.Context, key, uploadID string, number int, data []byte) (part Part, attempts int, err error) {
+	part.CRC32C = checksum(data)
+	err = s.retry(ctx, writing, key, func(ctx context.Context) error {
+		attempts++
+		options := minio.PutObjectPartOptions{DisableContentSha256: true, CustomHeader: http.Header{checksumHeader: {part.CRC32C}}}
+		sent, err := s.client().PutObjectPart(ctx, s.bucket, s.prefix+key, uploadID, number, bytes.NewReader(data), int64(len(data)), options)
+		part.ETag = sent.ETag
 		return err
 	})
+	return part, attempts, err
 }
 
 func (s *s3) Publish(ctx context.Context, staged Staged) error {
