@@ -22,8 +22,8 @@ const (
 	trafficCounters = trafficRevenue + visits.AmountCounters
 )
 
-// A period is what traffic is counted by: an hour of the day from 0 to 23,
-// wholeRange, or a day, whose number is always higher.
+// A period is a key of the traffic table: an hour of the day from 0 to 23,
+// wholeRange, or a day. The numbers of days are all above 24.
 type period uint32
 
 const wholeRange period = 24

@@ -49,7 +49,7 @@ func retentionPeriodDays(rangeDays int) int {
 }
 
 // periodsBeforeLast numbers the periods backwards from the end of the range. That
-// way only the oldest can be short, and it is the one that nobody returns in.
+// way only the oldest can be short, which does no harm: no cohort is earlier, so it has no returns.
 func (c *retentionCounter) periodsBeforeLast(day model.Day) int {
 	return int(c.query.To-day) / c.periodDays
 }

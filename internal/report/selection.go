@@ -7,10 +7,10 @@ import (
 	"github.com/clickmill/clickmill/jobs/visits"
 )
 
-// A Walk tells a sink of a shard's visits. Every call tells of the same visits in the same order.
+// A Walk sends a shard's visits to a sink. Every call sends the same visits in the same order.
 type Walk func(sink visits.VisitSink) error
 
-// walkSelected tells sink of the visits that a query keeps. Whether a user has
+// walkSelected sends the visits that a query keeps to sink. Whether a user has
 // enough page views, or a visit meets a condition, may be known only at its end.
 // Those filters therefore take a first walk.
 func (a *Aggregator) walkSelected(q *Query, walk Walk, sink visits.VisitSink) error {

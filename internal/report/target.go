@@ -1,14 +1,9 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/agnivade/levenshtein"
 
 	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/model"
@@ -105,33 +100,4 @@ func (a *Aggregator) refuseUnseenTarget() error {
 		a.events.Drain(func(key []byte, _ model.Counts) { nearest.offer(EventPrefix+string(key), 0) })
 	}
 	return model.Refusef("%s %q never occurs %s. The nearest names that do: %s", t.flag, t.name, a.query.scope(), nearest)
-}
-
-// suggestions keeps the names that are nearest to a mistyped one.
-type suggestions struct {
-	typed   string
-	nearest ranking
-}
-
-func newSuggestions(typed string) *suggestions {
-	return &suggestions{typed: foldName(typed), nearest: ranking{limit: 5}}
-}
-
-// offer considers a name. Among equally near names, the one with the higher count comes first.
-func (s *suggestions) offer(name string, count int64) {
-	distance := levenshtein.ComputeDistance(s.typed, foldName(name))
-	nearness := int64(math.MaxInt16 - distance)
-	s.nearest.offer(nearness<<40+count, []byte(name), nil)
-}
-
-func (s *suggestions) String() string {
-	names := listOf(&s.nearest, func(name []byte, _ model.Counts) string { return strconv.Quote(string(name)) })
-	names = slices.Compact(names) // a page may be on several sites
-	return cmp.Or(strings.Join(names, ", "), "none")
-}
-
-// foldName prepares a name for comparing. It cuts long ones, since comparing takes quadratic time.
-func foldName(name string) string {
-	const maxLength = 200
-	return strings.ToLower(Readable(name[:min(len(name), maxLength)]))
 }

@@ -11,6 +11,45 @@ import (
 	"github.com/clickmill/clickmill/jobs/visits"
 )
 
+// A visitColumn is a column of ods_click_stream_visit that a report can filter on.
+type visitColumn struct {
+	name  string
+	value func(*visits.Attributes) []byte
+}
+
+const (
+	siteColumn      = "site"
+	entryPageColumn = "entry_page"
+	exitPageColumn  = "exit_page"
+)
+
+var visitColumns = []visitColumn{
+	{siteColumn, func(a *visits.Attributes) []byte { return a.Site }},
+	{"channel", func(a *visits.Attributes) []byte { return a.Channel }},
+	{"source", func(a *visits.Attributes) []byte { return a.Source }},
+	{"medium", func(a *visits.Attributes) []byte { return a.Medium }},
+	{"campaign", func(a *visits.Attributes) []byte { return a.Campaign }},
+	{"term", func(a *visits.Attributes) []byte { return a.Term }},
+	{"content", func(a *visits.Attributes) []byte { return a.Content }},
+	{"browser", func(a *visits.Attributes) []byte { return a.Browser }},
+	{"os", func(a *visits.Attributes) []byte { return a.OS }},
+	{"device", func(a *visits.Attributes) []byte { return a.Device }},
+	{"country", func(a *visits.Attributes) []byte { return a.Country }},
+	{"region", func(a *visits.Attributes) []byte { return a.Region }},
+	{"city", func(a *visits.Attributes) []byte { return a.City }},
+	{entryPageColumn, func(a *visits.Attributes) []byte { return a.EntryPage }},
+	{exitPageColumn, func(a *visits.Attributes) []byte { return a.ExitPage }},
+}
+
+// visitColumnNamed returns nil if there is no such column.
+func visitColumnNamed(name string) *visitColumn {
+	i := slices.IndexFunc(visitColumns, func(c visitColumn) bool { return c.name == name })
+	if i < 0 {
+		return nil
+	}
+	return &visitColumns[i]
+}
+
 // A Condition asks for the visits with one value in a column. An empty value asks for NULL.
 type Condition struct {
 	Column, Value string

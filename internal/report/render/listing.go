@@ -27,7 +27,7 @@ type row struct {
 	Bar    coord
 }
 
-// A cell is a figure. Only changes have a class.
+// A cell is a figure in a list. It has a Class only if it shows a change.
 type cell = change
 
 func cellsOf(texts ...string) []cell {
