@@ -93,5 +93,5 @@ var Castagnoli = crc32.MakeTable(crc32.Castagnoli)
 // Contents are what readers see in a partition.
 type Contents struct {
 	Sizes map[string]int64 // of the files that they take rows from, by key
-	Fault string           // says why they can't tell that it is completely published, if they can't
+	Fault string           // why the partition does not look completely published; empty if it does
 }

@@ -125,19 +125,21 @@ func (k *Kubernetes) hasDefaultAccount(namespace string) bool {
 // Kubectl runs kubectl as the administrator, and returns its output.
 func (k *Kubernetes) Kubectl(t testing.TB, args ...string) string {
 	t.Helper()
-	cmd := exec.Command(filepath.Join(Conda(t, "kubernetes-client"), "bin", "kubectl"), args...)
-	cmd.Env = []string{"KUBECONFIG=" + k.Kubeconfig, "HOME=" + k.dir}
-	output, err := cmd.CombinedOutput()
+	output, err := k.runAsAdmin(filepath.Join(Conda(t, "kubernetes-client"), "bin", "kubectl"), args)
 	if err != nil {
-		t.Fatalf("%s: %v\n%s", cmd, err, output)
+		t.Fatalf("kubectl %q: %v\n%s", args, err, output)
 	}
-	return string(output)
+	return output
 }
 
 // Helm runs Helm as the administrator, and returns its output.
 func (k *Kubernetes) Helm(t testing.TB, args ...string) (string, error) {
 	t.Helper()
-	cmd := exec.Command(filepath.Join(Conda(t, "kubernetes-helm"), "bin", "helm"), args...)
+	return k.runAsAdmin(filepath.Join(Conda(t, "kubernetes-helm"), "bin", "helm"), args)
+}
+
+func (k *Kubernetes) runAsAdmin(program string, args []string) (string, error) {
+	cmd := exec.Command(program, args...)
 	cmd.Env = []string{"KUBECONFIG=" + k.Kubeconfig, "HOME=" + k.dir}
 	output, err := cmd.CombinedOutput()
 	return string(output), err

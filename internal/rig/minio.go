@@ -29,7 +29,7 @@ func MinIOIn(t testing.TB, dir string, settings ...string) *MinIOServer {
 	t.Helper()
 	program := filepath.Join(Conda(t, "minio-server"), "bin", "minio")
 	addr := FreeAddr(t)
-	m := &MinIOServer{URL: "http://" + addr, AccessKey: "clickmill-test", SecretKey: rand.Text()}
+	m := &MinIOServer{URL: "http://" + addr, AccessKey: AccessKey, SecretKey: rand.Text()}
 	cmd := exec.Command(program, "server", "--quiet", "--address", addr, "--certs-dir", t.TempDir(), dir)
 	cmd.Env = append(os.Environ(), "MINIO_ROOT_USER="+m.AccessKey, "MINIO_ROOT_PASSWORD="+m.SecretKey,
 		"MINIO_UPDATE=off", "MINIO_BROWSER=off", "MINIO_CALLHOME_ENABLE=off")

@@ -35,9 +35,7 @@ func FilesWith(t testing.TB, dir string, texts ...string) (names []string) {
 		}
 		return err
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	return names
 }
 

@@ -15,14 +15,14 @@ type DayStats struct {
 	Earliest int64       `json:"earliest"` // instants, in seconds
 	Latest   int64       `json:"latest"`
 	Clock    int32       `json:"clock"` // the latest time of day
-	// ClockLead is how many seconds the second latest line is before Clock. Format 1 has none.
+	// ClockLead is the gap, in seconds, between the last two lines. Format 1 does not store it.
 	ClockLead int32 `json:"clock_lead,omitempty"`
 	// These count the lines with a device id that have a user, and that have none. Stitching needs both.
 	LoggedIn  int64 `json:"logged_in,omitempty"`
 	Anonymous int64 `json:"anonymous,omitempty"`
 	// Sum adds up the lines' Fingerprints, so that it is the same however they are cut into chunks.
 	Sum uint64 `json:"sum"`
-	// TextSum is the same for the same lines in any order, and with any line endings. Format 1 has none.
+	// TextSum is the same for the same lines in any order, and with any line endings. Format 1 does not store it.
 	TextSum uint64 `json:"text_sum,omitempty"`
 }
 

@@ -28,7 +28,7 @@ const strayDensity = 0.1
 
 // DensePeriod returns the period of a file's lines without its strays, such as late events or a
 // line with a wrong clock. It starts from the middle three fifths of the lines, and widens that
-// for as long as the lines that it gains are not much sparser. The bins must be in order, and have some line.
+// as far as the added lines are not much sparser. The bins must be in order, with at least one line.
 func DensePeriod(bins []Bin) Period {
 	var total int64
 	for _, bin := range bins {
@@ -47,7 +47,7 @@ func DensePeriod(bins []Bin) Period {
 	middle := Period{From: bins[first].From, To: bins[last].To}
 	linesPerSecond := strayDensity * float64(total-before-after) / float64(middle.To-middle.From+1)
 
-	// widen goes outward from a bin, and returns the one where the most lines have been gained over that density.
+	// widen goes outward from a bin, and returns the bin up to which the lines exceed linesPerSecond by the most.
 	widen := func(start, step int, distance func(Bin) int64) int {
 		best := start
 		var lines, bestGain float64

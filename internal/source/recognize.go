@@ -34,10 +34,10 @@ func NewIndex(sources []*Source) *Index {
 	return x
 }
 
-// extents returns how many digests cover the source's text. That of a tail goes on from the chunk before it, so the two are one.
+// extents returns how many digests cover the source's text. A tail's digest also covers the chunk before it, so the two count as one.
 func (s *Source) extents() int { return len(s.Ended()) }
 
-// extent returns the end and the digest of one of those.
+// extent returns the i-th of those digests, and the offset at which it ends.
 func (s *Source) extent(i int) Extent {
 	if i == s.extents()-1 {
 		i = len(s.Chunks) - 1

@@ -14,8 +14,8 @@ import (
 type Source struct {
 	ID   int64  `json:"id"`
 	Name string `json:"name"` // the URL that it was read from, for messages
-	// Live says that its lines are in the tables. Otherwise a live source begins with all of
-	// them, or they have been pruned, and it is kept only to recognize the files that hold it.
+	// Live says that its lines are in the tables. A source that is a prefix of a live one, or
+	// that has been pruned, is not live. It is kept only to recognize the files that hold it.
 	Live  bool     `json:"live,omitempty"`
 	Head  Extent   `json:"head"`
 	First *First   `json:"first,omitempty"` // nil if no line parsed, or all are pruned
@@ -50,7 +50,7 @@ type Chunk struct {
 	Rejects       string     `json:"rejects,omitempty"`        // the key of the rejected lines
 	RejectsCRC32C uint32     `json:"rejects_crc32c,omitempty"` // of that file; format 1 has none
 	Days          []DayStats `json:"spans,omitempty"`
-	// West and East are lines with the least and the greatest offset from UTC.
+	// West and East are the lines with the least and the greatest offset from UTC.
 	West Zoned `json:"west,omitzero"`
 	East Zoned `json:"east,omitzero"`
 }
@@ -60,7 +60,7 @@ type Counts struct {
 	Parsed   int64 `json:"parsed,omitempty"`
 	Rejected int64 `json:"rejected,omitempty"`
 	Skipped  int64 `json:"skipped,omitempty"`
-	// Forgotten counts those of the Parsed that are not stored, because their people have been forgotten.
+	// Forgotten counts the parsed lines that are not stored, because forget has erased their visitor.
 	Forgotten int64 `json:"forgotten,omitempty"`
 }
 
@@ -78,7 +78,7 @@ func (c *Counts) Add(more Counts) {
 	c.Forgotten += more.Forgotten
 }
 
-// A Zoned is a line with its offset from UTC, as logged.
+// A Zoned is the number of a line, and the offset from UTC that it was logged with.
 type Zoned struct {
 	Offset int32 `json:"offset,omitempty"`
 	Line   int64 `json:"line"` // in its chunk, from 1; 0 if there is no such line
@@ -101,7 +101,7 @@ func NewFirst(line *Line) *First {
 // Size is the length of the source's text.
 func (s *Source) Size() int64 { return s.Chunks[len(s.Chunks)-1].To }
 
-// Ended returns the chunks before the tail.
+// Ended returns the chunks whose lines are complete: all but a Tail.
 func (s *Source) Ended() []Chunk {
 	if last := len(s.Chunks) - 1; s.Chunks[last].Tail {
 		return s.Chunks[:last]
@@ -115,7 +115,7 @@ func (s *Source) EndedSize() int64 {
 	return ended[len(ended)-1].To
 }
 
-// HasLines reports whether some lines in the tables are the source's.
+// HasLines reports whether the source has lines in the tables.
 func (s *Source) HasLines() bool { return s.Live && s.First != nil }
 
 // From returns the source without its lines before a day. Its digests stay, so that its file is still recognized.

@@ -3,7 +3,7 @@ package enrich
 import "strings"
 
 // A list of names misses every bot that is newer than the list. So the main
-// test is whether an agent has a browser's shape. Names and telling words only
+// test is whether an agent has a browser's shape. Names and keywords only
 // have to catch the bots that copy that shape, and to say what kind a bot is.
 
 // The kinds of bot.
@@ -67,12 +67,12 @@ func (t *agentText) namesCrawler() bool {
 	if t.knownBot() != nil {
 		return true
 	}
-	return t.hasTellingWord(crawlerWords) && !t.hasAny(appLibraries...)
+	return t.hasKeyword(crawlerWords) && !t.hasAny(appLibraries...)
 }
 
 // isBrowser reports whether the agent has a browser's shape, with nothing added that a browser would not send.
 func (t *agentText) isBrowser() bool {
-	if t.givesContact() || t.hasTellingWord(programWords) {
+	if t.givesContact() || t.hasKeyword(programWords) {
 		return false
 	}
 	if hasAnyPrefix(t.lower, plainBrowsers) || hasAnyPrefix(t.lower, appleClients) || t.hasAny(featurePhoneWords...) {
@@ -93,8 +93,8 @@ func (t *agentText) isBrowser() bool {
 	return t.has("mozilla/") || t.hasAny(phonePlatforms...)
 }
 
-// hasTellingWord reports whether the agent has one of the words in a place where that tells something.
-func (t *agentText) hasTellingWord(words []string) bool {
+// hasKeyword reports whether the agent has one of the words outside the parts that withoutInnocentWords blanks.
+func (t *agentText) hasKeyword(words []string) bool {
 	return t.hasAny(words...) && indexOfAny(t.withoutInnocentWords(), words) >= 0
 }
 

@@ -10,9 +10,7 @@ import (
 func lowerASCII(text string) string {
 	lower := []byte(text)
 	for i, c := range lower {
-		if 'A' <= c && c <= 'Z' {
-			lower[i] = c + 'a' - 'A'
-		}
+		lower[i] = bytesutil.Lower(c)
 	}
 	return string(lower)
 }

@@ -49,12 +49,12 @@ func (m *Matcher) lookUp(text []byte) *model.Forgotten {
 
 // Line reports whether a parsed line is to be erased. Its Time and its UID must be set.
 //
-// An id matches the line's uid. It also matches the first that the line has of a
-// user, a device and an address, so that a change of --uid brings nobody back.
+// An id matches the line's uid. It also matches the line's user, else its device,
+// else its address, so that a change of --uid brings nobody back.
 func (m *Matcher) Line(r *model.Record) bool {
 	addr := rules.AddrID(r)
 	ofAddr := m.lookUp(addr)
-	byAddr := ofAddr != nil && m.matchesAt(ofAddr, r.Time, ofAddr.AddrUntil)
+	byAddr := ofAddr != nil && m.matchAt(ofAddr, r.Time, ofAddr.AddrUntil)
 
 	id, ofID := addr, ofAddr
 	inPeriod := false
@@ -64,18 +64,18 @@ func (m *Matcher) Line(r *model.Record) bool {
 		id, ofID = device, m.lookUp(device)
 		inPeriod = ofID != nil && isInPeriod(r, ofID.Periods)
 	}
-	byID := m.isID(ofID, r.Time)
-	byUID := !bytes.Equal(r.UID, id) && m.isID(m.lookUp(r.UID), r.Time)
+	byID := m.matchID(ofID, r.Time)
+	byUID := !bytes.Equal(r.UID, id) && m.matchID(m.lookUp(r.UID), r.Time)
 	return byAddr || inPeriod || byID || byUID
 }
 
-// isID reports whether an entry, which may be nil, erases its visitor's lines at an instant.
-func (m *Matcher) isID(entry *model.Forgotten, nanos int64) bool {
-	return entry != nil && m.matchesAt(entry, nanos, entry.IDUntil)
+// matchID reports whether an entry, which may be nil, erases its visitor's lines at an instant.
+func (m *Matcher) matchID(entry *model.Forgotten, nanos int64) bool {
+	return entry != nil && m.matchAt(entry, nanos, entry.IDUntil)
 }
 
-// matchesAt reports whether an instant is within one of an entry's limits, and if so notes the entry as found.
-func (m *Matcher) matchesAt(entry *model.Forgotten, nanos, until int64) bool {
+// matchAt reports whether an instant is not after until. If so, it records the entry in Found, as all the match methods do.
+func (m *Matcher) matchAt(entry *model.Forgotten, nanos, until int64) bool {
 	if until == 0 || nanos > until {
 		return false
 	}
@@ -96,15 +96,15 @@ func loggedTime(r *model.Record) int64 {
 	return min(r.Stamp.Nanos, r.Received.Nanos)
 }
 
-// isNamed reports whether a text that has no date is a forgotten id or address.
-func (m *Matcher) isNamed(text []byte) bool {
+// matchUndated reports whether a text that has no date is a forgotten id or address.
+func (m *Matcher) matchUndated(text []byte) bool {
 	entry := m.lookUp(text)
-	return entry != nil && m.matchesAt(entry, 0, max(entry.IDUntil, entry.AddrUntil))
+	return entry != nil && m.matchAt(entry, 0, max(entry.IDUntil, entry.AddrUntil))
 }
 
 // Visitor reports whether a uid is a forgotten id or address, or was joined from one, as addr+agent is.
 func (m *Matcher) Visitor(uid []byte) bool {
-	return m.isNamed(uid) || bytes.ContainsRune(uid, '|') && slices.ContainsFunc(bytes.Split(uid, []byte("|")), m.isNamed)
+	return m.matchUndated(uid) || bytes.ContainsRune(uid, '|') && slices.ContainsFunc(bytes.Split(uid, []byte("|")), m.matchUndated)
 }
 
 // Text reports whether a text of unknown syntax holds an id or an address with no letter or digit beside it.
@@ -118,7 +118,7 @@ func (m *Matcher) Text(text []byte) (found bool) {
 			if end > len(text) {
 				break
 			}
-			if (end == len(text) || !isWordByte(text[end])) && m.isNamed(text[start:end]) {
+			if (end == len(text) || !isWordByte(text[end])) && m.matchUndated(text[start:end]) {
 				found = true
 			}
 		}

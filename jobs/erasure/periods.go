@@ -9,8 +9,8 @@ import (
 	"github.com/clickmill/clickmill/jobs/rules"
 )
 
-// A PeriodFinder works out when the anonymous lines of devices were stitched to forgotten users. Once their
-// logins are erased, nothing else can tell. It takes one day's stitched lines twice, each with its user as its UID.
+// A PeriodFinder works out when the anonymous lines of devices were stitched to forgotten users. That can't be
+// done once their logins are erased. It reads one day's stitched lines in two passes. Each line's UID must be its user.
 type PeriodFinder struct {
 	matcher *Matcher
 	devices map[string][]stitchedLine
@@ -27,7 +27,7 @@ func NewPeriodFinder(m *Matcher) *PeriodFinder {
 }
 
 func (f *PeriodFinder) isForgotten(r *model.Record) bool {
-	return f.matcher.isID(f.matcher.lookUp(r.UID), r.Time)
+	return f.matcher.matchID(f.matcher.lookUp(r.UID), r.Time)
 }
 
 // AddTheirs is the first pass. It keeps the lines of the forgotten users.

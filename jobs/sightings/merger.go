@@ -6,7 +6,7 @@ import (
 	"github.com/clickmill/clickmill/internal/model"
 )
 
-// LongestWindow is over how many days, at most, distinct visitors are counted.
+// LongestWindow is the most days over which distinct visitors are counted.
 const LongestWindow = 30
 
 // A History is all that is known of one key.
@@ -25,12 +25,12 @@ type Checkpoint struct {
 
 // A Merger merges the sightings of each key. What it passes on is valid only during the call.
 type Merger struct {
-	// Pruned is the first day that the warehouse has facts for.
+	// Pruned is the first day that prune has kept.
 	Pruned model.Day
 	// Forget leaves out of the checkpoints the keys that were only seen before Pruned.
 	Forget      bool
 	Checkpoints []Checkpoint
-	// Visit is called for each key, unless nothing from Pruned on can depend on it.
+	// Visit is called for each key that the days from Pruned on may need.
 	Visit func(*History)
 
 	kind       Kind

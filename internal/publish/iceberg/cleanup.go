@@ -19,11 +19,11 @@ import (
 // that has lost its lease may delete it.
 
 // deleteUnused deletes the files of expired snapshots and of commits that failed. Data files go
-// before the manifests, lists and versions that show there is work, so the next run can finish the job.
+// first: if it is cut short, the next run finds the old manifests and lists, and finishes the job.
 func (p *Publisher) deleteUnused(ctx context.Context, t *Table) error {
 	roots := slices.Concat(t.unusedManifestLists(), t.unusedVersions())
 	oldest := t.Metadata.Snapshots[0]
-	// A table's first snapshot may stand in for metadata that was lost, with all trace of its files.
+	// A first snapshot may have replaced lost metadata, whose data files no manifest names any more.
 	isFirst := oldest.ParentSnapshotID == nil && len(t.Metadata.Snapshots) == 1
 	if len(roots) == 0 && !isFirst {
 		return nil
@@ -79,7 +79,7 @@ func (t *Table) unusedVersions() []string {
 	})
 }
 
-// unusedManifestLists leaves out those of later versions, which a newer run may be about to commit.
+// unusedManifestLists returns those of no snapshot, but not those of later versions, which a newer run may be about to commit.
 func (t *Table) unusedManifestLists() []string {
 	used := map[string]bool{}
 	for _, s := range t.Metadata.Snapshots {

@@ -10,8 +10,8 @@ import (
 	"github.com/clickmill/clickmill/internal/store"
 )
 
-// commitTries bounds the conflicts with other writers. The one that is not refused
-// is an earlier run that has lost its lease, and it makes at most one commit.
+// commitTries bounds the retries after a conflict. Another writer's commit is refused, so
+// only an earlier run that has lost its lease can cause one, and it commits at most once.
 const commitTries = 3
 
 // update makes a table what its Definition says, and returns its newest version.
@@ -101,7 +101,7 @@ func (p *Publisher) nextMetadata(ctx context.Context, t *Table) (*Metadata, erro
 	return next, nil
 }
 
-// writeHint has the version hint name the table's version.
+// writeHint writes the table's version to its version hint.
 func (p *Publisher) writeHint(ctx context.Context, t *Table) error {
 	key := metadataKey(t.Name, hintName)
 	hint := strconv.FormatInt(t.version, 10)

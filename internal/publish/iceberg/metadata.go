@@ -21,7 +21,7 @@ const (
 // The properties of a table, and of a snapshot's summary, that are clickmill's own.
 const (
 	warehouseProperty = "clickmill.warehouse"
-	// Another writer copies the properties to its own version, where this one is then wrong.
+	// versionProperty is the N of vN.metadata.json. Other writers copy it unchanged, which gives their commits away.
 	versionProperty    = "clickmill.version"
 	erasuresProperty   = "clickmill.erasures"
 	generationProperty = "clickmill.generation"

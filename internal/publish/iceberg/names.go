@@ -41,8 +41,8 @@ func numberIn(form *regexp.Regexp, name string) int64 {
 	return number
 }
 
-// A month is the partitions that share a manifest, as 202403. So a run rewrites
-// a small manifest, and a table of ten years still has few of them.
+// A month, such as 202403, names the partitions that share a manifest. That keeps the
+// manifest that a run rewrites small, and a table of ten years still has few of them.
 type month string
 
 // wholeTable is the only month of an unpartitioned table.

@@ -132,7 +132,7 @@ func (r *Reader) Read(p []byte) (int, error) {
 	if r.textRead == len(r.text) {
 		r.text = r.text[:0]
 		r.textRead = 0
-		for len(r.text) < batchSize && r.hasRow() {
+		for len(r.text) < batchSize && r.nextRow() {
 			r.appendRow()
 		}
 	}
@@ -147,8 +147,8 @@ func (r *Reader) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-// hasRow reports whether there is another row, and begins the row group that has it.
-func (r *Reader) hasRow() bool {
+// nextRow reports whether there is another row, and begins the row group that has it.
+func (r *Reader) nextRow() bool {
 	for r.err == nil && r.rowsLeft <= 0 && len(r.rowGroups) > 0 {
 		group := &r.rowGroups[0]
 		r.rowGroups = r.rowGroups[1:]

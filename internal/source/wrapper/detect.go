@@ -38,8 +38,8 @@ func Detect(head []byte, options *logformat.Options) (*Parser, error) {
 	if p := d.search(nil); p != nil {
 		return p, nil
 	}
-	// A head with nothing that parses may be all start-up messages. If it is in
-	// an unknown format, it is the line inside that a message should be about.
+	// Nothing parses. The head may be all start-up messages, or in an unknown format.
+	// Unwrap it anyway, so that later lines can parse and errors are about the line inside.
 	if d.likeliest == nil || d.tryUnwrapped().parsed > 0 {
 		return nil, nil
 	}
@@ -87,8 +87,9 @@ func (d *detector) search(chain []*wrapper) *Parser {
 func (d *detector) countWrapped(chain []*wrapper) (wrapped, all int) {
 	p := Parser{chain: chain, newline: d.newline}
 	for text := range logformat.Records(d.head, d.lineEnd) {
-		// Shippers write Docker's keys too, but no newline. Their lines are whole, and seldom of that size.
-		if p.unwrap(text) == len(chain) && (!p.line.isPartial || len(text) >= dockerPartSize) {
+		isWrapped := p.unwrap(text) == len(chain)
+		// Shippers use Docker's keys without its newline, so their lines look partial. Real parts are at least dockerPartSize.
+		if isWrapped && (!p.line.isPartial || len(text) >= dockerPartSize) {
 			wrapped++
 		}
 		all++
@@ -125,7 +126,7 @@ func (t *trial) add(r *model.Record, err error) bool {
 	return true
 }
 
-// isBetter reports whether taking off the last wrapper of a chain loses nothing, where the lines parse with it too.
+// isBetter reports whether to take off the last wrapper of a chain. The lines may parse both with and without it.
 func (d *detector) isBetter(chain []*wrapper, inside trial) bool {
 	var outside trial
 	if len(chain) == 1 {
@@ -172,8 +173,10 @@ func (d *detector) try(chain []*wrapper, m mode) (*Parser, trial) {
 		isWrapped := p.unwrap(record) == len(chain)
 		isRecord := false
 		if isKnown && p.isLog() {
-			err := inner.Parse(p.line.text, &r)
-			isRecord = isWrapped && result.add(&r, err)
+			err := inner.Parse(p.line.text, &r) // even an unwrapped line may be a table's header
+			if isWrapped {
+				isRecord = result.add(&r, err)
+			}
 		}
 		if isRecord {
 			p.programs[string(p.line.program)] = true

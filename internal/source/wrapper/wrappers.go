@@ -73,8 +73,8 @@ func mayBePartialCRI(text []byte) bool {
 	return len(rest) > len("stdout ") && rest[len("stdout ")] == 'P'
 }
 
-// An envelope is the members of a JSON object that a wrapper uses. They are still escaped.
-type envelope struct {
+// A shippedLine is the members of a JSON object that a wrapper uses. They are still escaped.
+type shippedLine struct {
 	key          string // of the message
 	message      []byte
 	time, stream []byte
@@ -84,9 +84,9 @@ type envelope struct {
 // two are those of journalctl -o json and of Google Cloud Logging.
 var messageKeys = []string{"message", "log", "MESSAGE", "textPayload"}
 
-func readEnvelope(text []byte) (e envelope, found bool) {
+func readShippedLine(text []byte) (s shippedLine, found bool) {
 	if !bytesutil.HasPrefix(text, "{") {
-		return e, false
+		return s, false
 	}
 	rank := len(messageKeys)
 	isWhole := logformat.JSONMembers(text, func(key, value []byte, isString bool) {
@@ -95,30 +95,30 @@ func readEnvelope(text []byte) (e envelope, found bool) {
 		}
 		switch string(key) {
 		case "stream":
-			e.stream = value
+			s.stream = value
 		case "time", "@timestamp", "timestamp", "date":
-			e.time = value
+			s.time = value
 		default:
 			if i := slices.Index(messageKeys[:rank], string(key)); i >= 0 {
 				rank = i
-				e.message = value
+				s.message = value
 			}
 		}
 	})
 	if !isWhole || rank == len(messageKeys) {
-		return e, false
+		return s, false
 	}
-	e.key = messageKeys[rank]
-	return e, true
+	s.key = messageKeys[rank]
+	return s, true
 }
 
-// open puts the envelope's message in place of the line. It reports whether the message ended with a newline.
-func (e *envelope) open(l *line) (isEnded bool) {
+// open puts the message in place of the line. It reports whether the message ended with a newline.
+func (s *shippedLine) open(l *line) (isEnded bool) {
 	start := len(l.buf)
-	l.buf = logformat.AppendUnescaped(l.buf, e.message)
+	l.buf = logformat.AppendUnescaped(l.buf, s.message)
 	l.text, isEnded = bytes.CutSuffix(l.buf[start:], []byte("\n"))
-	l.isStderr = l.isStderr || string(e.stream) == "stderr"
-	if time, rest := cutISOTime(e.time); time != nil && len(rest) == 0 {
+	l.isStderr = l.isStderr || string(s.stream) == "stderr"
+	if time, rest := cutISOTime(s.time); time != nil && len(rest) == 0 {
 		l.time = time
 	}
 	return isEnded
@@ -128,12 +128,12 @@ func (e *envelope) open(l *line) (isEnded bool) {
 //
 //	{"log":"the line\n","stream":"stdout","time":"2024-03-05T10:00:00.123456789Z"}
 func unwrapDocker(l *line) bool {
-	e, found := readEnvelope(l.text)
-	if !found || e.key != "log" || e.stream == nil {
+	s, found := readShippedLine(l.text)
+	if !found || s.key != "log" || s.stream == nil {
 		return false
 	}
 	l.wrapper = "Docker json-file"
-	l.isPartial = !e.open(l)
+	l.isPartial = !s.open(l)
 	return true
 }
 
@@ -146,12 +146,12 @@ func mayBePartialDocker(text []byte) bool {
 //
 //	{"@timestamp":"2024-03-05T10:00:00.123Z","message":"the line","host":{"name":"web01"}}
 func unwrapShipper(l *line) bool {
-	e, found := readEnvelope(l.text)
+	s, found := readShippedLine(l.text)
 	if !found {
 		return false
 	}
-	l.wrapper = "JSON with the line in " + e.key
-	e.open(l)
+	l.wrapper = "JSON with the line in " + s.key
+	s.open(l)
 	return true
 }
 
