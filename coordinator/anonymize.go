@@ -17,15 +17,9 @@ func (a *attempt) anonymizePrunedSightings(ctx context.Context) error {
 	if !a.Settings.Anonymize || m.Settings == nil || m.Settings.Anonymize {
 		return nil
 	}
-	days := []*warehouse.Day{m.Day(publish.NoDay)}
-	for _, d := range m.SortedDays() {
-		if d.Day < m.Pruned {
-			days = append(days, d)
-		}
-	}
 	var tasks []worker.Task
 	var records []*warehouse.Sightings // one for each task
-	for _, d := range days {
+	for _, d := range append(m.PrunedDays(), m.Day(publish.NoDay)) {
 		for _, stored := range d.Sightings {
 			for _, old := range stored.Segments {
 				task := &worker.RedactTask{Sightings: segment.Inputs([]model.Segment{old}), Day: old.Day}

@@ -45,7 +45,7 @@ func (a *attempt) expandArchives(ctx context.Context) error {
 		return noLogs(a.Inputs)
 	}
 	a.files = files
-	a.env.allowFor(len(files) + len(a.manifest.Sources))
+	a.env.raiseHeapLimit(len(files) + len(a.manifest.Sources))
 	a.rememberArchives(archives)
 	return nil
 }
@@ -124,34 +124,4 @@ func (a *attempt) rememberArchives(listed map[string]*source.Archive) {
 		}
 		a.manifest.Archives[url] = archive
 	}
-}
-
-// noteArchive records that a task has found a file to be an archive, and reports whether that is news.
-func (r *run) noteArchive(url string) bool {
-	if r.foundArchives[url] {
-		return false
-	}
-	if r.foundArchives == nil {
-		r.foundArchives = map[string]bool{}
-	}
-	r.foundArchives[url] = true
-	return true
-}
-
-// expandFirst replaces the archives among the first few files by their members. It opens each of those files.
-func expandFirst(ctx context.Context, reader *source.Reader, selection *source.Selection, files []source.File, few int) ([]source.File, error) {
-	var expanded []source.File
-	for len(files) > 0 && len(expanded) < few {
-		archive, err := reader.ListArchive(ctx, files[0])
-		switch {
-		case err != nil:
-			return nil, err
-		case archive == nil:
-			expanded = append(expanded, files[0])
-		default:
-			expanded = append(expanded, selection.MembersOf(archive)...)
-		}
-		files = files[1:]
-	}
-	return append(expanded, files...), nil
 }

@@ -21,8 +21,8 @@ type attempt struct {
 	files     []source.File // as listed, and after expandArchives with members in place of archives
 	isLast    bool          // no attempt will follow, so a file that keeps changing is left out
 
-	// What the phases hand on to later ones.
-	summary        Summary            // the run's, once this attempt has committed
+	// What the phases pass on to later ones.
+	summary        Summary            // becomes the run's once this attempt has committed
 	recomputeAll   bool               // for a rebuild, a migration or a site that was found
 	siteVotes      rules.SiteVotes    // of the stored lines, if they were resharded
 	changedLines   source.StatsByDay  // the lines that have come or gone
@@ -57,7 +57,7 @@ func (a *attempt) runPhases(ctx context.Context) error {
 		a.rememberGeo,
 		a.buildTables,
 		a.commit,
-		a.forgetPrunedKeys,
+		a.pruneDimensions,
 	} {
 		if err := phase(ctx); err != nil {
 			return err

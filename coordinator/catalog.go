@@ -21,7 +21,7 @@ import (
 var ErrCatalogBehind = errors.New("the tables are published, but the catalog is not up to date")
 
 // CatalogOptions are the flags of a run that the warehouse remembers, and that change no row.
-// Nil keeps what it remembers, and an empty text forgets that.
+// Nil keeps the remembered value, and an empty string clears it.
 type CatalogOptions struct{ URL, Database, Location *string }
 
 // resolveCatalog applies the run's flags to what the warehouse on s remembers, and checks the result.
@@ -98,16 +98,6 @@ func engineLocation(s store.Store, h *warehouse.Header) string {
 	return cmp.Or(h.Catalog.Location, strings.TrimSuffix(engineURL(s.URL("")), "/"))
 }
 
-// NeedsDDL reports whether a metastore learns of the warehouse's partitions only from ddl.
-func NeedsDDL(ctx context.Context, env Environment, location string) (bool, error) {
-	s, err := env.Open(ctx, location)
-	if err != nil {
-		return false, err
-	}
-	h, err := warehouse.ReadHeader(ctx, s)
-	return err == nil && h.Settings != nil && h.Catalog.URL == "" && !h.Settings.IsIceberg(), err
-}
-
 // openCatalog returns the catalog that the warehouse remembers.
 func (env Environment) openCatalog(ctx context.Context, s store.Store, w *warehouse.Warehouse, h *warehouse.Header, followed map[string]string) (catalog.Catalog, error) {
 	u, err := catalog.ParseURL(h.Catalog.URL)
@@ -128,14 +118,14 @@ func (env Environment) openCatalog(ctx context.Context, s store.Store, w *wareho
 	return c, nil
 }
 
-// finishPublishing tidies the Iceberg tables, and brings the catalog up to date.
+// finishPublishing cleans up the Iceberg tables, and brings the catalog up to date.
 func (env Environment) finishPublishing(ctx context.Context, s store.Store, w *warehouse.Warehouse) error {
 	header, err := w.Header()
 	if err != nil {
 		return err
 	}
 	if header.Catalog.URL == "" {
-		return env.tidyIceberg(ctx, s, w, nil)
+		return env.cleanUpIceberg(ctx, s, w, nil)
 	}
 	followed, err := w.Followed()
 	if err != nil {
@@ -146,7 +136,7 @@ func (env Environment) finishPublishing(ctx context.Context, s store.Store, w *w
 		return err
 	}
 	defer c.Close()
-	if err := env.tidyIceberg(ctx, s, w, namedCatalog{c, header.Catalog.URL}); err != nil {
+	if err := env.cleanUpIceberg(ctx, s, w, namedCatalog{c, header.Catalog.URL}); err != nil {
 		return err
 	}
 	if err := w.SetFollowed(ctx, followed); err != nil {
@@ -165,7 +155,7 @@ func syncCatalog(ctx context.Context, w *warehouse.Warehouse, c catalog.Catalog)
 	if err != nil {
 		return err
 	}
-	// Any table that the warehouse doesn't have in Hive's layout is to go, however long ago it had it.
+	// The catalog drops every table that the warehouse doesn't have in Hive's layout now.
 	isKept := map[string]bool{}
 	if m.Settings.IsIceberg() {
 		d.Tables = nil
@@ -196,7 +186,7 @@ func catalogBehind(url string, cause error) error {
 	}
 }
 
-// A namedCatalog marks its errors, which the Iceberg publisher returns among those of the store.
+// A namedCatalog wraps its errors in ErrCatalogBehind, since the Iceberg publisher also returns the store's errors.
 type namedCatalog struct {
 	catalog iceberg.Catalog
 	url     string

@@ -51,6 +51,16 @@ func WriteDDL(ctx context.Context, env Environment, location string, o DDLOption
 	return table.DDL(out, database)
 }
 
+// NeedsDDL reports whether a metastore learns of the warehouse's partitions only from ddl.
+func NeedsDDL(ctx context.Context, env Environment, location string) (bool, error) {
+	s, err := env.Open(ctx, location)
+	if err != nil {
+		return false, err
+	}
+	h, err := warehouse.ReadHeader(ctx, s)
+	return err == nil && h.Settings != nil && h.Catalog.URL == "" && !h.Settings.IsIceberg(), err
+}
+
 // describe returns the tables and the partitions that a metastore should have. It leaves the location unset.
 func (o DDLOptions) describe(m *warehouse.Manifest) (table.Database, error) {
 	database := table.Database{

@@ -32,7 +32,7 @@ type ErasureReceipt struct {
 	DryRun    bool      `json:"dry_run"`
 	At        time.Time `json:"requested_at"`
 	People    int       `json:"people"`
-	// NotFound numbers, from 1, those of whom the warehouse had nothing, and who had not been forgotten before.
+	// NotFound has the positions, from 1, of the people who had no data and had not been forgotten before.
 	NotFound []int `json:"not_found"`
 
 	Lines         int64       `json:"lines_erased"`
@@ -49,7 +49,7 @@ func ForgetPeople(ctx context.Context, env Environment, o ForgetOptions) (*Erasu
 	if len(o.People) == 0 {
 		return nil, model.Refusef("there is nobody to forget")
 	}
-	options := withOwnSettings(o.Warehouse, o.Lock)
+	options := optionsWithoutLogs(o.Warehouse, o.Lock)
 	options.Executor = o.Executor
 	options.Progress = o.Progress
 	options.forgetPeople = o.People
@@ -58,7 +58,7 @@ func ForgetPeople(ctx context.Context, env Environment, o ForgetOptions) (*Erasu
 	}
 	summary, err := Run(ctx, env, options)
 	if errors.Is(err, ErrCatalogBehind) { // no receipt yet: old Iceberg snapshots and old versions of objects may remain
-		return nil, fmt.Errorf("%w. To finish erasing, run this forget again once that is mended", err)
+		return nil, fmt.Errorf("%w. To finish erasing, run this forget again once that is fixed", err)
 	}
 	if err != nil {
 		return nil, err
@@ -99,7 +99,7 @@ func (a *attempt) erase(ctx context.Context) error {
 		return err
 	}
 	a.manifest.Salt = e.list.Salt
-	a.manifest.Forgotten = erasure.Merge(a.manifest.Forgotten, e.lastingEntries())
+	a.manifest.Forgotten = erasure.Merge(a.manifest.Forgotten, e.entriesToRecord())
 	a.summary.erased = e.receipt
 	a.needsCommit = true
 	return nil

@@ -111,13 +111,6 @@ func writeTheirLogs(t *testing.T) (whole, without string) {
 	return whole, without
 }
 
-func backfillWith(t *testing.T, logs string, o coordinator.RunOptions) tabletest.Tables {
-	o.Inputs = []string{logs}
-	o.Output = tempDir(t)
-	run(t, environment(), o)
-	return tablesOf(t, o.Output)
-}
-
 func checkErased(t *testing.T, location string, want tabletest.Tables) {
 	t.Helper()
 	tabletest.CheckDone(t, storetest.Open(t, location), want)

@@ -19,13 +19,6 @@ import (
 	"github.com/clickmill/clickmill/worker"
 )
 
-// The phases of forgetting people, which come before those that make the tables.
-const (
-	phaseDevices = "devices" // only where lines have been stitched
-	phaseSearch  = "search"
-	phaseErase   = "erase"
-)
-
 // An eraser takes some people out of an attempt's stored state. The later phases then redo what was made from that.
 type eraser struct {
 	attempt *attempt
@@ -34,11 +27,11 @@ type eraser struct {
 	list    model.ForgottenList
 	receipt *ErasureReceipt
 
-	found map[string]int64 // see erasure.Matcher
+	found map[string]int64 // by the hash of an entry of the list: the time of the latest line that matched it
 
-	// The tasks of the erase phase, and for each what takes its result.
-	tasks  []worker.Task
-	takers []func(*worker.Result)
+	// The tasks of the erase phase, and the function that handles the result of each.
+	tasks    []worker.Task
+	onResult []func(*worker.Result)
 }
 
 func newEraser(a *attempt) *eraser {
@@ -68,7 +61,7 @@ func (e *eraser) run(ctx context.Context) error {
 		for hash, latest := range result.Erased.Found {
 			e.found[hash] = max(e.found[hash], latest)
 		}
-		e.takers[i](result)
+		e.onResult[i](result)
 	})
 	if err != nil {
 		return err
@@ -79,7 +72,7 @@ func (e *eraser) run(ctx context.Context) error {
 	e.attempt.markChanged(e.receipt.Days)
 	lines.updateChunks(e.attempt.manifest)
 	e.clearLeftOut()
-	// A page that was kept from the pruned days only for a later line of theirs may name them.
+	// The pruned sightings may keep a page only because an erased line had it, and its text may identify the person.
 	if pruned := e.attempt.manifest.Day(publish.NoDay).Sightings[warehouse.PrunedSightings]; pruned != nil && len(e.receipt.Days) > 0 {
 		pruned.HasSpareKeys = true
 	}
@@ -112,7 +105,7 @@ func (e *eraser) findDevices(ctx context.Context) error {
 	return err
 }
 
-// searchDays returns the days whose stored lines have any of theirs.
+// searchDays returns the days on which the people have stored lines.
 func (e *eraser) searchDays(ctx context.Context) (map[model.Day]bool, error) {
 	var tasks []worker.Task
 	for _, d := range e.attempt.manifest.SortedDays() {
@@ -133,7 +126,7 @@ func (e *eraser) searchDays(ctx context.Context) (map[model.Day]bool, error) {
 func (e *eraser) add(cost int64, task worker.ForgetTask, take func(*worker.Result)) {
 	task.DryRun = e.receipt.DryRun
 	e.tasks = append(e.tasks, worker.Task{Cost: cost, Forget: &task})
-	e.takers = append(e.takers, take)
+	e.onResult = append(e.onResult, take)
 }
 
 // erasedLines is what rewriting the stored lines of some days has done to their chunks.
@@ -206,14 +199,12 @@ func (e *eraser) planRejects() {
 	}
 }
 
-// planSightings erases them from the sightings of pruned days, which can't be made again from stored lines.
+// planSightings erases the people from the sightings of pruned days, which can't be made again from stored lines.
 func (e *eraser) planSightings() {
 	m := e.attempt.manifest
 	records := []*warehouse.Sightings{m.Day(publish.NoDay).Sightings[warehouse.PrunedSightings]}
-	for _, d := range m.SortedDays() {
-		if d.Day < m.Pruned {
-			records = slices.AppendSeq(records, maps.Values(d.Sightings))
-		}
+	for _, d := range m.PrunedDays() {
+		records = slices.AppendSeq(records, maps.Values(d.Sightings))
 	}
 	for _, record := range records {
 		if record == nil {
@@ -233,7 +224,7 @@ func (e *eraser) planSightings() {
 	}
 }
 
-// clearLeftOut drops the reasons that quote a line of theirs.
+// clearLeftOut erases the reasons of left-out files that mention one of the people.
 func (e *eraser) clearLeftOut() {
 	matcher := erasure.NewMatcher(&e.list)
 	files := e.attempt.manifest.LeftOut
@@ -254,9 +245,9 @@ func (e *eraser) entriesOfPeople(until int64) [][]model.Forgotten {
 	return entries
 }
 
-// lastingEntries returns what the manifest keeps of the request. It covers the
-// time up to now, and up to the last erased line where a clock was ahead.
-func (e *eraser) lastingEntries() []model.Forgotten {
+// entriesToRecord returns what the manifest keeps of the request. Each entry covers the
+// time up to now or, if a clock was ahead, up to the latest line that was erased.
+func (e *eraser) entriesToRecord() []model.Forgotten {
 	entries := slices.Clone(e.list.Entries)
 	for i := range entries {
 		entry := &entries[i]

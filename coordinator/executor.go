@@ -14,19 +14,25 @@ import (
 	"github.com/clickmill/clickmill/worker"
 )
 
-// The phases of a run.
+// The phases that run tasks, in their order. docs/architecture.md says when each is needed.
 const (
-	phaseReshard    = "reshard" // only for a rebuild or a migration
+	phaseReshard    = "reshard"
+	phaseRedact     = "redact"
 	phaseShard      = "shard"
-	phaseLink       = "link" // these two only for logs with logins
+	phaseRegroup    = "regroup"
+	phaseDevices    = "devices"
+	phaseSearch     = "search"
+	phaseErase      = "erase"
+	phaseOverlap    = "overlap"
+	phaseLink       = "link"
 	phaseStitch     = "stitch"
 	phaseSessionize = "sessionize"
 	phaseReduce     = "reduce"
-	phaseMerge      = "merge" // --tables classic needs neither of these two
+	phaseMerge      = "merge"
 	phaseFinish     = "finish"
 )
 
-// requestsAtOnce is how many small requests overlap, where each would mostly wait.
+// requestsAtOnce is how many small requests are made at the same time. Each mostly waits.
 const requestsAtOnce = 16
 
 // An Executor has workers run plans.
@@ -34,7 +40,7 @@ type Executor interface {
 	// Slots is how many tasks it runs at once.
 	Slots() int
 	// Execute returns once every task of the plan has its result on the store.
-	// Meanwhile it tells progress how many have, one call at a time.
+	// Meanwhile it calls progress with the number of finished tasks, one call at a time.
 	Execute(ctx context.Context, plan *worker.Plan, progress func(tasksDone int)) error
 }
 
@@ -98,8 +104,8 @@ func (a *attempt) loadResult(ctx context.Context, key string, result *worker.Res
 	return nil
 }
 
-// shareWithWorkers stores an object among the run's work, and returns its key. The
-// name must hold a digest of the content, because one that is there already is kept.
+// shareWithWorkers stores an object among the run's working files, and returns its key. An
+// existing object of that name is kept, so the name must include a digest of the content.
 func (a *attempt) shareWithWorkers(ctx context.Context, name string, write func(io.Writer) error) (key string, err error) {
 	key = a.manifest.Keys().Work(name)
 	if _, err := a.store.Stat(ctx, key); !errors.Is(err, store.ErrNotFound) {

@@ -22,11 +22,6 @@ import (
 	"github.com/clickmill/clickmill/internal/tabletest"
 )
 
-// logLine is an access log's line for a page at a time like "05/Mar/2024:10:00:00".
-func logLine(page, at string) string {
-	return fmt.Sprintf("192.0.2.1 - - [%s +0000] \"GET %s HTTP/1.1\" 200 5120 \"-\" %q\n", at, page, browser)
-}
-
 // A secondRun is a warehouse, and logs with news for it: a line is appended to its day,
 // a visit goes on past midnight, and a line is rejected.
 type secondRun struct {
@@ -79,9 +74,7 @@ func (r *secondRun) prepare(t *testing.T) {
 	r.before = tablesOf(t, r.warehouse)
 
 	write(t, r.logs, "access.log", []byte(first+"junk\n"+logLine("/a", "05/Mar/2024:23:58:00")+logLine("/c", "06/Mar/2024:00:05:00")))
-	backfill := tempDir(t)
-	run(t, environment(), r.options(backfill))
-	r.after = tablesOf(t, backfill)
+	r.after = backfillWith(t, r.logs, r.options(""))
 }
 
 // copyTo copies the warehouse whole, which must go on working.
@@ -164,9 +157,7 @@ func TestAFileInThePlaceOfAPartitionCostsNoPublishedRow(t *testing.T) {
 	before := tablesOf(t, warehouse)
 
 	write(t, logs, "late.log", days("/b", "15:00:00", 10))
-	backfill := tempDir(t)
-	run(t, environment(), options(logs, backfill))
-	after := tablesOf(t, backfill)
+	after := backfillOf(t, logs)
 
 	const obstacle = "dw_page/datestr=20240310"
 	write(t, warehouse, obstacle, []byte("in the way"))
@@ -270,9 +261,7 @@ func TestARunResumesFinishedTasks(t *testing.T) {
 	if err == nil {
 		t.Fatal("the commit did not fail")
 	}
-	status, err := coordinator.ReadStatus(t.Context(), environment(), o.Output, false)
-	must(t, err)
-	if !status.Unfinished {
+	if !statusOf(t, o.Output, false).Unfinished {
 		t.Error("status shows no unfinished run")
 	}
 	var recorder storetest.Recorder

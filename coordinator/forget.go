@@ -19,7 +19,7 @@ type FileReceipt struct {
 // ForgetFiles dismisses those of the named files that were left out, and withdraws the lines of the
 // others. It is a run with no logs and the warehouse's own settings, so it is as safe to kill and repeat.
 func ForgetFiles(ctx context.Context, env Environment, location string, names []string, lock warehouse.LockOptions) (*FileReceipt, error) {
-	o := withOwnSettings(location, lock)
+	o := optionsWithoutLogs(location, lock)
 	o.forgetFiles = names
 	summary, err := Run(ctx, env, o)
 	if err != nil {
@@ -28,8 +28,8 @@ func ForgetFiles(ctx context.Context, env Environment, location string, names []
 	return &FileReceipt{Warehouse: summary.Warehouse, Files: summary.forgotten, Days: summary.Days}, nil
 }
 
-// withOwnSettings returns the options of a run that has no logs, and takes every setting from its warehouse.
-func withOwnSettings(location string, lock warehouse.LockOptions) RunOptions {
+// optionsWithoutLogs returns the options of a run that has no logs, and takes every setting from its warehouse.
+func optionsWithoutLogs(location string, lock warehouse.LockOptions) RunOptions {
 	o := RunOptions{Output: location, Lock: lock}
 	o.Settings = settings.Default()
 	for _, flag := range o.Settings.Flags() {

@@ -37,7 +37,8 @@ func (r *run) openGeo(ctx context.Context) error {
 		return nil
 	}
 	if !strings.Contains(location, "://") {
-		if location, err = filepath.Abs(location); err != nil {
+		location, err = filepath.Abs(location)
+		if err != nil {
 			return err
 		}
 	}
@@ -71,7 +72,7 @@ func (a *attempt) rememberGeo(context.Context) error {
 }
 
 // geoForWorkers returns where workers find the geo database. Those on other
-// machines can't see a local file, so they get a copy among the run's work.
+// machines can't see a local file, so they get a copy among the run's working files.
 func (a *attempt) geoForWorkers(ctx context.Context) (worker.GeoFile, error) {
 	if _, isLocal := a.Executor.(local.Executor); isLocal || a.geo.Geo == nil {
 		return a.geo.GeoFile, nil

@@ -110,3 +110,22 @@ func tablesOf(t testing.TB, warehouse string) tabletest.Tables {
 	t.Helper()
 	return tabletest.Read(t, storetest.Open(t, warehouse))
 }
+
+// backfillOf returns the tables that one run makes of the logs.
+func backfillOf(t *testing.T, logs string) tabletest.Tables {
+	return backfillWith(t, logs, options("", ""))
+}
+
+func backfillWith(t *testing.T, logs string, o coordinator.RunOptions) tabletest.Tables {
+	o.Inputs = []string{logs}
+	o.Output = tempDir(t)
+	run(t, environment(), o)
+	return tablesOf(t, o.Output)
+}
+
+func statusOf(t *testing.T, warehouse string, verify bool) *coordinator.Status {
+	t.Helper()
+	status, err := coordinator.ReadStatus(t.Context(), environment(), warehouse, verify)
+	must(t, err)
+	return status
+}

@@ -62,21 +62,22 @@ func (env Environment) icebergPublisher(s store.Store, m *warehouse.Manifest, se
 // recordIceberg puts in the manifest what the run means for Iceberg tables.
 func (a *attempt) recordIceberg() {
 	m := a.manifest
-	redactsOthers := m.Settings != nil && !slices.Equal(m.Settings.Redact, a.Settings.Redact)
-	if a.hidesMore() || redactsOthers {
+	changesRedact := m.Settings != nil && !slices.Equal(m.Settings.Redact, a.Settings.Redact)
+	if a.hidesMore() || changesRedact {
 		m.Iceberg.ExpireOldSnapshots()
 	}
 	if a.Settings.IsIceberg() && m.Iceberg.ID == "" {
 		m.Iceberg.ID = rand.Text()
 		a.needsCommit = true
 	}
-	if m.Iceberg.SetRetention(a.KeepSnapshots) {
+	if a.KeepSnapshots != nil && *a.KeepSnapshots != m.Iceberg.Retention() {
+		m.Iceberg.KeepSnapshots = a.KeepSnapshots
 		a.needsCommit = true
 	}
 }
 
-// tidyIceberg expires old snapshots and deletes their files, or after a rebuild to another format deletes the tables.
-func (env Environment) tidyIceberg(ctx context.Context, s store.Store, w *warehouse.Warehouse, c iceberg.Catalog) error {
+// cleanUpIceberg expires old snapshots and deletes their files, or after a rebuild to another format deletes the tables.
+func (env Environment) cleanUpIceberg(ctx context.Context, s store.Store, w *warehouse.Warehouse, c iceberg.Catalog) error {
 	header, err := w.Header()
 	if err != nil || header.Iceberg.ID == "" {
 		return err
@@ -100,7 +101,7 @@ func (env Environment) tidyIceberg(ctx context.Context, s store.Store, w *wareho
 	return w.Commit(ctx, m)
 }
 
-// hasIcebergFiles is true after a rebuild to another format as long as a damaged day keeps its old files.
+// hasIcebergFiles reports whether any partition has Iceberg files. After a rebuild to another format, a damaged day still may.
 func hasIcebergFiles(m *warehouse.Manifest) bool {
 	for _, partition := range m.Partitions() {
 		if slices.ContainsFunc(partition.Files, func(f warehouse.File) bool { return publish.IsIcebergKey(f.Key) }) {

@@ -65,9 +65,7 @@ func (l *lake) check() {
 }
 
 func (l *lake) faults() string {
-	status, err := coordinator.ReadStatus(l.t.Context(), environment(), l.Output, true)
-	must(l.t, err)
-	return strings.Join(status.Faults, "\n")
+	return strings.Join(statusOf(l.t, l.Output, true).Faults, "\n")
 }
 
 func (l *lake) table(name string) *tabletest.IcebergTable {

@@ -83,7 +83,7 @@ func (a *attempt) checkSources(r *reconcile.Reconciler) error {
 	return reconcile.CheckOffsets(a.manifest, a.manifest.Settings != nil && !a.Rebuild)
 }
 
-// warnOfFlags tells of reading flags that did less than whoever gave them would think.
+// warnOfFlags warns of reading flags that had no effect on some or all lines.
 func (a *attempt) warnOfFlags(r *reconcile.Reconciler) {
 	if url := r.ReadWithOtherFlags(); url != "" {
 		a.env.Log.Warn("some lines were read with other flags than these, and stay as they are: add --rebuild to read them again", "first", url)

@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/settings"
 )
 
@@ -219,4 +220,20 @@ func deal(r *rand.Rand, hits []hit, files int) [][]hit {
 		}
 	}
 	return slices.DeleteFunc(dealt, func(file []hit) bool { return len(file) == 0 })
+}
+
+const logTime = "02/Jan/2006:15:04:05"
+
+var march5 = time.Date(2024, 3, 5, 0, 0, 0, 0, time.UTC)
+
+// logLine is an access log's line for a page at a time like "05/Mar/2024:10:00:00".
+func logLine(page, at string) string {
+	return fmt.Sprintf("192.0.2.1 - - [%s +0000] \"GET %s HTTP/1.1\" 200 5120 \"-\" %q\n", at, page, browser)
+}
+
+func dayOf(t time.Time) model.Day { return model.DayOf(t.Unix()) }
+
+// pageAt is the line of a page view at a time.
+func pageAt(page string, at time.Time) string {
+	return logLine(page, at.Format(logTime))
 }

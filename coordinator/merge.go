@@ -40,7 +40,7 @@ func (r *mergeResults) add(result *worker.Result) {
 }
 
 // mergeSightings runs the merge and finish phases, and puts the tables that they write in the
-// manifest. Some other tasks run in the merge phase too, and add their files to staged.
+// manifest. The merge phase also runs others, whose files it adds to staged.
 func (a *attempt) mergeSightings(ctx context.Context, merge *plan.Merge, others []worker.Task, staged stagedFiles) error {
 	if merge == nil {
 		return a.execute(ctx, phaseMerge, others, staged.add)
@@ -114,25 +114,21 @@ func (a *attempt) recordCheckpoints(merge *plan.Merge, written map[model.Day][]m
 		return
 	}
 	whole.SetSightings(warehouse.PrunedSightings, &warehouse.Sightings{Through: m.Pruned - 1, Segments: written[m.Pruned-1]})
-	for day, d := range m.Days {
-		if day < m.Pruned {
-			d.Sightings = nil
-		}
+	for _, d := range m.PrunedDays() {
+		d.Sightings = nil
 	}
 }
 
-// tidySightings drops the sightings that nothing else will replace: all of them if no
-// chosen table needs any, and in a rebuild the damaged ones of pruned days, which have no lines to restore them from.
-// It also anonymizes those that stay.
-func (a *attempt) tidySightings(ctx context.Context, chosen tables.Set) error {
+// revisePrunedSightings is for a run that recomputes everything. Pruned days have no lines to make their sightings
+// from, so it drops those that are damaged or that no chosen table needs, and anonymizes the rest if need be.
+func (a *attempt) revisePrunedSightings(ctx context.Context, chosen tables.Set) error {
 	m := a.manifest
 	if !a.recomputeAll {
 		return nil
 	}
 	whole := m.Day(publish.NoDay)
 	whole.SetSightings(warehouse.CheckpointSightings, nil)
-	ofPrunedDays := slices.DeleteFunc(m.SortedDays(), func(d *warehouse.Day) bool { return d.Day >= m.Pruned })
-	for _, d := range append(ofPrunedDays, whole) {
+	for _, d := range append(m.PrunedDays(), whole) {
 		if len(chosen.From(tables.FromSightings)) == 0 {
 			d.Sightings = nil
 		}

@@ -101,15 +101,12 @@ func bareRun(location string) coordinator.RunOptions {
 }
 
 func formatOf(t *testing.T, location string) int {
-	status, err := coordinator.ReadStatus(t.Context(), environment(), location, false)
-	must(t, err)
-	return status.Format
+	return statusOf(t, location, false).Format
 }
 
 // checkReadable runs the commands that must work before a migration.
 func checkReadable(t *testing.T, location string) {
-	status, err := coordinator.ReadStatus(t.Context(), environment(), location, true)
-	must(t, err)
+	status := statusOf(t, location, true)
 	if !status.Unfinished && len(status.Faults) > 0 {
 		t.Errorf("status finds faults: %q", status.Faults)
 	}

@@ -15,33 +15,10 @@ import (
 	"time"
 
 	"github.com/clickmill/clickmill/coordinator"
-	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/store/storetest"
 	"github.com/clickmill/clickmill/internal/tabletest"
 )
-
-func dayOf(t time.Time) model.Day { return model.DayOf(t.Unix()) }
-
-// pageAt is the line of a page view at a time.
-func pageAt(page string, at time.Time) string {
-	return logLine(page, at.Format(logTime))
-}
-
-// backfillOf returns the tables that one run makes of the logs.
-func backfillOf(t *testing.T, logs string) tabletest.Tables {
-	t.Helper()
-	output := tempDir(t)
-	run(t, environment(), options(logs, output))
-	return tablesOf(t, output)
-}
-
-func statusOf(t *testing.T, warehouse string, verify bool) *coordinator.Status {
-	t.Helper()
-	status, err := coordinator.ReadStatus(t.Context(), environment(), warehouse, verify)
-	must(t, err)
-	return status
-}
 
 func TestOneStrayLineDoesNotCompleteADay(t *testing.T) {
 	const day = 24 * time.Hour

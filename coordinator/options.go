@@ -30,8 +30,8 @@ type Environment struct {
 	LimitHeap func(bytes int64)
 }
 
-// allowFor raises the heap limit by what the manifest's records of so many files take. Otherwise the collector would run constantly.
-func (env Environment) allowFor(files int) {
+// raiseHeapLimit makes room for the manifest's records of a number of files. Otherwise the collector would run constantly.
+func (env Environment) raiseHeapLimit(files int) {
 	const perFile = 2 << 10 // 1 KiB for its record, and room to collect in
 	if env.LimitHeap != nil {
 		env.LimitHeap(env.Resources.HeapLimit() + int64(files)*perFile)

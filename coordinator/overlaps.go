@@ -9,9 +9,6 @@ import (
 	"github.com/clickmill/clickmill/worker"
 )
 
-// phaseOverlap follows the shard phase, only for days on which several files cover the same time.
-const phaseOverlap = "overlap"
-
 // findOverlaps works out which lines overlapping files repeat, on the days whose files have changed.
 func (a *attempt) findOverlaps(ctx context.Context) error {
 	days := slices.Collect(maps.Keys(a.changedLines))

@@ -111,3 +111,21 @@ func previewLine(lineRules *rules.Rules, line *source.Line) LinePreview {
 		Properties: string(r.Attributes.Get(model.Properties)),
 	}
 }
+
+// expandFirst replaces the archives among the first files by their members, until it has enough files. It opens each of those.
+func expandFirst(ctx context.Context, reader *source.Reader, selection *source.Selection, files []source.File, enough int) ([]source.File, error) {
+	var expanded []source.File
+	for len(files) > 0 && len(expanded) < enough {
+		archive, err := reader.ListArchive(ctx, files[0])
+		switch {
+		case err != nil:
+			return nil, err
+		case archive == nil:
+			expanded = append(expanded, files[0])
+		default:
+			expanded = append(expanded, selection.MembersOf(archive)...)
+		}
+		files = files[1:]
+	}
+	return append(expanded, files...), nil
+}

@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -13,8 +14,8 @@ import (
 	"github.com/clickmill/clickmill/jobs/tables"
 )
 
-// gracePeriod is how many days pruning must advance before the manifest forgets
-// a pruned day, or a pruned file that no run lists. It outlasts a monthly job.
+// gracePeriod is how many days pruning must advance before the manifest drops its record of a pruned
+// day, or of a pruned file that no run lists. It is over a month, so that a monthly job still finds them.
 const gracePeriod = 35
 
 // Prune deletes the partitions before a day, and the lines that later days can't depend on.
@@ -34,10 +35,11 @@ func Prune(ctx context.Context, env Environment, location string, before model.D
 	err = env.withRoomToPrune(ctx, s, lock, before, func(ctx context.Context, w *warehouse.Warehouse, m *warehouse.Manifest) error {
 		previous := m.Pruned
 		m.Pruned = max(m.Pruned, before)
-		forgetDroppedDays(m, previous-gracePeriod)
-		for _, d := range m.SortedDays() {
+		removeDroppedDays(m, previous-gracePeriod)
+		for _, d := range m.PrunedDays() {
 			for table := range d.Partitions {
-				if d.Day < m.Pruned && d.Drop(table) {
+				hadPartition := d.Drop(table)
+				if hadPartition {
 					days = append(days, d.Day)
 				}
 			}
@@ -50,23 +52,43 @@ func Prune(ctx context.Context, env Environment, location string, before model.D
 		for id, s := range m.Sources {
 			m.Sources[id] = s.From(m.Horizon())
 		}
-		if _, err := m.Apply(reconcile.ForgetUnlisted(m, previous-gracePeriod)); err != nil {
+		if _, err := m.Apply(reconcile.PruneUnlisted(m, previous-gracePeriod)); err != nil {
 			return err
 		}
 		if err := w.Commit(ctx, m); err != nil {
 			return err
 		}
-		return newPruneAttempt(env, s, w, m).forgetPrunedKeys(ctx)
+		return newPruneAttempt(env, s, w, m).pruneDimensions(ctx)
 	})
 	if err == nil {
 		_, err = deleteOldVersions(ctx, s)
-		if model.IsRefusal(err) { // a lifecycle rule may see to them
+		if model.IsRefusal(err) { // a lifecycle rule may delete them
 			env.Log.Warn(err.Error())
 			err = nil
 		}
 	}
 	slices.Sort(days)
 	return slices.Compact(days), err
+}
+
+// withRoomToPrune is withLease for a prune. If the disk is too full for that, it first deletes
+// some of what the prune would: the tables, which could be computed again, and only then the lines.
+func (env Environment) withRoomToPrune(ctx context.Context, s store.Store, lock warehouse.LockOptions, before model.Day, prune warehouse.Work) error {
+	err := env.withLease(ctx, s, lock, prune)
+	for _, makeRoom := range []func(warehouse.Snapshot) error{
+		func(v warehouse.Snapshot) error { return v.DeletePartitionsBefore(ctx, s, before) },
+		func(v warehouse.Snapshot) error { return v.DeleteLinesBefore(ctx, s, before) },
+	} {
+		if !errors.Is(err, store.ErrFull) {
+			break
+		}
+		env.Log.Warn("there is no room to record the prune, so some of its files are deleted first")
+		if err := warehouse.Read(ctx, s, makeRoom); err != nil {
+			return err
+		}
+		err = env.withLease(ctx, s, lock, prune)
+	}
+	return err
 }
 
 // newPruneAttempt returns what a prune needs to run tasks, in this process.
@@ -79,16 +101,16 @@ func newPruneAttempt(env Environment, s store.Store, w *warehouse.Warehouse, m *
 	return &attempt{run: r, warehouse: w, manifest: m}
 }
 
-// forgetDroppedDays removes the days before limit whose partitions are all deleted.
+// removeDroppedDays removes the days before limit whose partitions are all deleted.
 // Until then they are kept so that ddl can drop them from a metastore.
-func forgetDroppedDays(m *warehouse.Manifest, limit model.Day) {
+func removeDroppedDays(m *warehouse.Manifest, limit model.Day) {
 	inUse := func(p *warehouse.Partition) bool { return !p.Dropped || p.Pending }
 	maps.DeleteFunc(m.Days, func(day model.Day, d *warehouse.Day) bool { return day < limit && !d.Has(inUse) })
 }
 
-// forgetPrunedKeys takes out of the dimensions what only pruned days had, and commits. It is a step of its own
+// pruneDimensions takes out of the dimensions what only pruned days had, and commits. It is a step of its own
 // after a prune's first commit, because it needs the room that this frees. If it fails, the next run does it.
-func (a *attempt) forgetPrunedKeys(ctx context.Context) error {
+func (a *attempt) pruneDimensions(ctx context.Context) error {
 	if a.manifest.Settings == nil {
 		return nil
 	}
@@ -96,7 +118,7 @@ func (a *attempt) forgetPrunedKeys(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	merge := plan.NewForgetting(a.manifest, chosen)
+	merge := plan.NewPruneMerge(a.manifest, chosen)
 	if merge == nil {
 		return nil
 	}

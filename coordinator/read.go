@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"context"
+	"time"
 
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/store"
@@ -29,4 +30,17 @@ func existingHeader(ctx context.Context, s store.Store) (*warehouse.Header, erro
 		return nil, noWarehouse(s)
 	}
 	return header, err
+}
+
+// Zone returns the --timezone of a warehouse, or nil.
+func Zone(ctx context.Context, env Environment, location string) (*time.Location, error) {
+	s, err := env.Open(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	header, err := warehouse.ReadHeader(ctx, s)
+	if err != nil || header.Settings == nil {
+		return nil, err
+	}
+	return header.Settings.Zone()
 }

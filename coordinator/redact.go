@@ -10,11 +10,8 @@ import (
 	"github.com/clickmill/clickmill/worker"
 )
 
-const (
-	phaseRedact = "redact"
-	// rejectFilesPerTask keeps a task's plan small.
-	rejectFilesPerTask = 200
-)
+// rejectFilesPerTask keeps a task's plan small.
+const rejectFilesPerTask = 200
 
 // redactRejects rewrites the stored rejected lines if the run hides more than
 // the run which stored them. The reshard does the same for the parsed lines.

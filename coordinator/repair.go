@@ -21,7 +21,7 @@ type knownDamage struct {
 	segments faultsByKey
 	// neededDays are the damaged days whose lines a neighbouring day turned out to need.
 	neededDays map[model.Day]bool
-	// inDerivedState says that state which is worked out from the stored lines is damaged.
+	// inDerivedState says that sightings or the results of stitching are damaged.
 	inDerivedState bool
 }
 
@@ -37,9 +37,9 @@ func (r *run) restoreRoot(ctx context.Context) error {
 	return err
 }
 
-// learnFrom reports whether an attempt failed on damage that another attempt can work around.
-// It does so only for damage that is new to the run, so the attempts come to an end.
-func (a *attempt) learnFrom(ctx context.Context, failure error) bool {
+// recordDamage looks for damage behind an attempt's failure, and records it for the next attempt
+// to work around. It returns true only for damage that is new to the run, so the attempts come to an end.
+func (a *attempt) recordDamage(ctx context.Context, failure error) bool {
 	if !model.IsRefusal(failure) {
 		return false
 	}
@@ -52,7 +52,7 @@ func (a *attempt) learnFrom(ctx context.Context, failure error) bool {
 	for _, d := range m.SortedDays() {
 		segments := d.StoredLines()
 		if i := slices.IndexFunc(segments, isNamed); i >= 0 {
-			return a.learnOfSegment(ctx, m, d, segments[i].Key)
+			return a.recordDamagedSegment(ctx, m, d, segments[i].Key)
 		}
 	}
 	if a.damage.inDerivedState || !slices.ContainsFunc(m.StateSegments(), isNamed) {
@@ -63,11 +63,11 @@ func (a *attempt) learnFrom(ctx context.Context, failure error) bool {
 	return true
 }
 
-func (a *attempt) learnOfSegment(ctx context.Context, m *warehouse.Manifest, d *warehouse.Day, key string) bool {
+func (a *attempt) recordDamagedSegment(ctx context.Context, m *warehouse.Manifest, d *warehouse.Day, key string) bool {
 	if a.damage.segments[key] != "" {
-		isNews := !a.damage.neededDays[d.Day]
+		isNew := !a.damage.neededDays[d.Day]
 		a.damage.neededDays[d.Day] = true
-		return isNews
+		return isNew
 	}
 	suspects := d.StoredLines()
 	if len(a.damage.segments) > 0 { // the damage is widespread, so find all of it at once
@@ -78,8 +78,8 @@ func (a *attempt) learnOfSegment(ctx context.Context, m *warehouse.Manifest, d *
 	return err == nil && found[key] != ""
 }
 
-// recallDamage starts from the damage that earlier runs recorded, less what has been restored since.
-func (r *run) recallDamage(ctx context.Context, m *warehouse.Manifest) (err error) {
+// recheckDamage checks the segments that earlier runs recorded as damaged, since they may have been restored.
+func (r *run) recheckDamage(ctx context.Context, m *warehouse.Manifest) (err error) {
 	var recorded []model.Segment
 	for _, d := range m.Days {
 		recorded = append(recorded, d.DamagedSegments()...)
@@ -157,7 +157,7 @@ func (a *attempt) putDamageBack(context.Context) error {
 	return nil
 }
 
-// resumeOutdatedDays has the days that were held back computed again, once the damage near them is gone.
+// resumeOutdatedDays has the outdated days computed again, once the damage near them is gone.
 func (a *attempt) resumeOutdatedDays() {
 	var resumed []model.Day
 	for day, d := range a.manifest.Days {
@@ -180,17 +180,16 @@ func (a *attempt) isNearDamage(day model.Day) bool {
 	return false
 }
 
-// holdBack returns those of the stale days that can be computed, and marks the others as outdated.
-func (a *attempt) holdBack(stale []model.Day) []model.Day {
-	needing := plan.DaysThatRead(a.manifest, a.damage.neededDays, a.Settings.VisitGap)
-	return slices.DeleteFunc(stale, func(day model.Day) bool {
+// markOutdated marks those of the stale days that damage keeps from being computed.
+func (a *attempt) markOutdated(stale []model.Day) {
+	needsDamagedDay := plan.DaysThatRead(a.manifest, a.damage.neededDays, a.Settings.VisitGap)
+	for _, day := range stale {
 		d := a.manifest.Day(day)
-		if !d.Outdated && (len(d.Damaged) > 0 || needing[day]) {
+		if !d.Outdated && (len(d.Damaged) > 0 || needsDamagedDay[day]) {
 			d.Outdated = true
 			a.needsCommit = true
 		}
-		return d.Outdated
-	})
+	}
 }
 
 func chunkIDsIn(segments []model.Segment) map[int64]bool {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/clickmill/clickmill/coordinator/plan"
@@ -36,7 +35,7 @@ func Report(ctx context.Context, env Environment, location string, query report.
 	// If a run replaces what is being read, read starts again on the new snapshot.
 	err = read(ctx, s, func(snapshot warehouse.Snapshot) error {
 		r.flows.Close() // empties what an earlier attempt left
-		env.allowFor(len(snapshot.Sources))
+		env.raiseHeapLimit(len(snapshot.Sources))
 		figures, err = r.figures(ctx, snapshot, query)
 		return err
 	})
@@ -55,7 +54,7 @@ type reporter struct {
 }
 
 func (r *reporter) figures(ctx context.Context, snapshot warehouse.Snapshot, asked report.Query) (*report.Figures, error) {
-	days := reportableDays(snapshot.Manifest)
+	days := plan.DaysWithLines(snapshot.Manifest)
 	query, err := resolveRange(asked, days)
 	if err != nil {
 		return nil, err
@@ -113,12 +112,6 @@ func (r *reporter) planJob(m *warehouse.Manifest, query *report.Query, firstDay 
 		job.PreviousShards = previousView.ReportShards(previous.From, previous.To, r.tasks)
 	}
 	return job, nil
-}
-
-// reportableDays returns, in order, the days that have lines and have not been pruned.
-func reportableDays(m *warehouse.Manifest) []model.Day {
-	days := slices.Sorted(maps.Keys(m.StatsByDay()))
-	return slices.DeleteFunc(days, func(day model.Day) bool { return day < m.Pruned })
 }
 
 // resolveRange fills in the ends that a query leaves open, and narrows its range to the warehouse's days.

@@ -17,10 +17,6 @@ import (
 	"github.com/clickmill/clickmill/internal/warehouse"
 )
 
-const logTime = "02/Jan/2006:15:04:05"
-
-var march5 = time.Date(2024, 3, 5, 0, 0, 0, 0, time.UTC)
-
 func TestAnIdleRunReadsNoLogAndWritesNoTable(t *testing.T) {
 	r := newSecondRun(t)
 	run(t, environment(), options(r.logs, r.warehouse))
@@ -50,14 +46,14 @@ func TestOnlyTheDaysThatCanChangeArePublished(t *testing.T) {
 	}
 }
 
-func TestHourlyRunsDoNotPileUpShards(t *testing.T) {
+func TestHourlyRunsDoNotPileUpSegments(t *testing.T) {
 	logs, output := tempDir(t), tempDir(t)
 	for hour := range 24 {
 		write(t, logs, fmt.Sprint(hour), []byte(logLine("/a", march5.Add(time.Duration(hour)*time.Hour).Format(logTime))))
 		run(t, environment(), options(logs, output))
 	}
-	if shards := storetest.Keys(t, storetest.Open(t, output), "_clickmill/shards/"); len(shards) > 9 {
-		t.Errorf("the day has %d shard objects", len(shards))
+	if segments := storetest.Keys(t, storetest.Open(t, output), "_clickmill/shards/"); len(segments) > 9 {
+		t.Errorf("the day has %d segments", len(segments))
 	}
 	if daily := tablesOf(t, output)["dw_traffic_daily"]; !slices.Equal(daily, []string{"20240305|24|1|24|24|0"}) {
 		t.Errorf("got %q", daily)

@@ -13,7 +13,7 @@ import (
 	"github.com/clickmill/clickmill/jobs/rules"
 )
 
-// maxAttempts bounds how often a run starts over because logs were rotated under it, or uploads expired.
+// maxAttempts bounds how often a run starts over because logs were rotated while it read them, or uploads expired.
 const maxAttempts = 4
 
 // A run is one call of Run.
@@ -31,8 +31,8 @@ type run struct {
 	siteFound     string          // the --site that one of its attempts has found in the logs
 }
 
-// Run brings a warehouse up to date with the logs. If it fails, the tables are
-// as they were or on their way, and running again finishes the job.
+// Run brings a warehouse up to date with the logs. If it fails, nothing
+// is lost, and running again finishes the job.
 func Run(ctx context.Context, env Environment, o RunOptions) (*Summary, error) {
 	r, files, err := startRun(ctx, env, o)
 	if err != nil {
@@ -63,7 +63,7 @@ func startRun(ctx context.Context, env Environment, o RunOptions) (*run, []sourc
 	if err != nil {
 		return nil, nil, err
 	}
-	r := &run{RunOptions: o, env: env, store: s, summary: newSummary(s.URL(""))}
+	r := &run{RunOptions: o, env: env, store: s, summary: newSummary(s.URL("")), foundArchives: map[string]bool{}}
 	r.Warehouse = s.URL("")
 	if r.Executor == nil {
 		r.Executor = env.localExecutor(s)
@@ -128,40 +128,39 @@ func (r *run) update(ctx context.Context, w *warehouse.Warehouse, m *warehouse.M
 	if err != nil {
 		return err
 	}
-	if err := r.recallDamage(ctx, m); err != nil {
+	if err := r.recheckDamage(ctx, m); err != nil {
 		return err
 	}
 	for number := 1; number <= maxAttempts; {
-		r.env.allowFor(len(files) + len(m.Sources))
+		r.env.raiseHeapLimit(len(files) + len(m.Sources))
 		a := &attempt{
 			run: r, warehouse: w, manifest: m, rules: lineRules, files: files, isLast: number == maxAttempts,
 			summary: *r.summary, recomputeAll: r.Rebuild || m.NeedsMigration() || r.damage.inDerivedState, changedLines: source.StatsByDay{},
 		}
 		err := a.runPhases(ctx)
-		logsMoved := errors.Is(err, store.ErrChanged) && !a.isLast
 		switch {
-		case err == nil || logsMoved:
-			number++
-		case errors.Is(err, errFoundArchive):
-		// Neither this nor new damage uses up an attempt: each is found only once, so the loop ends.
-		case !a.learnFrom(ctx, err):
-			return err
-		}
-		if err == nil {
+		case err == nil:
 			*r.summary = a.summary
+			if !a.needsAnother {
+				r.summary.countRows(w.Published(), m)
+				r.summary.DamagedDays = damagedDays(m)
+				return nil
+			}
 			r.Rebuild = false
 			r.damage.inDerivedState = false
-		}
-		if err == nil && !a.needsAnother {
-			r.summary.countRows(w.Published(), m)
-			r.summary.DamagedDays = damagedDays(m)
-			return nil
+			number++
+		case errors.Is(err, store.ErrChanged) && !a.isLast: // a log was rotated
+			number++
+		case errors.Is(err, errFoundArchive):
+			// Neither this nor new damage uses up an attempt. Each is found only once, so the loop ends.
+		default:
+			isNewDamage := a.recordDamage(ctx, err)
+			if !isNewDamage {
+				return err
+			}
 		}
 		m, err = w.Manifest(ctx)
-		if err != nil {
-			return err
-		}
-		if len(files) > 0 {
+		if err == nil && len(files) > 0 {
 			files, err = r.list(ctx)
 		}
 		if err != nil {

@@ -17,26 +17,23 @@ import (
 	"github.com/clickmill/clickmill/worker"
 )
 
-// phaseRegroup follows the shard phase, only for logs with lines scattered over many days.
-const phaseRegroup = "regroup"
-
-// The text that one task of the shard phase reads.
 const (
+	// One task of the shard phase reads from minTaskText to maxTaskText bytes of text.
 	minTaskText = 4 << 20
 	maxTaskText = 256 << 20
-	// Opening a file takes about as long as reading this much.
+	// Opening a file takes about as long as reading this many bytes.
 	fileOverhead = 16 << 10
 	// A compressed log holds about this many times its size.
-	packedRatio = 10
+	compressionRatio = 10
 )
 
-var packedEndings = []string{".gz", ".zst", ".bz2", ".xz", ".lz4", ".parquet"}
+var compressedEndings = []string{".gz", ".zst", ".bz2", ".xz", ".lz4", ".parquet"}
 
 // textOf estimates the work of reading a split, as bytes of text.
 func textOf(split source.Split) int64 {
 	size := cmp.Or(split.To, split.Size)
-	if slices.Contains(packedEndings, path.Ext(split.URL)) {
-		size *= packedRatio
+	if slices.Contains(compressedEndings, path.Ext(split.URL)) {
+		size *= compressionRatio
 	}
 	return max(size-split.From, 0) + fileOverhead
 }
@@ -52,7 +49,8 @@ func (a *attempt) shard(ctx context.Context, r *reconcile.Reconciler, unread []s
 	var scattered []model.Segment
 	err = a.execute(ctx, phaseShard, tasks, func(task int, result *worker.Result) {
 		for i, split := range tasks[task].Shard.Splits {
-			if result.Splits[i].IsArchive && a.noteArchive(split.URL) {
+			if result.Splits[i].IsArchive && !a.foundArchives[split.URL] {
+				a.foundArchives[split.URL] = true
 				foundArchive = true
 			}
 			if result.Splits[i].Changed && !a.isLast {

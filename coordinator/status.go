@@ -52,7 +52,7 @@ func ReadStatus(ctx context.Context, env Environment, location string, verify bo
 		return nil, err
 	}
 	err = warehouse.Read(ctx, s, func(v warehouse.Snapshot) (err error) {
-		status = describe(v.Manifest)
+		status = newStatus(v.Manifest)
 		status.LastRun = v.LastRun
 		status.NewestLine = newestLine(v.Manifest)
 		status.Unfinished, err = v.Unfinished(ctx, s)
@@ -87,20 +87,7 @@ func newestLine(m *warehouse.Manifest) time.Time {
 	return newest
 }
 
-// Zone returns the --timezone of a warehouse, or nil.
-func Zone(ctx context.Context, env Environment, location string) (*time.Location, error) {
-	s, err := env.Open(ctx, location)
-	if err != nil {
-		return nil, err
-	}
-	header, err := warehouse.ReadHeader(ctx, s)
-	if err != nil || header.Settings == nil {
-		return nil, err
-	}
-	return header.Settings.Zone()
-}
-
-func describe(m *warehouse.Manifest) *Status {
+func newStatus(m *warehouse.Manifest) *Status {
 	status := &Status{
 		Format: m.Format, Settings: map[string]string{}, PrunedBefore: m.Pruned, Days: []DayStatus{},
 		Rows: map[string]int64{}, FilesLeftOut: []warehouse.LeftOut{}, DamagedDays: damagedDays(m),

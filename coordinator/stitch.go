@@ -13,7 +13,9 @@ import (
 // stitch gives anonymous lines to the users who logged in during the same visit. It
 // runs tasks only for days with both kinds of line, so other logs pay nothing for it.
 func (a *attempt) stitch(ctx context.Context) error {
-	days := a.holdBack(plan.DaysToRestitch(a.manifest, a.change(), a.Settings.VisitGap))
+	days := plan.DaysToRestitch(a.manifest, a.change(), a.Settings.VisitGap)
+	a.markOutdated(days)
+	days = slices.DeleteFunc(days, func(day model.Day) bool { return a.manifest.Day(day).Outdated })
 	if len(days) == 0 {
 		return nil
 	}

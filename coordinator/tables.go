@@ -22,12 +22,12 @@ func (a *attempt) buildTables(ctx context.Context) error {
 		a.summary.SchemaChanged = true
 	}
 	stale := plan.StaleDays(a.manifest, chosen, a.change(), a.Settings.VisitGap)
-	a.holdBack(stale.Days())
+	a.markOutdated(stale.Days())
 	maps.DeleteFunc(stale, func(day model.Day, _ tables.Set) bool { return a.manifest.Day(day).Outdated })
 	if err := a.checkForeign(ctx, stale); err != nil {
 		return err
 	}
-	if err := a.tidySightings(ctx, chosen); err != nil {
+	if err := a.revisePrunedSightings(ctx, chosen); err != nil {
 		return err
 	}
 	work, err := a.stageDays(ctx, stale)

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/clickmill/clickmill/internal/model"
-	"github.com/clickmill/clickmill/internal/source"
 	"github.com/clickmill/clickmill/internal/store"
 	"github.com/clickmill/clickmill/internal/warehouse"
 	"github.com/clickmill/clickmill/shuffle/segment"
@@ -41,7 +40,7 @@ func verifyAll(ctx context.Context, env Environment, s store.Store, v warehouse.
 	if len(faults) == 0 {
 		return nil, nil
 	}
-	// A run that committed meanwhile deleted files on purpose. The error has warehouse.Read start again.
+	// A run that committed meanwhile deleted files on purpose. The error makes warehouse.Read start again.
 	header, err := warehouse.ReadHeader(ctx, s)
 	if err == nil && header.Generation != v.Generation {
 		err = fmt.Errorf("runs kept changing %s while it was being verified: try again", s.URL(""))
@@ -94,16 +93,9 @@ func checkSegments(ctx context.Context, env Environment, s store.Store, segments
 
 // checkRejects reads the files of rejected lines.
 func checkRejects(ctx context.Context, s store.Store, m *warehouse.Manifest) (faultsByKey, error) {
-	var chunks []*source.Chunk
-	for _, live := range m.LiveSources() {
-		for i := range live.Chunks {
-			if live.Chunks[i].Rejects != "" {
-				chunks = append(chunks, &live.Chunks[i])
-			}
-		}
-	}
-	return checkEach(ctx, requestsAtOnce, chunks, func(ctx context.Context, chunk *source.Chunk) (string, error) {
-		key := chunk.Rejects
+	chunksByKey := chunksByRejects(m)
+	return checkEach(ctx, requestsAtOnce, slices.Collect(maps.Keys(chunksByKey)), func(ctx context.Context, key string) (string, error) {
+		chunk := chunksByKey[key][0]
 		size, err := sizeOfState(ctx, s, key)
 		if err != nil || chunk.RejectsCRC32C == 0 {
 			return key, err

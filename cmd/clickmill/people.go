@@ -22,7 +22,7 @@ type peopleFlags struct {
 
 func (f *peopleFlags) areGiven() bool { return len(f.UID)+len(f.Addr) > 0 || f.List != "" }
 
-// A listedPerson is a person, and where the command was told of them. Messages give that in place of the id.
+// A listedPerson is a person, and the flag or the line that named them. Messages show that place, never the id.
 type listedPerson struct {
 	erasure.Person
 	place string

@@ -17,7 +17,7 @@ type pruneCommand struct {
 }
 
 func (*pruneCommand) Help() string {
-	return `It deletes their partitions and their kept lines, and can't be undone. Example:
+	return `It deletes their partitions and their stored lines, and can't be undone. Example:
 
     clickmill prune warehouse --before 400d`
 }

@@ -71,7 +71,7 @@ func (r *reportCommand) Run(c *console) error {
 	})
 }
 
-// funnelSteps cuts at commas. One in a page's name is typed as \,.
+// funnelSteps cuts at commas. A comma in a page's name is typed as \,.
 func funnelSteps(funnel string) (steps []string) {
 	for step := range strings.SplitSeq(strings.ReplaceAll(funnel, `\,`, "\x00"), ",") {
 		steps = append(steps, strings.ReplaceAll(strings.TrimSpace(step), "\x00", ","))

@@ -13,6 +13,7 @@ import (
 	"github.com/clickmill/clickmill/coordinator"
 	"github.com/clickmill/clickmill/coordinator/reconcile"
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/report/render"
 	"github.com/clickmill/clickmill/internal/settings"
 	"github.com/clickmill/clickmill/internal/warehouse"
 	"github.com/clickmill/clickmill/jobs/rules"
@@ -20,7 +21,7 @@ import (
 	"github.com/clickmill/clickmill/worker"
 )
 
-// verdictTexts say what a parsed line is, in the words of the reason column, and which flag has a say in it.
+// verdictTexts say what a parsed line is, in the words of the reason column, and which flags change that.
 var verdictTexts = [rules.Verdicts]struct{ is, flags string }{
 	rules.PageViewLine: {"page view", "duplicates included"},
 	rules.EventLine:    {"other event", "--pageview-event"},
@@ -177,3 +178,7 @@ func describeDamage(w io.Writer, days []coordinator.DamagedDay) {
 		return text
 	})
 }
+
+func count[N int | int64](n N) string { return humanize.Comma(int64(n)) }
+
+func plural[N int | int64](n N, noun string) string { return render.Counted(int64(n), noun) }

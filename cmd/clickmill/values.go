@@ -11,7 +11,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/clickmill/clickmill/internal/model"
-	"github.com/clickmill/clickmill/internal/report/render"
 )
 
 // A byteSize is a flag like 512MiB.
@@ -92,7 +91,3 @@ func dayRange(from, to date, zone *time.Location) (first, last model.Day, err er
 	}
 	return first, last, err
 }
-
-func count[N int | int64](n N) string { return humanize.Comma(int64(n)) }
-
-func plural[N int | int64](n N, noun string) string { return render.Counted(int64(n), noun) }

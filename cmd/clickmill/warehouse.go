@@ -6,7 +6,7 @@ import (
 	"github.com/clickmill/clickmill/coordinator"
 )
 
-// A warehouseArgument is that of the commands which take an existing warehouse.
+// A warehouseArgument is the argument of the commands that take an existing warehouse.
 type warehouseArgument struct {
 	Warehouse string `arg:"" help:"A folder or s3://bucket/prefix: the --output of a run."`
 }

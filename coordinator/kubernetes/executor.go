@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// maxFruitlessJobs is how many Jobs in a row may stall without finishing a task before the run fails.
-	maxFruitlessJobs = 3
+	// maxJobsWithoutProgress is how many Jobs in a row may stall without finishing a task before the run fails.
+	maxJobsWithoutProgress = 3
 	// exitGrace is how long workers get to exit by themselves once every task has its result.
 	exitGrace = 5 * time.Second
 )
@@ -66,19 +66,19 @@ func (e *Executor) Execute(ctx context.Context, plan *worker.Plan, progress func
 	if err := pending.refresh(ctx); err != nil {
 		return err
 	}
-	fruitlessJobs := 0
+	jobsWithoutProgress := 0
 	for pending.count() > 0 {
 		before := pending.count()
 		err := e.runJob(ctx, s, pending)
 		if _, stalled := errors.AsType[stalledError](err); !stalled {
 			return err
 		}
-		fruitlessJobs++
+		jobsWithoutProgress++
 		if pending.count() < before {
-			fruitlessJobs = 0
+			jobsWithoutProgress = 0
 		}
-		if fruitlessJobs == maxFruitlessJobs {
-			return fmt.Errorf("%d Jobs in a row finished no task: %w", fruitlessJobs, err)
+		if jobsWithoutProgress == maxJobsWithoutProgress {
+			return fmt.Errorf("%d Jobs in a row finished no task: %w", jobsWithoutProgress, err)
 		}
 		if e.Log != nil {
 			e.Log.Warn("a new Job takes over the tasks that are left", "tasks", pending.count(), "cause", err)

@@ -29,7 +29,7 @@ const (
 	NoChange = model.Day(math.MaxInt32)
 )
 
-// SightedInputs are those from which days store sightings.
+// SightedInputs are the inputs for which each day stores sightings.
 var SightedInputs = []tables.Input{tables.FromLines, tables.FromVisits}
 
 // A Merge is the plan to merge a warehouse's sightings, and to write the tables that are made from them.
@@ -56,8 +56,8 @@ func checkpointVersion(chosen tables.Set) string {
 // NewMerge plans a run's merge, given the earliest day whose sightings have changed. It returns nil if all is up to date.
 func NewMerge(m *warehouse.Manifest, chosen tables.Set, changed model.Day) *Merge {
 	chosen = chosen.From(tables.FromSightings)
-	days := daysWithLines(m)
-	// A day that damage holds back keeps its partitions as they are.
+	days := DaysWithLines(m)
+	// A day that is outdated by damage keeps its partitions as they are.
 	countable := slices.DeleteFunc(slices.Clone(days), func(day model.Day) bool { return m.Day(day).Outdated })
 	from := changed
 	for _, day := range countable {
@@ -85,21 +85,21 @@ func NewMerge(m *warehouse.Manifest, chosen tables.Set, changed model.Day) *Merg
 	merge.Inputs = sightingsFrom(m, start)
 
 	next := merge.Period.LastDate - checkpointLag
-	takenIn := 0
+	newDays := 0
 	for _, day := range days {
 		if day <= next && (start == nil || day > start.Through) {
-			takenIn++
+			newDays++
 		}
 	}
-	if takenIn >= checkpointLag {
+	if newDays >= checkpointLag {
 		merge.Checkpoint = next
 	}
 	return merge
 }
 
-// NewForgetting plans the merge that follows a prune. It returns nil if there is nothing to
-// forget, or if the days that stay have no sightings yet, because those decide what is kept.
-func NewForgetting(m *warehouse.Manifest, chosen tables.Set) *Merge {
+// NewPruneMerge plans the merge that follows a prune. It returns nil if there is nothing to drop.
+// It also does if the remaining days have no sightings yet, because those decide which keys are kept.
+func NewPruneMerge(m *warehouse.Manifest, chosen tables.Set) *Merge {
 	chosen = chosen.From(tables.FromSightings)
 	base := m.Day(publish.NoDay).Sightings[warehouse.PrunedSightings]
 	isDue := base != nil && (base.Through < m.Pruned-1 || base.HasSpareKeys)
@@ -113,13 +113,13 @@ func NewForgetting(m *warehouse.Manifest, chosen tables.Set) *Merge {
 			inputs = append(inputs, sightingsOf(d)...)
 		}
 	}
-	if !isDue || len(chosen) == 0 || !isSighted(m, chosen) {
+	if !isDue || len(chosen) == 0 || !hasAllSightings(m, chosen) {
 		return nil
 	}
 
-	merge := newMerge(m, chosen, daysWithLines(m))
+	merge := newMerge(m, chosen, DaysWithLines(m))
 	merge.Forget = true
-	// A checkpoint shows which keys stay as well as its days would, and is rewritten without the others.
+	// A checkpoint can stand in for its days in deciding which keys stay. It is rewritten without the other keys.
 	start := &warehouse.Sightings{Through: m.Pruned - 1}
 	if checkpoint := validCheckpoint(m, chosen); checkpoint != nil && checkpoint.Through >= m.Pruned {
 		start = checkpoint
@@ -132,7 +132,7 @@ func NewForgetting(m *warehouse.Manifest, chosen tables.Set) *Merge {
 // FirstDays returns the sightings that give each visitor's first day. It reports false if the warehouse keeps none.
 func FirstDays(m *warehouse.Manifest) (_ []segment.Input, isKept bool) {
 	chosen, err := tables.Choose(m.Settings.Tables)
-	if err != nil || !chosen.Sights(sightings.User) || !isSighted(m, chosen) {
+	if err != nil || !chosen.Sights(sightings.User) || !hasAllSightings(m, chosen) {
 		return nil, false
 	}
 	base := m.Day(publish.NoDay).Sightings[warehouse.PrunedSightings]
@@ -215,8 +215,8 @@ func hasSightings(d *warehouse.Day, chosen tables.Set, input tables.Input) bool 
 	return version == chosen.SightingsVersion(input)
 }
 
-func isSighted(m *warehouse.Manifest, chosen tables.Set) bool {
-	for _, day := range daysWithLines(m) {
+func hasAllSightings(m *warehouse.Manifest, chosen tables.Set) bool {
+	for _, day := range DaysWithLines(m) {
 		for _, input := range SightedInputs {
 			if !hasSightings(m.Day(day), chosen, input) {
 				return false
@@ -256,8 +256,8 @@ func sightingsOf(d *warehouse.Day) []segment.Input {
 	return inputs
 }
 
-// daysWithLines returns, in order, the days that have lines and have not been pruned.
-func daysWithLines(m *warehouse.Manifest) []model.Day {
+// DaysWithLines returns, in order, the days that have lines and have not been pruned.
+func DaysWithLines(m *warehouse.Manifest) []model.Day {
 	var days []model.Day
 	for day, stats := range m.StatsByDay() {
 		if stats.Lines > 0 && day >= m.Pruned && m.Days[day] != nil {

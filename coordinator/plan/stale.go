@@ -14,7 +14,7 @@ import (
 )
 
 // Stale has the days that are out of date, each with the tables to write again.
-// A table that is made from sightings stands for the day's sightings of its keys.
+// For a table that is made from sightings, it is the day's sightings that are written again.
 // A day may have no table, if it only has partitions to drop.
 type Stale map[model.Day]tables.Set
 

@@ -40,7 +40,7 @@ func contentKeyOf(s *source.Source) contentKey {
 func fingerprintSum(chunks []source.Chunk) uint64 { return source.TotalOf(chunks).Sum }
 
 // findSuperseded compares the files that have just been read with each other and with
-// the live sources. A file that turns out to be a plain copy is given the original.
+// the live sources. A file that turns out to be a plain copy gets the original as its content.
 func (r *Reconciler) findSuperseded(ctx context.Context) (supersededBy, error) {
 	alike := map[firstLineKey][]*source.Source{}
 	for _, f := range r.files {
@@ -54,7 +54,7 @@ func (r *Reconciler) findSuperseded(ctx context.Context) (supersededBy, error) {
 	originals := map[contentKey]*source.Source{}
 	for _, s := range r.manifest.LiveSources() {
 		key := firstLineKeyOf(s)
-		if group, isConcerned := alike[key]; isConcerned {
+		if group, isWanted := alike[key]; isWanted {
 			alike[key] = append(group, s)
 			originals[contentKeyOf(s)] = s
 		}

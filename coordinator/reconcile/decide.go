@@ -159,7 +159,7 @@ func (r *Reconciler) admit(d *Decision, f *File, excluded map[*source.Source]boo
 	d.Edit.SetNames = append(d.Edit.SetNames, warehouse.Name{URL: f.URL, Version: f.Version, Source: f.content.ID})
 }
 
-// refreshListedAt keeps Prune from forgetting the pruned files that are still listed.
+// refreshListedAt keeps PruneUnlisted from removing the pruned files that are still listed.
 func (r *Reconciler) refreshListedAt(edit *warehouse.Edit) {
 	var refreshed []warehouse.Name
 	for _, file := range r.listed {

@@ -83,7 +83,7 @@ func sharesAllChunks(short, long *source.Source) bool {
 	return len(short.Chunks) <= len(long.Chunks) && slices.EqualFunc(short.Chunks, long.Chunks[:len(short.Chunks)], sameID)
 }
 
-// namesOf returns, in order, the names that last held a source, but for one.
+// namesOf returns, in order, the names that last held a source. It leaves out except.
 func namesOf(m *warehouse.Manifest, s *source.Source, except string) (urls []string) {
 	for url, name := range m.Names {
 		if name.Source == s.ID && url != except {

@@ -16,7 +16,7 @@ import (
 // screenCost is roughly the nanoseconds that looking for overlaps takes for each page view.
 const screenCost = 150
 
-// A Baseline is what looking for overlaps has to know of the manifest as a run found it.
+// A Baseline is what PlanOverlaps needs of the manifest as it was before the run.
 type Baseline struct {
 	lastID    int64
 	sameLines map[uint64][]*source.Source
@@ -124,8 +124,8 @@ func PlanOverlaps(m *warehouse.Manifest, baseline Baseline, changedDays []model.
 	return search
 }
 
-// daysOfChangedGroups returns all the days of the groups that are not the same in others. Whether two files
-// have the same lines is a matter of the whole files, so a line on one day can change it for the rest.
+// daysOfChangedGroups returns all the days of the groups that differ in others. Whether two files have the
+// same lines depends on the whole files, so a new line on one day can change the repeats of the other days.
 func daysOfChangedGroups(groups, others map[uint64][]*source.Source) (days []model.Day) {
 	for key, group := range groups {
 		if !slices.Equal(group, others[key]) {

@@ -5,10 +5,10 @@ import (
 	"github.com/clickmill/clickmill/internal/warehouse"
 )
 
-// ForgetUnlisted returns the edit that keeps the manifest of a pruned warehouse from growing. It removes
+// PruneUnlisted returns the edit that keeps the manifest of a pruned warehouse from growing. It removes
 // the files that have no lines left, if no run has listed them since pruning reached limit.
 // A file that runs still list is kept, or they would read it again.
-func ForgetUnlisted(m *warehouse.Manifest, limit model.Day) *warehouse.Edit {
+func PruneUnlisted(m *warehouse.Manifest, limit model.Day) *warehouse.Edit {
 	edit := &warehouse.Edit{}
 	isNamed := map[int64]bool{}
 	for url, name := range m.Names {

@@ -71,7 +71,7 @@ type File struct {
 	content *source.Source // what it holds, once that is known
 }
 
-// needsReading reports whether a task has to read the file, or has done so with no verdict yet.
+// needsReading reports whether a task has to read the file, or has read it and Decide has yet to judge it.
 func (f *File) needsReading() bool { return f.State == New || f.State == Grown }
 
 func (f *File) leaveOut(reason string) {
@@ -98,7 +98,7 @@ func NewReconciler(m *warehouse.Manifest, listed []source.File, o Options) *Reco
 	for _, file := range listed {
 		name, isKnown := m.Names[file.URL]
 		former := m.Sources[name.Source]
-		if !isKnown || name.Version != file.Version || r.mustLookAgain(former) {
+		if !isKnown || name.Version != file.Version || r.mustReopen(former) {
 			r.files = append(r.files, &File{File: file, former: former})
 		}
 	}
@@ -113,8 +113,8 @@ func (r *Reconciler) newID() int64 {
 	return r.lastID
 }
 
-// mustLookAgain reports whether a rebuild opens an unchanged file that holds s, which is nil if it was withdrawn.
-func (r *Reconciler) mustLookAgain(s *source.Source) bool {
+// mustReopen reports whether a rebuild opens an unchanged file. Its source s is nil if the file was withdrawn.
+func (r *Reconciler) mustReopen(s *source.Source) bool {
 	return r.options.Rebuild && s != nil && (r.isOutdated(s) || s.Flags != r.flags)
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 // scan visits the stored lines of some sources, in no particular order, with the index of
-// the source. The files may be gone by now, so comparisons go by these.
+// the source. The files may be gone by now, so comparisons use the stored lines.
 func (r *Reconciler) scan(ctx context.Context, sources []*source.Source, visit func(i int, e *segment.Entry)) error {
 	if len(sources) == 0 {
 		return nil

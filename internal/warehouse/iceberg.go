@@ -23,17 +23,8 @@ func (i Iceberg) Retention() time.Duration {
 	return *i.KeepSnapshots
 }
 
-// SetRetention records --keep-snapshots if it was given, and reports whether that is a change.
-func (i *Iceberg) SetRetention(given *time.Duration) bool {
-	if given == nil || *given == i.Retention() {
-		return false
-	}
-	i.KeepSnapshots = given
-	return true
-}
-
-// ExpireOldSnapshots has the next commit leave each table with its current snapshot and metadata
-// file alone. It is for a commit that erases data. If the run is cut short, the next one finishes that.
+// ExpireOldSnapshots makes the next commit delete all but the current snapshot and metadata
+// file of each table. It is for a commit that erases data. If the run is cut short, the next one finishes that.
 func (i *Iceberg) ExpireOldSnapshots() {
 	if i.ID != "" {
 		i.Erasures++

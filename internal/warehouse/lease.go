@@ -61,7 +61,7 @@ type leaseHolder struct {
 	owner string
 
 	// unlock is set while a folder's file lock is held. That lock ends with the
-	// process, so a lease in a folder needs no renewing and is never waited out.
+	// process, so a lease in a folder needs no renewing and nobody waits for it to expire.
 	unlock func()
 	// mayHold is set once a write that takes the lease has been sent. Even one that failed may have got through.
 	mayHold bool

@@ -5,7 +5,7 @@ import "slices"
 // Format is the version of the manifest, and of the stored lines, that this release writes.
 const Format = 2
 
-// A migration takes a warehouse from one format to the next. Every format's manifest
+// A migration describes an earlier format, for the run that upgrades it. Every format's manifest
 // and segments can be read as they are, so commands that only read need none.
 type migration struct {
 	from int

@@ -53,7 +53,7 @@ func recoverRoot(ctx context.Context, s store.Store, damage error) (root, error)
 		return root{}, withoutCopy(damage)
 	}
 	r, err := loadRootCopy(ctx, s, newestCopy)
-	// Sweeps may have ended generations since the copy was made, and none may be used twice.
+	// Sweeps may have raised the generation since the copy was made, and no generation may be used twice.
 	r.Generation = lastGeneration + 1
 	return r, err
 }
@@ -98,5 +98,5 @@ func ReadAsRestored(ctx context.Context, s store.Store, use func(Snapshot) error
 	return use(Snapshot{Manifest: m, root: r})
 }
 
-// RewriteParts has the next commit write all the manifest's parts, not only those that changed. That mends any damaged copy.
+// RewriteParts has the next commit write all the manifest's parts, not only those that changed. That repairs any damaged copy.
 func (m *Manifest) RewriteParts() { m.rewriteParts = true }

@@ -25,7 +25,7 @@ type Snapshot struct {
 	root    root
 }
 
-// readTries is how often a reader starts, if runs keep committing under it.
+// readTries is how often a reader starts, if runs keep committing while it reads.
 const readTries = 5
 
 // Read calls use with what the warehouse holds, which is nothing if there is none.

@@ -56,14 +56,14 @@ func (w *Warehouse) Sweep(ctx context.Context, m *Manifest) error {
 	if err != nil {
 		return err
 	}
-	// A later run of this generation would reuse its results, so end it before they go.
+	// A later run of this generation would reuse the tasks' results, so raise the generation before deleting them.
 	if slices.ContainsFunc(garbage, m.Keys().Made) {
 		if err := w.lease.updateRoot(ctx, func(r *root) { r.Generation = m.Generation + 1 }); err != nil {
 			return err
 		}
 		m.Generation++
 	}
-	// A result is the only record of its uploads, so they go before it does.
+	// A result is the only record of its uploads, so they are discarded before it is deleted.
 	if err := w.discardUploads(ctx, garbage, m.tableKeys()); err != nil {
 		return err
 	}

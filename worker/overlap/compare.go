@@ -24,9 +24,9 @@ type comparison struct {
 	result   Result
 
 	// These describe the line that is being drained.
-	holders []occurrence // a summary for each file that has it
+	holders []occurrence // one summary for each file that has the line
 	placeOf []int32      // by file: its index in holders, if it is there at all
-	groups  []group      // like holders
+	groups  []group      // one for each of holders
 	shared  map[pair]int64
 }
 

@@ -40,8 +40,8 @@ func (h *histogram) atLeast(period source.Period) (lines int64) {
 	return lines
 }
 
-// surelyDense returns a little less than the file's period without its strays.
-func (h *histogram) surelyDense() source.Period {
+// innerDensePeriod returns the file's period without its stray lines, less a bin at each end.
+func (h *histogram) innerDensePeriod() source.Period {
 	var filled []source.Bin
 	for i, count := range h.counts {
 		if count > 0 {

@@ -28,7 +28,7 @@ import (
 	"github.com/clickmill/clickmill/shuffle/segment"
 )
 
-// A Task works out the repeats of one day afresh.
+// A Task finds the repeats of one day, whatever earlier tasks have found.
 type Task struct {
 	Day model.Day `json:"day"`
 	// Files are those that may overlap another. Of equal lines, the one in the earlier file counts.
@@ -76,7 +76,7 @@ type Shared struct {
 type Environment struct {
 	Store    store.Store
 	Memory   int
-	Settings *settings.Settings // that the lines are stored under
+	Settings *settings.Settings // those that the lines are stored under
 	NewKey   func(model.Day) string
 }
 

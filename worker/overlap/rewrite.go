@@ -2,7 +2,6 @@ package overlap
 
 import (
 	"context"
-	"slices"
 
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/shuffle/segment"
@@ -22,9 +21,9 @@ func (c *comparison) marksOf(in input) (marks int64) {
 	return marks
 }
 
-// rewrite replaces the segments that have a line on the wrong side. One
-// whose lines all belong on the other side moves there as it is.
-func (c *comparison) rewrite(ctx context.Context) (err error) {
+// rewrite moves the marked lines to the repeats, and the others to the lines that
+// count. Only a segment that has both kinds of line is written again.
+func (c *comparison) rewrite(ctx context.Context) error {
 	var mixed []input
 	for _, in := range c.inputs {
 		marks := c.marksOf(in)
@@ -44,7 +43,7 @@ func (c *comparison) rewrite(ctx context.Context) (err error) {
 	counted := segment.NewWriter(ctx, c.Store, c.Memory/3, c.NewKey)
 	repeats := segment.NewWriter(ctx, c.Store, c.Memory/3, c.NewKey)
 	var r model.Record
-	err = c.scan(ctx, slices.Clone(mixed), func(i int, e *segment.Entry) {
+	err := c.scan(ctx, mixed, func(i int, e *segment.Entry) {
 		writer := counted
 		if c.isMarked(mixed[i].first) {
 			writer = repeats

@@ -18,7 +18,7 @@ import (
 
 // These keep time and memory in proportion to the number of files, however many have a line in common.
 const (
-	// neighbours is how many of the files that have a page view each of them is paired with.
+	// Of the files that have a line, each is paired with at most this many of those before it.
 	// Many copies of the same lines still end up connected, each through the next.
 	neighbours = 8
 	// The pairs that are counted are the first to be met, in an order that is as good as random.
@@ -34,8 +34,8 @@ func comparePairs(a, b pair) int {
 	return cmp.Or(cmp.Compare(a.earlier, b.earlier), cmp.Compare(a.later, b.later))
 }
 
-// The period that two files cover is taken in two senses. It is enough to overlap in
-// either, because the sparse hours of a night can't be told from stray lines.
+// The period that two files cover is measured with and without their stray lines. It is enough to
+// overlap in either, because the sparse hours of a night can't be told from stray lines.
 const (
 	withStrays = iota
 	withoutStrays
@@ -45,7 +45,7 @@ const (
 type candidate struct {
 	pair
 	evidence evidence // the kind of line that decides
-	// The period that both cover, in each of the two senses.
+	// The period that both cover, withStrays and withoutStrays.
 	periods [2]source.Period
 	shared  [2]int64 // the lines of that kind, in each period, that both have
 	// isCertain is set for files with exactly the same lines.
@@ -218,7 +218,7 @@ func (s *screening) fewerLines(p pair) int64 {
 
 func (s *screening) densePeriodOf(file int32) source.Period {
 	if _, found := s.dense[file]; !found {
-		s.dense[file] = s.histograms[file].surelyDense()
+		s.dense[file] = s.histograms[file].innerDensePeriod()
 	}
 	return s.dense[file]
 }

@@ -17,8 +17,8 @@ const (
 	sampleSize = 512
 	// fewLines is how many late lines may be all that a freshly rotated log has.
 	fewLines = 10
-	// disorder is how many seconds out of order the lines of a log may be.
-	disorder = 60
+	// maxDisorder is how many seconds out of order the lines of a log may be.
+	maxDisorder = 60
 )
 
 // A sample tells when the lines of a source happened.
@@ -72,15 +72,15 @@ func (s *sample) liesWithin(old *sample) bool {
 	isFew := within*s.stride <= fewLines && within*s.stride*10 < old.lines
 	// A log that has just been rotated may begin a little before the old one ends.
 	length := old.dense.To - old.dense.From
-	beginsAtEnd := length > 0 && s.dense.From >= old.dense.To-min(disorder, length/10)
+	beginsAtEnd := length > 0 && s.dense.From >= old.dense.To-min(maxDisorder, length/10)
 	return isMost && !isFew && !beginsAtEnd
 }
 
 // commonPeriod returns the period in which an export that has only slid along would have every line of old.
-// Where the two have different ends, it stays clear of the edge, which lines out of order make ragged.
+// Where the two begin or end at different times it leaves a margin, because lines near the cut may be out of order.
 func (s *sample) commonPeriod(old *sample) source.Period {
 	common := old.all
-	margin := min(disorder, (s.dense.To-s.dense.From)/10) + 1
+	margin := min(maxDisorder, (s.dense.To-s.dense.From)/10) + 1
 	if s.stride > 1 { // a sampled stray line may pass for the edge
 		margin += (s.dense.To - s.dense.From) / 20
 	}
@@ -119,7 +119,7 @@ func (r *Reconciler) confirmEdits(ctx context.Context, suspects []changedFile) (
 	for i, c := range suspects {
 		periods[i] = samples[c.file.content].commonPeriod(samples[c.old])
 	}
-	keepsOldLines, err := r.keepOldLines(ctx, suspects, periods)
+	keepsOldLines, err := r.containOldLines(ctx, suspects, periods)
 	if err != nil {
 		return nil, err
 	}
@@ -132,8 +132,8 @@ func (r *Reconciler) confirmEdits(ctx context.Context, suspects []changedFile) (
 	return edited, nil
 }
 
-// keepOldLines reports, for each file, whether it has some line of its old source, and every one in the given period.
-func (r *Reconciler) keepOldLines(ctx context.Context, files []changedFile, periods []source.Period) ([]bool, error) {
+// containOldLines reports, for each file, whether it shares a line with its old source, and has all the old lines of the given period.
+func (r *Reconciler) containOldLines(ctx context.Context, files []changedFile, periods []source.Period) ([]bool, error) {
 	// A record is a line's id, the index of its source, and its second. That index is even for a file's
 	// new content and odd for its old one, so a line's occurrences in the new content come first.
 	var sources []*source.Source
