@@ -21,7 +21,19 @@ import (
 	"github.com/clickmill/clickmill/jobs/tables"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"clickmill": main}) }
+func TestMain(m *testing.M) { testscript.Main(inMemory{m}, map[string]func(){"clickmill": main}) }
+
+// inMemory runs the tests with their temporary folders in memory, since on a disk they mostly wait for fsync.
+// Its Run is called after testscript has installed the program, which is too large to put there.
+type inMemory struct{ *testing.M }
+
+func (m inMemory) Run() int {
+	_, err := os.Stat("/dev/shm")
+	if err == nil && os.Getenv("TMPDIR") == "" {
+		_ = os.Setenv("TMPDIR", "/dev/shm")
+	}
+	return m.M.Run()
+}
 
 // The scripts in testdata have these commands besides testscript's own:
 //
