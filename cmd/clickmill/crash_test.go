@@ -25,15 +25,14 @@ func TestPanicInACommandExitsWith1(t *testing.T) {
 
 // The test starts itself again, as a program that panics in a goroutine of its own.
 func TestPanicInAnyGoroutineIsRetried(t *testing.T) {
-	const role = "CLICKMILL_TEST_CRASH"
 	args := []string{"-test.run=^TestPanicInAnyGoroutineIsRetried$"}
-	switch os.Getenv(role) {
+	switch os.Getenv(crashRole) {
 	case "program":
 		guardAgainstCrashes()
 		go panic("on purpose")
 		select {}
 	case "first process of a container":
-		t.Setenv(role, "program")
+		t.Setenv(crashRole, "program")
 		os.Exit(runAsChild(args))
 	}
 	program, err := os.Executable()
@@ -44,7 +43,7 @@ func TestPanicInAnyGoroutineIsRetried(t *testing.T) {
 	} {
 		cmd := exec.Command(program, args...)
 		cmd.Dir = t.TempDir() // for any core file
-		cmd.Env = append(os.Environ(), role+"="+name)
+		cmd.Env = append(os.Environ(), crashRole+"="+name)
 		output, err := cmd.CombinedOutput()
 		if err == nil || !strings.HasPrefix(err.Error(), want) || !strings.Contains(string(output), "panic: on purpose") {
 			t.Errorf("as the %s: got %v, want %s\n%s", name, err, want, output)

@@ -21,7 +21,15 @@ import (
 	"github.com/clickmill/clickmill/jobs/tables"
 )
 
-func TestMain(m *testing.M) { testscript.Main(inMemory{m}, map[string]func(){"clickmill": main}) }
+// crashRole is set in the processes that a test starts in order to crash them.
+const crashRole = "CLICKMILL_TEST_CRASH"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(crashRole) != "" { // it would leave testscript's copy of the program behind
+		os.Exit(m.Run())
+	}
+	testscript.Main(inMemory{m}, map[string]func(){"clickmill": main})
+}
 
 // inMemory runs the tests with their temporary folders in memory, since on a disk they mostly wait for fsync.
 // Its Run is called after testscript has installed the program, which is too large to put there.
