@@ -64,7 +64,7 @@ func (f *filling) Rows(t *tables.Table) table.Rows {
 	together := append(tables.Set{t}, subsets...)
 	memory := 0
 	for _, member := range together {
-		memory += member.MemoryOf(f.tableMemory)
+		memory += f.tables.MemoryOf(member, f.tableMemory)
 	}
 	out := f.files.open(memory, together.Schemas()...)
 	if f.fragmented.Has(t) {
@@ -74,7 +74,7 @@ func (f *filling) Rows(t *tables.Table) table.Rows {
 }
 
 func (f *filling) Partial(t *tables.Table) visits.Aggregator {
-	groups := f.newAggregator(t.Counters(), t.MemoryOf(f.tableMemory))
+	groups := f.newAggregator(t.Counters(), f.tables.MemoryOf(t, f.tableMemory))
 	f.partials = append(f.partials, partial{t, groups})
 	return groups
 }

@@ -18,3 +18,11 @@ func HasPrefix(text []byte, prefix string) bool {
 func HasSuffix(text []byte, suffix string) bool {
 	return len(text) >= len(suffix) && string(text[len(text)-len(suffix):]) == suffix
 }
+
+// AppendLower appends text with its ASCII letters in lower case.
+func AppendLower(dst, text []byte) []byte {
+	for _, c := range text {
+		dst = append(dst, Lower(c))
+	}
+	return dst
+}

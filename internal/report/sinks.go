@@ -2,6 +2,7 @@ package report
 
 import (
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/urls"
 	"github.com/clickmill/clickmill/jobs/visits"
 )
 
@@ -41,7 +42,7 @@ func (s *visitSink) Leave(v *visits.Visit, p *visits.PageView) {
 		return
 	}
 	s.current.addView(v, p)
-	refererHost, _ := s.rules.RefererHost(p.Referer)
+	refererHost := urls.LowerHost(p.Referer)
 	visits.CountReferer(s.referers.At(visits.TextKey(refererHost)), v, p)
 	page := s.pages.At(s.key)
 	countPage(page, v, p)

@@ -11,8 +11,8 @@ import (
 )
 
 var orders = &Schema{Name: "orders", Comment: "order", Columns: []Column{
-	{1, "order", BigInt, "The shop's number"},
-	{2, "share", Percent, "a|b; <c>"},
+	{ID: 1, Name: "order", Type: BigInt, Comment: "The shop's number"},
+	{ID: 2, Name: "share", Type: Percent, Comment: "a|b; <c>"},
 }}
 
 func TestDDL(t *testing.T) {

@@ -4,17 +4,19 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/clickmill/clickmill/internal/textid"
+	"github.com/clickmill/clickmill/internal/bytesutil"
 )
 
 // These divide a Parquet writer's memory. It gathers rows until they make a page of
 // each column. It then keeps the pages until its memory is full, and writes them as a row group.
 const (
+	// Less memory than this would make row groups of a few rows.
+	minParquetMemory = 2 << 20
 	// More memory than this would make row groups too large for readers to share out.
 	maxParquetMemory = 128 << 20
-	// The open pages of all columns take a sixteenth of the memory, but no more than suits the core's cache.
+	// The open pages of all columns take a sixteenth of the memory, up to a size that compresses well.
 	pagesShare   = 16
-	maxPagesSize = 512 << 10
+	maxPagesSize = 2 << 20
 	// One dictionary may take an eighth, and as much again while it is compressed.
 	dictionaryShare   = 8
 	maxDictionarySize = 8 << 20
@@ -24,23 +26,23 @@ const (
 // result to every file that has that column.
 type parquetWriter struct {
 	columns []parquetColumn
+	filled  []*parquetColumn // those whose values come with the rows
+	batch   batch
 	files   []*parquetFile
 	encoder pageEncoder
-	datestr Value // of every row, if the last column is Datestr
 
 	pagesSize int // the bytes of values that make a page of each column
 	room      int // what the columns may hold
 
-	gathered        int   // the bytes of values not yet in a page
-	pageRows        int32 // and their rows
+	gathered        int // the bytes of values not yet in a page
+	pageRows        int // and their rows
 	groupRows, rows int64
 }
 
 func newParquetWriter(f Format, memory int, outputs []Output) *parquetWriter {
-	memory = min(memory, maxParquetMemory)
-	var datestr Value
-	if f.IsIceberg() && !outputs[0].Schema.Unpartitioned {
-		datestr.Text = []byte(outputs[0].Day.String())
+	memory = min(max(memory, minParquetMemory), maxParquetMemory)
+	rowColumns := len(outputs[0].Schema.Columns)
+	if f.IsIceberg() {
 		outputs = slices.Clone(outputs)
 		for i := range outputs {
 			outputs[i].Schema = outputs[i].Schema.WithDatestr()
@@ -48,17 +50,26 @@ func newParquetWriter(f Format, memory int, outputs []Output) *parquetWriter {
 	}
 	whole := outputs[0].Schema
 	w := &parquetWriter{
-		datestr:   datestr,
 		columns:   make([]parquetColumn, len(whole.Columns)),
 		encoder:   newPageEncoder(f.Compression),
 		pagesSize: min(memory/pagesShare, maxPagesSize),
 	}
 	dictionarySize := min(memory/dictionaryShare, maxDictionarySize)
-	// The rest is for the sinks, the encoder's buffers, and growth between two checks.
-	w.room = memory - len(outputs)*sinkSize - dictionarySize - 4*w.pagesSize
+	// The rest is for the sinks, the batch, the encoder's buffers, and growth between two checks.
+	w.room = memory - len(outputs)*sinkSize - batchMemory(len(whole.Columns)) - dictionarySize - 4*w.pagesSize
 	for i, column := range whole.Columns {
-		w.columns[i] = parquetColumn{name: column.Name, kind: column.Type, dictionarySize: dictionarySize}
+		c := &w.columns[i]
+		*c = parquetColumn{name: column.Name, kind: column.Type, position: i, dictionarySize: dictionarySize}
+		switch {
+		case i == rowColumns: // Datestr
+			c.constant = []byte(outputs[0].Day.String())
+		case column.Derive != nil:
+			c.derived = &derivedColumn{source: &w.columns[whole.sourceOf(column)], derive: column.Derive}
+		default:
+			w.filled = append(w.filled, c)
+		}
 	}
+	w.batch.reset()
 	for _, output := range outputs {
 		w.files = append(w.files, newParquetFile(output, whole))
 	}
@@ -66,43 +77,37 @@ func newParquetWriter(f Format, memory int, outputs []Output) *parquetWriter {
 }
 
 func (w *parquetWriter) Write(row []Value) {
-	columns := w.columns[:len(row)]
+	at, texts := uint(w.batch.rows)%batchRows, w.batch.texts
 	repeated := row[0].Repeated
-	size := 4 * len(row) // a dictionary index for each value
-	for i := range row {
-		value, c := &row[i], &columns[i]
-		switch {
-		case c.kind.isNull(value):
-			c.nulls = append(c.nulls, w.pageRows)
-			continue
-		case c.plain:
-			size += c.addValue(value)
-			continue
-		case i < repeated && len(c.indexes) > 0:
-			c.indexes = append(c.indexes, c.indexes[len(c.indexes)-1])
-			continue
-		}
-		var id textid.ID
-		code, hasCode := c.kind.codeOf(value)
-		switch {
-		case hasCode && c.dictionary.direct.covers(code, c.dictionarySize):
-			id = directID(code)
-		case c.kind == String:
-			id = textid.Of(escapeNull(value.Text))
-		default:
-			id = textid.OfNumber(uint64(value.Number))
-		}
-		// A small dictionary is in the cache, so there is no gain in looking values up together.
-		if c.dictionary.entries < cachedEntries {
-			if index, known := c.dictionary.get(id); known {
-				c.indexes = append(c.indexes, int32(index))
-				continue
-			}
-		}
-		size += c.addPending(id, value)
+	if at == 0 {
+		repeated = 0
 	}
-	w.pageRows++
-	w.gathered += size
+	for _, c := range w.filled {
+		value := &row[c.position]
+		switch {
+		case c.position < repeated:
+			c.batch[at] = c.batch[at-1]
+		case value.Text == nil:
+			c.batch[at] = batchValue{number: value.Number}
+		default:
+			start := len(texts)
+			texts = bytesutil.Append(texts, value.Text)
+			c.batch[at] = batchValue{value.Number, uint32(start), uint32(len(texts))}
+		}
+	}
+	w.batch.texts = texts
+	w.batch.rows++
+	if w.batch.isFull() {
+		w.endBatch()
+	}
+}
+
+func (w *parquetWriter) endBatch() {
+	for i := range w.columns {
+		w.gathered += w.columns[i].addBatch(&w.batch)
+	}
+	w.pageRows += w.batch.rows
+	w.batch.reset()
 	if w.gathered >= w.pagesSize {
 		w.endPages()
 		if w.memoryUsed() > w.room {
@@ -119,11 +124,8 @@ func (w *parquetWriter) memoryUsed() (size int) {
 }
 
 func (w *parquetWriter) endPages() {
-	if w.datestr.Text != nil {
-		w.columns[len(w.columns)-1].fillPage(&w.datestr, int(w.pageRows))
-	}
 	for i := range w.columns {
-		w.columns[i].endPage(&w.encoder, int(w.pageRows))
+		w.columns[i].endPage(&w.encoder)
 	}
 	w.groupRows += int64(w.pageRows)
 	w.pageRows = 0
@@ -149,7 +151,10 @@ func (w *parquetWriter) endGroup() {
 }
 
 func (w *parquetWriter) Close() (rows int64, err error) {
-	if w.gathered > 0 {
+	if w.batch.rows > 0 {
+		w.endBatch()
+	}
+	if w.pageRows > 0 {
 		w.endPages()
 	}
 	if w.groupRows > 0 {

@@ -1,28 +1,33 @@
 package table
 
 import (
-	"github.com/parquet-go/parquet-go/format"
+	"bytes"
 
-	"github.com/clickmill/clickmill/internal/textid"
+	"github.com/parquet-go/parquet-go/format"
 )
 
 // A parquetColumn gathers one column of a row group. Its pages refer to a
 // dictionary until that is full or proves useless, and hold values from then on.
 type parquetColumn struct {
-	kind Type
+	position int // in a row
+	name     string
+	kind     Type
+	// At most one of these is set, for a column whose values don't come with the rows.
+	derived  *derivedColumn
+	constant []byte
+
+	// For each row of the batch, its value, and then that value's index in the dictionary or nullIndex.
+	batch [batchRows]batchValue
+	found [batchRows]int32
 
 	// The page being gathered.
 	plain   bool    // whether it has values, or else indexes
-	values  []byte  // in Parquet's plain encoding; in a page of indexes, only the pending values
-	indexes []int32 // into the dictionary; ^n is a placeholder for the index of the nth pending value
-	nulls   []int32 // the rows that have neither
-
-	pending  []textid.ID // of the values that have not been looked up yet
-	resolved int         // how many of the first indexes are known to be no placeholders
+	values  []byte  // in Parquet's plain encoding
+	indexes []int32 // into the dictionary
+	present []byte  // for each row, 0 if it is NULL and 1 if not
 
 	dictionary     dictionary
 	dictionarySize int // its limit
-	name           string
 	chunk          chunk
 }
 
@@ -42,79 +47,102 @@ type chunk struct {
 }
 
 func (c *parquetColumn) memoryUsed() int {
-	return cap(c.values) + 4*(cap(c.indexes)+cap(c.nulls)) + c.dictionary.memoryUsed() + c.chunk.size
-}
-
-func (c *parquetColumn) release() {
-	c.values, c.indexes, c.nulls, c.dictionary = nil, nil, nil, dictionary{}
-}
-
-// addValue returns the bytes that it adds.
-func (c *parquetColumn) addValue(value *Value) (size int) {
-	before := len(c.values)
-	c.values = c.kind.appendPlain(c.values, value)
-	return len(c.values) - before
-}
-
-// addPending queues a value for the dictionary. Looking up many together overlaps their cache misses.
-func (c *parquetColumn) addPending(id textid.ID, value *Value) (size int) {
-	// A visitor's rows come together, so a value is often that of the row before.
-	if last := len(c.pending) - 1; last >= 0 && c.pending[last] == id {
-		c.indexes = append(c.indexes, ^int32(last))
-		return 0
-	}
-	c.indexes = append(c.indexes, ^int32(len(c.pending)))
-	c.pending = append(c.pending, id)
-	size = c.addValue(value)
-	if len(c.pending) == batchSize {
-		before := c.dictionary.direct.size
-		c.resolvePending()
-		size += c.dictionary.direct.size - before
+	size := cap(c.values) + 4*cap(c.indexes) + cap(c.present) + c.dictionary.memoryUsed() + c.chunk.size
+	if c.derived != nil {
+		size += c.derived.memoryUsed()
 	}
 	return size
 }
 
-// fillPage gives each row of a page the same text. It is for a column that never has another, so that costs nothing for each row.
-func (c *parquetColumn) fillPage(value *Value, rows int) {
-	c.addPending(textid.Of(value.Text), value)
-	c.resolvePending()
-	c.indexes = append(c.indexes, make([]int32, rows-1)...) // the dictionary's only entry has the index 0
-	c.resolved = rows
+func (c *parquetColumn) release() {
+	c.values, c.indexes, c.present, c.dictionary = nil, nil, nil, dictionary{}
 }
 
-// resolvePending looks up the pending values, and puts their indexes in place of the placeholders.
-func (c *parquetColumn) resolvePending() {
-	found := c.dictionary.lookUp(c.pending, c.kind, c.values)
-	unresolved := c.indexes[c.resolved:]
-	for i, index := range unresolved {
-		if index < 0 {
-			unresolved[i] = found[^index]
+// addBatch adds the column's values of a batch to its page, and returns the bytes that they take.
+func (c *parquetColumn) addBatch(b *batch) (size int) {
+	before := len(c.values) + c.dictionary.size()
+	rows := allRows[:b.rows]
+	switch {
+	case c.constant != nil:
+		value := b.add(c.constant)
+		for _, row := range rows {
+			c.batch[row] = value
+		}
+	case c.derived != nil:
+		rows = c.derived.fill(c, b)
+	}
+	if c.plain {
+		c.addValues(b)
+	} else {
+		c.lookUp(b, rows)
+		if c.derived != nil {
+			c.derived.remember(c, rows)
+		}
+		c.addIndexes(c.found[:b.rows])
+	}
+	const indexAndPresence = 4 + 1
+	return len(c.values) + c.dictionary.size() - before + indexAndPresence*b.rows
+}
+
+func (c *parquetColumn) addValues(b *batch) {
+	for row := range b.rows {
+		value := &c.batch[row]
+		if c.kind.isNull(value) {
+			c.present = append(c.present, 0)
+		} else {
+			c.present = append(c.present, 1)
+			c.values = c.kind.appendPlain(c.values, b, value)
 		}
 	}
-	c.values = c.values[:0]
-	c.pending = c.pending[:0]
-	c.resolved = len(c.indexes)
 }
 
-func (c *parquetColumn) endPage(e *pageEncoder, rows int) {
-	c.chunk.nulls += len(c.nulls)
+var allPresent, nonePresent = bytes.Repeat([]byte{1}, batchRows), make([]byte, batchRows)
+
+func (c *parquetColumn) addIndexes(found []int32) {
+	nulls := 0
+	for _, index := range found {
+		nulls += isNullIndex(index)
+	}
+	switch nulls {
+	case 0:
+		c.indexes = append(c.indexes, found...)
+		c.present = append(c.present, allPresent[:len(found)]...)
+	case len(found):
+		c.present = append(c.present, nonePresent[:len(found)]...)
+	default:
+		// There is no branch on NULL, because the processor could not predict it.
+		var indexes [batchRows]int32
+		var present [batchRows]byte
+		added := 0
+		for row, index := range found {
+			isPresent := 1 - isNullIndex(index)
+			present[row] = byte(isPresent)
+			indexes[added] = index
+			added += isPresent
+		}
+		c.indexes = append(c.indexes, indexes[:added]...)
+		c.present = append(c.present, present[:len(found)]...)
+	}
+}
+
+func (c *parquetColumn) endPage(e *pageEncoder) {
 	values, encoding := c.values, format.Plain
 	if c.plain {
 		c.chunk.bounds.include(c.kind, c.values)
 		c.chunk.plain = true
 	} else {
-		c.resolvePending()
 		values = e.indexes(c.indexes, c.dictionary.entries)
 		encoding = dictionaryEncoding
 		c.dictionary.endPage(len(c.indexes))
 		c.chunk.indexed = true
 		c.plain = !c.dictionary.isWorthUsing(c.dictionarySize)
 	}
-	page, uncompressed := e.dataPage(rows, c.nulls, values, encoding)
+	nulls := bytes.Count(c.present, []byte{0})
+	page, uncompressed := e.dataPage(c.present, nulls, values, encoding)
+	c.chunk.nulls += nulls
 	c.chunk.pages = append(c.chunk.pages, page)
 	c.chunk.addSizes(page, uncompressed)
-	c.values, c.indexes, c.nulls = c.values[:0], c.indexes[:0], c.nulls[:0]
-	c.resolved = 0
+	c.values, c.indexes, c.present = c.values[:0], c.indexes[:0], c.present[:0]
 }
 
 func (c *parquetColumn) endChunk(e *pageEncoder) chunk {
@@ -131,6 +159,9 @@ func (c *parquetColumn) endChunk(e *pageEncoder) chunk {
 	c.chunk = chunk{}
 	c.plain = false
 	c.dictionary.reset()
+	if c.derived != nil {
+		c.derived.forget()
+	}
 	return done
 }
 

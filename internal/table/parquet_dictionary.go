@@ -4,22 +4,14 @@ import (
 	"github.com/clickmill/clickmill/internal/textid"
 )
 
-const (
-	// cachedEntries is the size of the largest dictionary that stays in the core's cache.
-	cachedEntries = 500
-	// batchSize is how many values are looked up together.
-	batchSize = 64
-)
-
-// A dictionary numbers the distinct values of a column in order of appearance.
+// A dictionary numbers the distinct values of a column.
 type dictionary struct {
 	// An entry is in one of these.
 	direct  directIndex
 	indexes textid.Map
 
-	entries    int
-	values     []byte // in plain encoding: the body of the dictionary's page
-	prefetched uint32 // kept only so that the compiler does not drop the prefetches
+	entries int
+	values  []byte // in plain encoding: the body of the dictionary's page
 
 	uses int // how many indexes the finished pages hold
 	// The ids in indexes, and the bytes of values, at the end of the last page.
@@ -37,48 +29,33 @@ func (d *dictionary) reset() {
 	*d = dictionary{values: d.values[:0], indexes: d.indexes}
 }
 
-// lookUp returns the index of each of some values in plain encoding, and adds those that are new.
-func (d *dictionary) lookUp(ids []textid.ID, kind Type, values []byte) (indexes [batchSize]int32) {
-	// With no branch between the reads, the processor waits for all their misses at once.
-	var prefetched uint32
-	for _, id := range ids {
-		if isDirect(id) {
-			prefetched += d.direct.load(id)
-		} else {
-			prefetched += d.indexes.Prefetch(id)
-		}
-	}
-	d.prefetched = prefetched
-	start := 0
-	for i, id := range ids {
-		end := start + kind.plainSize(values[start:])
-		index, known := d.get(id)
-		if !known {
-			index = d.add(id, values[start:end])
-		}
-		indexes[i] = int32(index)
-		start = end
-	}
-	return indexes
-}
+// size is the bytes that the entries take, without the hash table.
+func (d *dictionary) size() int { return len(d.values) + d.direct.size }
 
-func (d *dictionary) get(id textid.ID) (index uint32, known bool) {
-	if isDirect(id) {
-		return d.direct.get(id)
-	}
-	return d.indexes.Get(id)
-}
-
-func (d *dictionary) add(id textid.ID, value []byte) (index uint32) {
-	index = uint32(d.entries)
-	d.entries++
-	d.values = append(d.values, value...)
-	if isDirect(id) {
-		d.direct.add(id, index)
-	} else {
-		d.indexes.Add(id, index)
+// addWithCode returns the index of a value, which it adds unless an earlier row of the batch has.
+func (d *dictionary) addWithCode(code int64, kind Type, b *batch, value *batchValue) int32 {
+	index := d.direct.get(code)
+	if index == textid.Unknown {
+		index = d.add(kind, b, value)
+		d.direct.set(code, index)
 	}
 	return index
+}
+
+// addWithID is addWithCode for a value that has no code.
+func (d *dictionary) addWithID(id textid.ID, kind Type, b *batch, value *batchValue) int32 {
+	if index, known := d.indexes.Get(id); known {
+		return int32(index)
+	}
+	index := d.add(kind, b, value)
+	d.indexes.Add(id, uint32(index))
+	return index
+}
+
+func (d *dictionary) add(kind Type, b *batch, value *batchValue) (index int32) {
+	d.values = kind.appendPlain(d.values, b, value)
+	d.entries++
+	return int32(d.entries - 1)
 }
 
 func (d *dictionary) endPage(uses int) {
@@ -90,9 +67,9 @@ func (d *dictionary) endPage(uses int) {
 }
 
 // isWorthUsing reports whether the next page should use the dictionary too. It should
-// not if nearly all the values are distinct, or if the dictionary would outgrow maxSize.
+// not if nearly all the values are distinct and have to be hashed, or if the dictionary would outgrow maxSize.
 func (d *dictionary) isWorthUsing(maxSize int) bool {
 	const enoughToJudge = 4096 // values
-	mostlyDistinct := d.uses >= enoughToJudge && d.entries > d.uses-d.uses/16
+	mostlyDistinct := d.uses >= enoughToJudge && d.indexes.Len() > d.uses-d.uses/16
 	return !mostlyDistinct && len(d.values)+d.moreSize <= maxSize
 }

@@ -17,17 +17,10 @@ const (
 // A directIndex finds a dictionary's entries by their codes, in an array. Times, sizes and
 // counts lie so close together that this takes far less of the cache than a hash table.
 type directIndex struct {
-	pages     []*[directPageCodes]uint32 // of indexes plus one, so that zero is "none yet"
+	pages     []*[directPageCodes]int32 // of indexes plus one, so that zero is "none yet"
 	leastCode int64
 	size      int
 }
-
-// The ID of a code that a directIndex covers is the code itself, with this mark.
-const directMark = math.MaxUint64
-
-func directID(code int64) textid.ID { return textid.ID{Hi: uint64(code), Lo: directMark} }
-
-func isDirect(id textid.ID) bool { return id.Lo == directMark }
 
 // covers reports whether the array has a place for a code. The first call places the array around its code.
 func (x *directIndex) covers(code int64, dictionarySize int) bool {
@@ -38,29 +31,31 @@ func (x *directIndex) covers(code int64, dictionarySize int) bool {
 }
 
 func (x *directIndex) start(code int64, dictionarySize int) {
-	x.pages = make([]*[directPageCodes]uint32, min(dictionarySize/2/directPageSize+1, maxDirectPages))
+	x.pages = make([]*[directPageCodes]int32, min(dictionarySize/2/directPageSize+1, maxDirectPages))
 	x.leastCode = code - int64(len(x.pages))*directPageCodes/2
 }
 
-// load returns what the array holds for an id. It also serves to prefetch that for get.
-func (x *directIndex) load(id textid.ID) uint32 {
-	at := id.Hi - uint64(x.leastCode)
+// get returns the index of a code that the array covers, or textid.Unknown.
+func (x *directIndex) get(code int64) int32 {
+	at := uint64(code - x.leastCode)
 	if page := x.pages[at/directPageCodes]; page != nil {
-		return page[at%directPageCodes]
+		return page[at%directPageCodes] - 1
 	}
-	return 0
+	return textid.Unknown
 }
 
-func (x *directIndex) get(id textid.ID) (index uint32, known bool) {
-	stored := x.load(id)
-	return stored - 1, stored != 0
+// getAll sets indexes[i] to that of codes[i]. No read waits for the one before, so their cache misses overlap.
+func (x *directIndex) getAll(codes []int64, indexes []int32) {
+	for i, code := range codes {
+		indexes[i] = x.get(code)
+	}
 }
 
-func (x *directIndex) add(id textid.ID, index uint32) {
-	at := id.Hi - uint64(x.leastCode)
+func (x *directIndex) set(code int64, index int32) {
+	at := uint64(code - x.leastCode)
 	page := &x.pages[at/directPageCodes]
 	if *page == nil {
-		*page = new([directPageCodes]uint32)
+		*page = new([directPageCodes]int32)
 		x.size += directPageSize
 	}
 	(*page)[at%directPageCodes] = index + 1

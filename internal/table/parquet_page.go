@@ -22,7 +22,6 @@ const dictionaryEncoding = format.PlainDictionary //nolint:staticcheck // older 
 type pageEncoder struct {
 	codec format.CompressionCodec
 
-	present                          []byte // for each row, 0 if it is NULL; between pages, all ones
 	packed, levels, body, compressed []byte
 	header                           *thriftBuffer
 }
@@ -43,26 +42,17 @@ func (e *pageEncoder) indexes(indexes []int32, entries int) []byte {
 	return e.packed
 }
 
-func (e *pageEncoder) dataPage(rows int, nulls []int32, values []byte, encoding format.Encoding) (page []byte, uncompressed int) {
-	for len(e.present) < rows {
-		e.present = append(e.present, 1)
-	}
-	for _, row := range nulls {
-		e.present[row] = 0
-	}
-	e.levels = must((&rle.Encoding{BitWidth: 1}).EncodeLevels(e.levels, e.present[:rows]))
-	for _, row := range nulls {
-		e.present[row] = 1
-	}
+func (e *pageEncoder) dataPage(present []byte, nulls int, values []byte, encoding format.Encoding) (page []byte, uncompressed int) {
+	e.levels = must((&rle.Encoding{BitWidth: 1}).EncodeLevels(e.levels, present))
 	e.body = binary.LittleEndian.AppendUint32(e.body[:0], uint32(len(e.levels)))
 	e.body = append(e.body, e.levels...)
 	e.body = append(e.body, values...)
 	return e.page(nil, e.body, &format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(format.DataPageHeader{
-		NumValues:               int32(rows),
+		NumValues:               int32(len(present)),
 		Encoding:                encoding,
 		DefinitionLevelEncoding: format.RLE,
 		RepetitionLevelEncoding: format.RLE,
-		Statistics:              format.Statistics{NullCount: int64(len(nulls))},
+		Statistics:              format.Statistics{NullCount: int64(nulls)},
 	})})
 }
 

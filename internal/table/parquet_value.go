@@ -10,33 +10,25 @@ import (
 )
 
 // isNull is also true of a number that is too large for its int column, because Hive reads that as NULL in text.
-func (t Type) isNull(value *Value) bool {
+func (t Type) isNull(value *batchValue) bool {
 	if t == String {
-		return value.Text == nil
+		return value.isNullText()
 	}
-	return value.Number == Null || t == Int && value.Number != int64(int32(value.Number))
-}
-
-// codeOf returns the code of a value that is not NULL, for a directIndex.
-func (t Type) codeOf(value *Value) (code int64, hasCode bool) {
-	if t == String {
-		return value.Number, value.Number > 0
-	}
-	return codeOfNumber(value.Number)
+	return value.number == Null || t == Int && value.number != int64(int32(value.number))
 }
 
 // appendPlain appends a value that is not NULL, in Parquet's plain encoding.
-func (t Type) appendPlain(values []byte, value *Value) []byte {
+func (t Type) appendPlain(values []byte, b *batch, value *batchValue) []byte {
 	switch t {
 	case String:
-		text := escapeNull(value.Text)
+		text := escapeNull(b.text(value))
 		return bytesutil.Append(binary.LittleEndian.AppendUint32(values, uint32(len(text))), text)
 	case Int:
-		return binary.LittleEndian.AppendUint32(values, uint32(value.Number))
+		return binary.LittleEndian.AppendUint32(values, uint32(value.number))
 	case Percent:
-		return binary.LittleEndian.AppendUint64(values, math.Float64bits(float64(value.Number)/100))
-	default: // the Number of a Double is its bits already
-		return binary.LittleEndian.AppendUint64(values, uint64(value.Number))
+		return binary.LittleEndian.AppendUint64(values, math.Float64bits(float64(value.number)/100))
+	default: // the number of a Double is its bits already
+		return binary.LittleEndian.AppendUint64(values, uint64(value.number))
 	}
 }
 

@@ -25,6 +25,11 @@ type Column struct {
 	Name    string
 	Type    Type
 	Comment string
+
+	// A derived column is left unfilled in rows. Its text is Derive of that of Source, an earlier column that is
+	// not derived, or NULL where that is NULL. A Parquet file pays for this only once for each distinct text.
+	Source string
+	Derive func(source []byte) []byte
 }
 
 // A Schema describes a table. Its text, Parquet, DDL and reference page all come from it.
@@ -48,6 +53,11 @@ func (s *Schema) WithDatestr() *Schema {
 	with := *s
 	with.Columns = append(slices.Clip(s.Columns), Datestr)
 	return &with
+}
+
+// sourceOf returns the position of the column that is another's Source.
+func (s *Schema) sourceOf(other Column) int {
+	return slices.IndexFunc(s.Columns, func(c Column) bool { return c.Name == other.Source })
 }
 
 // A Value is one value of a row: Text in a String column, and Number in any other.
@@ -82,7 +92,7 @@ func FromFloat(f float64) int64 {
 func toFloat(number int64) float64 { return math.Float64frombits(uint64(number)) }
 
 // Rows takes a table's rows. A row has a Value for each column, and the caller
-// may reuse it once Write returns. A failed write is reported by whoever closes
+// may reuse it once Write returns. Write may fill its derived columns. A failed write is reported by whoever closes
 // the table, which keeps error paths out of the code that makes rows.
 type Rows interface {
 	Write(row []Value)

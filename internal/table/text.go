@@ -15,10 +15,17 @@ const separator = '\x01'
 // A textWriter writes Hive's default text. It formats a row once, for its first
 // file. The other files copy their columns from there.
 type textWriter struct {
-	types  []Type // of the columns
-	files  []textFile
-	starts []int // where each value of the latest row begins in the first file's buffer, then where the row ends
-	rows   int64
+	types   []Type // of the columns
+	derived []derivedText
+	files   []textFile
+	starts  []int // where each value of the latest row begins in the first file's buffer, then where the row ends
+	rows    int64
+}
+
+// A derivedText is a column with a Derive function, and where that and its source stand in a row.
+type derivedText struct {
+	position, source int
+	of               func(source []byte) []byte
 }
 
 type textFile struct {
@@ -41,8 +48,11 @@ type compressor interface {
 func newTextWriter(f Format, outputs []Output) *textWriter {
 	whole := outputs[0].Schema
 	w := &textWriter{starts: make([]int, len(whole.Columns)+1)}
-	for _, column := range whole.Columns {
+	for i, column := range whole.Columns {
 		w.types = append(w.types, column.Type)
+		if column.Derive != nil {
+			w.derived = append(w.derived, derivedText{position: i, source: whole.sourceOf(column), of: column.Derive})
+		}
 	}
 	for _, output := range outputs {
 		file := textFile{spans: spansOf(output.Schema.positionsIn(whole)), text: newSink(output.To)}
@@ -75,6 +85,7 @@ func spansOf(positions []int) []span {
 }
 
 func (w *textWriter) Write(row []Value) {
+	w.derive(row)
 	first := w.files[0].text
 	buf, repeated := first.buf, 0
 	if row[0].Repeated > 0 {
@@ -108,6 +119,17 @@ func (w *textWriter) Write(row []Value) {
 	}
 	first.endRow(buf)
 	w.rows++
+}
+
+// derive fills the derived columns of a row.
+func (w *textWriter) derive(row []Value) {
+	for _, d := range w.derived {
+		var text []byte
+		if source := row[d.source].Text; source != nil {
+			text = d.of(source)
+		}
+		row[d.position].Text = text
+	}
 }
 
 // repeatValues appends the first n values of the previous row, if that is still

@@ -6,7 +6,9 @@ import (
 )
 
 var (
-	mixed = &Schema{Name: "mixed", Columns: []Column{{1, "a", String, ""}, {2, "b", Int, ""}, {3, "c", BigInt, ""}, {4, "pct", Percent, ""}}}
+	mixed = &Schema{Name: "mixed", Columns: []Column{
+		{ID: 1, Name: "a"}, {ID: 2, Name: "b", Type: Int}, {ID: 3, Name: "c", Type: BigInt}, {ID: 4, Name: "pct", Type: Percent},
+	}}
 	plain = Format{"text", "none"}
 )
 

@@ -54,7 +54,7 @@ type Writer interface {
 // NewWriter returns a Writer of rows with the first output's columns. A
 // further output has some of those columns, which are encoded only once.
 //
-// The Writer holds at most memory bytes. That must be 2 MiB or more, and with
+// The Writer holds at most memory bytes, but may take 2 MiB if that is more, and with
 // gzip 2 MiB for each output. Two things are not counted: the row that is being
 // written, and a Parquet footer, which takes about 100 bytes a column for each row group.
 func NewWriter(f Format, memory int, outputs ...Output) Writer {

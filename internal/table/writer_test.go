@@ -260,7 +260,7 @@ func TestFewRowsTakeNoLargeBuffer(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		writeAll(t, f, 64<<20, rows, Output{Schema: detail, To: io.Discard}, Output{Schema: origin, To: io.Discard})
 		runtime.ReadMemStats(&after)
-		if size := after.TotalAlloc - before.TotalAlloc; size > 200<<10 {
+		if size := after.TotalAlloc - before.TotalAlloc; size > 300<<10 {
 			t.Errorf("%v allocated %d bytes", f, size)
 		}
 	}

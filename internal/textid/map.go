@@ -3,7 +3,7 @@ package textid
 import "math/bits"
 
 // A Map holds a number for each ID. Unlike Go's map, it finds one with a single
-// cache miss, which Prefetch can start early. Its zero value is empty.
+// cache miss, and GetAll overlaps those. Its zero value is empty.
 type Map struct {
 	slots []slot // a hash table with linear probing, whose length is a power of two
 	count int
@@ -56,13 +56,31 @@ func (m *Map) grow() {
 	}
 }
 
-// Prefetch loads what Get will need. Use the result, or the compiler drops the load.
-func (m *Map) Prefetch(id ID) uint32 {
-	if len(m.slots) == 0 {
-		return 0
+// Unknown is what GetAll gives an ID that has no number.
+const Unknown = -1
+
+// GetAll sets values[i] to the number of ids[i], which must be below math.MaxInt32, or to Unknown.
+func (m *Map) GetAll(ids []ID, values []int32) {
+	values = values[:len(ids)]
+	slots := m.slots
+	if len(slots) == 0 {
+		slots = noSlots[:]
 	}
-	return m.slots[id.Hi&uint64(len(m.slots)-1)].value
+	if len(slots) > cachedSlots {
+		// With no branch between the reads, the processor waits for all their misses at once.
+		for i, id := range ids {
+			values[i] = int32(slots[id.Hi&uint64(len(slots)-1)].value)
+		}
+	}
+	for i, id := range ids {
+		values[i] = int32(find(slots, id.Hi, uint32(id.Lo)).value) - 1
+	}
 }
+
+// cachedSlots is the largest table that stays in the core's nearest cache.
+const cachedSlots = 1 << 10
+
+var noSlots [1]slot
 
 // Len is the number of ids.
 func (m *Map) Len() int { return m.count }

@@ -1,6 +1,10 @@
 package urls
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/clickmill/clickmill/internal/bytesutil"
+)
 
 // What a byte means in a URL.
 const (
@@ -31,12 +35,21 @@ var byteKinds = func() (kinds [256]uint8) {
 // CutHost returns the host of an absolute URL as it is written, with no user
 // and no port, and what follows the port. If url has no host, both are nil.
 func CutHost(url []byte) (host, rest []byte) {
-	host, rest, _ = CutHostNotingCase(url)
+	host, rest, _ = cutHostNotingCase(url)
 	return host, rest
 }
 
-// CutHostNotingCase is CutHost. It also reports whether the host may have a letter in upper case.
-func CutHostNotingCase(url []byte) (host, rest []byte, mayHaveUpper bool) {
+// LowerHost returns the host that CutHost finds, in lower case.
+func LowerHost(url []byte) []byte {
+	host, _, mayHaveUpper := cutHostNotingCase(url)
+	if mayHaveUpper {
+		return bytesutil.AppendLower(make([]byte, 0, len(host)), host)
+	}
+	return host
+}
+
+// cutHostNotingCase is CutHost. It also reports whether the host may have a letter in upper case.
+func cutHostNotingCase(url []byte) (host, rest []byte, mayHaveUpper bool) {
 	start := authorityStart(url)
 	if start == 0 {
 		return nil, nil, false

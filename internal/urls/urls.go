@@ -1,5 +1,5 @@
 // Package urls splits URLs as logs hold them. Unlike net/url, it accepts any
-// text and does not allocate.
+// text and seldom allocates.
 package urls
 
 import (

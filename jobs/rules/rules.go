@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/settings"
 	"github.com/clickmill/clickmill/internal/textid"
@@ -34,8 +35,8 @@ type Rules struct {
 	pseudonymizer *pseudonymizer // see keyed
 
 	// Buffers.
-	ownHost, lowerHost []byte
-	anonymized         anonymizeBuffers
+	ownHost    []byte
+	anonymized anonymizeBuffers
 }
 
 // New refuses settings that make no sense, naming the flag.
@@ -102,7 +103,7 @@ func (r *Rules) fillHost(record *model.Record) {
 		return
 	}
 	if host, _ := urls.CutHost(record.Request); host != nil {
-		r.ownHost = appendLower(r.ownHost[:0], host)
+		r.ownHost = bytesutil.AppendLower(r.ownHost[:0], host)
 		record.Host = r.ownHost
 	}
 }

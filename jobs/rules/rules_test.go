@@ -7,6 +7,7 @@ import (
 
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/settings"
+	"github.com/clickmill/clickmill/internal/urls"
 )
 
 const browser = "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0"
@@ -237,7 +238,7 @@ func TestInternalReferers(t *testing.T) {
 		{"https://example.org.evil.example/", "", false},
 		{"-", "-", false},
 	} {
-		host, _ := r.RefererHost([]byte(c.referer))
+		host := urls.LowerHost([]byte(c.referer))
 		if r.IsInternal(host, []byte(c.host)) != c.want || string(host) != strings.ToLower(string(host)) {
 			t.Errorf("%+v: wrong, with the host %q", c, host)
 		}

@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/textid"
-	"github.com/clickmill/clickmill/internal/urls"
 	"github.com/clickmill/clickmill/jobs/enrich"
 )
 
@@ -16,17 +14,6 @@ func Site(host []byte) []byte {
 		return nil
 	}
 	return bytes.TrimPrefix(host, []byte("www."))
-}
-
-// RefererHost returns the host of a referer in lower case, and what follows its
-// port. Without a host, both are nil. The host is valid until the next call.
-func (r *Rules) RefererHost(referer []byte) (host, rest []byte) {
-	host, rest, mayHaveUpper := urls.CutHostNotingCase(referer)
-	if mayHaveUpper {
-		r.lowerHost = appendLower(r.lowerHost[:0], host)
-		host = r.lowerHost
-	}
-	return host, rest
 }
 
 // IsInternal reports whether a referring host belongs to the same site as a
@@ -59,12 +46,4 @@ func newDomainMemo(sites []string) textid.Memo[domain] {
 			canBeSite: canBeSite(string(host), referer),
 		}, len(host)
 	})
-}
-
-// appendLower appends text with its ASCII letters in lower case.
-func appendLower(dst, text []byte) []byte {
-	for _, c := range text {
-		dst = append(dst, bytesutil.Lower(c))
-	}
-	return dst
 }

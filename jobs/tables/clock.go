@@ -7,8 +7,8 @@ import (
 	"github.com/clickmill/clickmill/internal/model"
 )
 
-// A clockText is a time as the tables show it: 2013-09-18 06:49:18. Its parts
-// are valid until the next call of set.
+// A clockText is a time as the tables show it: 2013-09-18 06:49:18. It is
+// valid until the next call of set.
 type clockText struct {
 	seconds int64 // as set took them
 	day     model.Day
@@ -29,15 +29,15 @@ func (c *clockText) set(clock int64) {
 	putTwoDigits(c.text[17:], second%60)
 }
 
-func (c *clockText) dateTime() []byte   { return c.text[:19] }
-func (c *clockText) date() []byte       { return c.text[:10] }
-func (c *clockText) month() []byte      { return c.text[5:7] }
-func (c *clockText) dayOfMonth() []byte { return c.text[8:10] }
-func (c *clockText) timeOfDay() []byte  { return c.text[11:19] }
-func (c *clockText) hour() []byte       { return c.text[11:13] }
+func (c *clockText) dateTime() []byte { return c.text[:len(time.DateTime)] }
 
-// timeOfDayCode counts the seconds of the day from 1.
-func (c *clockText) timeOfDayCode() int64 { return 1 + c.seconds - int64(c.day)*model.SecondsPerDay }
+// These return the parts of a clockText's dateTime.
+
+func dateOf(dateTime []byte) []byte       { return dateTime[:10] }
+func monthOf(dateTime []byte) []byte      { return dateTime[5:7] }
+func dayOfMonthOf(dateTime []byte) []byte { return dateTime[8:10] }
+func timeOfDayOf(dateTime []byte) []byte  { return dateTime[11:19] }
+func hourOf(dateTime []byte) []byte       { return dateTime[11:13] }
 
 func putTwoDigits(text []byte, n uint32) {
 	text[0] = byte('0' + n/10)

@@ -14,7 +14,7 @@ type column[T any] struct {
 	counters int // in an aggregate: one more than the highest counter that the column reads
 }
 
-// A fill has one of its two functions, by the column's type. A text with a code has both.
+// A fill has one of its two functions, by the column's type. A text with a code has both, and a derived one neither.
 type fill[T any] struct {
 	text   func(*T) []byte // nil is NULL
 	number func(*T) int64  // table.Null is NULL
@@ -27,6 +27,14 @@ func text[T any](id int, name, comment string, value func(*T) []byte) column[T] 
 // codedBy adds the code of each text to a text column: see table.Value.
 func (c column[T]) codedBy(code func(*T) int64) column[T] {
 	c.fill.number = code
+	return c
+}
+
+// derivedText is a column whose text follows from that of an earlier column: see table.Column.
+func derivedText[T any](id int, name, comment, source string, of func(source []byte) []byte) column[T] {
+	c := text[T](id, name, comment, nil)
+	c.Source = source
+	c.Derive = of
 	return c
 }
 

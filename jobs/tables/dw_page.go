@@ -9,7 +9,7 @@ var _ = registerAggregate(Table{
 	Name:    "dw_page",
 	Comment: "page of a site",
 	Input:   FromVisits,
-	Memory:  3,
+	Memory:  4,
 }, []column[group]{
 	keyPart(1, "page", aboutPage, 0),
 	count(2, "pv", aboutPV, visits.CountPV),

@@ -9,7 +9,7 @@ var _ = registerAggregate(Table{
 	Name:    "dw_page_flow",
 	Comment: "step from a page to the next, with a stay above 0",
 	Input:   FromVisits,
-	Memory:  10,
+	Memory:  16,
 }, []column[group]{
 	keyPart(1, "source", "The page that was left", 0),
 	keyPart(2, "target", "The next page", 1),

@@ -12,5 +12,5 @@ var _ = registerAggregate(Table{
 	count(2, "pv", aboutPV, visits.CountPV),
 	count(3, "uv", aboutUV, visits.CountUV),
 }, func(in *feed, groups visits.Aggregator) {
-	in.pageViews.subscribe(func(p *pageView) { visits.CountView(groups.At(p.clock.hour()), p.visit) })
+	in.pageViews.subscribe(func(p *pageView) { visits.CountView(groups.At(hourOf(p.clock.dateTime())), p.visit) })
 })

@@ -11,7 +11,7 @@ var _ = registerRows(Table{
 	Comment: "element of the displays of an app line",
 	Input:   FromLines,
 	OnlyFor: []model.Kind{model.AppLog},
-	Memory:  1,
+	Memory:  2,
 }, slices.Concat(displayLineColumns, []column[appLine]{
 	appText(31, "display_type", "why the item was shown", model.AppDisplayType),
 	appText(32, "item", "what was shown", model.AppDisplayItem),

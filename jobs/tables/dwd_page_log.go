@@ -11,5 +11,5 @@ var _ = registerRows(Table{
 	Comment: "app line with page",
 	Input:   FromLines,
 	OnlyFor: []model.Kind{model.AppLog},
-	Memory:  1,
+	Memory:  2,
 }, slices.Concat(appCommon, appDuringTime, appPage, appTime, appSession), rowForEachLineWith(model.HasPage))

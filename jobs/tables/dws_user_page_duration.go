@@ -10,7 +10,7 @@ var _ = registerRows(Table{
 	Name:    "dws_user_page_duration",
 	Comment: "visitor and page, last pages left out",
 	Input:   FromVisits,
-	Memory:  1,
+	Memory:  2,
 }, []column[userPage]{
 	text(1, "uid", aboutUID, func(u *userPage) []byte { return u.uid }),
 	text(2, "page", aboutPage, func(u *userPage) []byte { return visits.KeyPart(u.key, 0) }),

@@ -11,7 +11,7 @@ var _ = registerRows(Table{
 	Comment: "event that is not a page view",
 	Input:   FromVisits,
 	OnlyFor: []model.Kind{model.EventLog, model.AppLog},
-	Memory:  1,
+	Memory:  4,
 }, []column[event]{
 	text(1, "session", aboutSession, func(e *event) []byte { return e.visit.ID() }),
 	text(2, "uid", aboutUID, func(e *event) []byte { return e.visit.UID }),

@@ -13,7 +13,7 @@ var PageViews = registerRows(Table{
 	Name:    "ods_click_pageviews",
 	Comment: "page view",
 	Input:   FromVisits,
-	Memory:  2,
+	Memory:  10,
 }, []column[pageViewRow]{
 	text(1, "session", aboutSession, func(p *pageViewRow) []byte { return p.visit.ID() }),
 	text(2, "remote_addr", aboutAddr, func(p *pageViewRow) []byte { return p.Addr }),

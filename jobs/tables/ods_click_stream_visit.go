@@ -5,7 +5,7 @@ var Visits = registerRows(Table{
 	Name:    "ods_click_stream_visit",
 	Comment: "visit, under the day it began",
 	Input:   FromVisits,
-	Memory:  1,
+	Memory:  5,
 }, visitColumns, startVisits)
 
 var visitColumns = []column[visit]{

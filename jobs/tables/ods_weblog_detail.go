@@ -1,6 +1,8 @@
 package tables
 
 import (
+	"bytes"
+
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/urls"
 	"github.com/clickmill/clickmill/jobs/rules"
@@ -11,7 +13,7 @@ var Detail = registerRows(Table{
 	Name:    "ods_weblog_detail",
 	Comment: "parsed line, with its time and referer taken apart",
 	Input:   FromLines,
-	Memory:  3,
+	Memory:  6,
 }, detailColumns, startDetail)
 
 var detailColumns = []column[line]{
@@ -20,20 +22,19 @@ var detailColumns = []column[line]{
 	text(3, "remote_user", aboutUser, func(l *line) []byte { return l.User }),
 	text(4, "time_local", aboutTime, func(l *line) []byte { return l.clock.dateTime() }).
 		codedBy(func(l *line) int64 { return l.clock.seconds }),
-	text(5, "daystr", "The date, as 2013-09-18", func(l *line) []byte { return l.clock.date() }),
-	text(6, "timestr", "The time of day, as 06:49:18", func(l *line) []byte { return l.clock.timeOfDay() }).
-		codedBy(func(l *line) int64 { return l.clock.timeOfDayCode() }),
-	text(7, "month", "The month, in two digits", func(l *line) []byte { return l.clock.month() }),
-	text(8, "day", "The day of the month, in two digits", func(l *line) []byte { return l.clock.dayOfMonth() }),
-	text(9, "hour", aboutHour, func(l *line) []byte { return l.clock.hour() }),
+	derivedText[line](5, "daystr", "The date, as 2013-09-18", "time_local", dateOf),
+	derivedText[line](6, "timestr", "The time of day, as 06:49:18", "time_local", timeOfDayOf),
+	derivedText[line](7, "month", "The month, in two digits", "time_local", monthOf),
+	derivedText[line](8, "day", "The day of the month, in two digits", "time_local", dayOfMonthOf),
+	derivedText[line](9, "hour", aboutHour, "time_local", hourOf),
 	text(10, "request", aboutRequest, func(l *line) []byte { return l.Request }),
 	integer(11, "status", aboutStatus, func(l *line) int64 { return nullIfNegative(l.Status) }),
 	bigint(12, "body_bytes_sent", aboutBytes, func(l *line) int64 { return nullIfNegative(l.Bytes) }),
 	text(13, "http_referer", aboutReferer, func(l *line) []byte { return l.Referer }),
-	text(14, "ref_host", aboutRefHost, func(l *line) []byte { return l.refHost }),
-	text(15, "ref_path", "The path of the referer", func(l *line) []byte { return l.refPath }),
-	text(16, "ref_query", "The query of the referer", func(l *line) []byte { return l.refQuery }),
-	text(17, "ref_query_id", "The parameter id in the query of the referer", func(l *line) []byte { return urls.QueryValue(l.refQuery, "id") }),
+	derivedText[line](14, "ref_host", aboutRefHost, "http_referer", urls.LowerHost),
+	derivedText[line](15, "ref_path", "The path of the referer", "http_referer", refererPath),
+	derivedText[line](16, "ref_query", "The query of the referer", "http_referer", refererQuery),
+	derivedText[line](17, "ref_query_id", "The parameter id in the query of the referer", "http_referer", refererQueryID),
 	text(18, "http_user_agent", aboutAgent, func(l *line) []byte { return l.Agent }),
 	text(19, "uid", aboutUID, func(l *line) []byte { return l.UID }),
 	text(20, "page", aboutPage, func(l *line) []byte { return l.rules.Page(l.Record) }),
@@ -51,9 +52,8 @@ var detailColumns = []column[line]{
 // A line is a parsed line, with what several columns need worked out once.
 type line struct {
 	*model.Record
-	rules                      *rules.Rules
-	clock                      clockText
-	refHost, refPath, refQuery []byte
+	rules *rules.Rules
+	clock clockText
 }
 
 func startDetail(in *feed, rows *rowWriter[line]) {
@@ -61,13 +61,24 @@ func startDetail(in *feed, rows *rowWriter[line]) {
 	in.lines.subscribe(func(r *model.Record) {
 		l.Record = r
 		l.clock.set(r.Clock())
-		host, rest := in.rules.RefererHost(r.Referer)
-		l.refHost = host
-		l.refPath = urls.Path(rest)
-		l.refQuery = urls.Query(rest[len(l.refPath):])
 		rows.write(l)
 	})
 }
+
+func refererPath(referer []byte) []byte {
+	_, rest := urls.CutHost(referer)
+	return urls.Path(rest)
+}
+
+func refererQuery(referer []byte) []byte {
+	if bytes.IndexByte(referer, '?') < 0 { // quicker than finding the host
+		return nil
+	}
+	_, rest := urls.CutHost(referer)
+	return urls.Query(rest)
+}
+
+func refererQueryID(referer []byte) []byte { return urls.QueryValue(refererQuery(referer), "id") }
 
 var trueText, falseText = constant("true"), constant("false")
 

@@ -7,7 +7,7 @@ var Origin = registerRows(Table{
 	Name:     "ods_weblog_origin",
 	Comment:  "parsed line",
 	Input:    FromLines,
-	Memory:   1,
+	Memory:   2,
 	SubsetOf: Detail,
 }, pickDetailColumns(
 	"valid", "remote_addr", "remote_user", "time_local", "request", "status", "body_bytes_sent", "http_referer", "http_user_agent",

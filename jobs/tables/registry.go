@@ -39,7 +39,7 @@ type Table struct {
 	Unpartitioned bool
 	// OnlyFor lists the kinds of log that fill the table. If it is empty, all do.
 	OnlyFor []model.Kind
-	// Memory is the table's share of a task's memory, relative to the other tables of its Input.
+	// Memory is the table's share of a task's memory, relative to the task's other tables.
 	Memory int
 	// Revision must be raised when the same lines give other values in the same
 	// columns. A change to the columns themselves needs no new revision.
@@ -118,13 +118,4 @@ func (t *Table) IsLineLevel() bool { return t.Input == FromLines && !t.IsAggrega
 // IsFilledBy reports whether lines of these kinds can give the table rows.
 func (t *Table) IsFilledBy(kinds model.Kinds) bool {
 	return len(t.OnlyFor) == 0 || slices.ContainsFunc(t.OnlyFor, kinds.Has)
-}
-
-// MemoryOf returns the table's part of the memory that a task has for all the tables of its Input.
-func (t *Table) MemoryOf(memory int) int {
-	shares := 0
-	for _, other := range registry.From(t.Input) {
-		shares += other.Memory
-	}
-	return memory / shares * t.Memory
 }

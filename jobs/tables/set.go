@@ -79,6 +79,15 @@ func (s Set) FilledBy(kinds model.Kinds) Set {
 	return s.Where(func(t *Table) bool { return t.IsFilledBy(kinds) })
 }
 
+// MemoryOf returns one table's part of the memory that a task has for the whole set.
+func (s Set) MemoryOf(t *Table, memory int) int {
+	shares := 0
+	for _, member := range s {
+		shares += member.Memory
+	}
+	return memory / shares * t.Memory
+}
+
 // Has reports whether a table is in the set.
 func (s Set) Has(t *Table) bool { return slices.Contains(s, t) }
 

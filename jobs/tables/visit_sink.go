@@ -3,6 +3,7 @@ package tables
 import (
 	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/model"
+	"github.com/clickmill/clickmill/internal/urls"
 	"github.com/clickmill/clickmill/jobs/rules"
 	"github.com/clickmill/clickmill/jobs/visits"
 )
@@ -101,7 +102,7 @@ func (s *VisitSink) Leave(v *visits.Visit, p *visits.PageView) {
 	s.pageView.PageView = p
 	s.pageView.visit = v
 	s.pageView.clock.set(p.Clock())
-	s.pageView.refHost, _ = s.feed.rules.RefererHost(p.Referer)
+	s.pageView.refHost = urls.LowerHost(p.Referer)
 	s.feed.pageViews.send(&s.pageView)
 }
 

@@ -4,6 +4,7 @@ import (
 	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/model"
 	"github.com/clickmill/clickmill/internal/textid"
+	"github.com/clickmill/clickmill/internal/urls"
 	"github.com/clickmill/clickmill/jobs/enrich"
 	"github.com/clickmill/clickmill/jobs/rules"
 )
@@ -113,7 +114,7 @@ func preferLogged(r *model.Record, attribute model.Attribute, normalize func(str
 
 // trafficOf looks up all that the traffic depends on as one key. For most lines that is just the referer's host.
 func (d *Describer) trafficOf(r *model.Record) *Traffic {
-	host, _ := d.rules.RefererHost(r.Referer)
+	host := urls.LowerHost(r.Referer)
 	if d.rules.IsInternal(host, r.Host) {
 		host = nil
 	}
