@@ -12,8 +12,8 @@ import (
 
 // What a task costs, in nanoseconds for each line or row. Only the ratios matter.
 const (
-	sessionizeCost = 1000
-	linesCost      = 600
+	sessionizeCost = 1500
+	linesCost      = 550
 	reshardCost    = 500
 	partialCost    = 350
 	packCost       = 200

@@ -79,6 +79,16 @@ func Before(text []byte, c byte) []byte {
 	return text
 }
 
+// ContainsAny is bytes.ContainsAny for a few ASCII characters. A vectorized search for each is faster than one loop for all.
+func ContainsAny(text []byte, chars string) bool {
+	for i := range len(chars) {
+		if bytes.IndexByte(text, chars[i]) >= 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // Printable reports whether text is all ASCII from space to tilde.
 func Printable(text []byte) bool {
 	const step = 16

@@ -51,7 +51,7 @@ func (c *Cleaner) Record(r *Record) {
 			*text = c.Text(*text)
 		}
 	}
-	if len(r.Attributes) == 0 {
+	if r.Attributes.arePrintable() {
 		return
 	}
 	c.attributes = c.attributes[:0]
@@ -61,4 +61,15 @@ func (c *Cleaner) Record(r *Record) {
 		r.Attributes = rest
 	}
 	r.Attributes = c.attributes
+}
+
+func (a Attributes) arePrintable() bool {
+	for len(a) > 0 {
+		_, text, rest := a.Cut()
+		if !bytesutil.Printable(text) {
+			return false
+		}
+		a = rest
+	}
+	return true
 }

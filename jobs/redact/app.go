@@ -1,15 +1,14 @@
 package redact
 
 import (
-	"bytes"
-
+	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/model"
 )
 
 // redactPayload redacts what the tables of app logs show. Any of their texts may hold a URL, such as a deep link.
 func (r *Redactor) redactPayload(record *model.Record) {
 	// Every secret comes with one of these, and most payloads have none.
-	if !bytes.ContainsAny(record.Payload, `=?@"`) {
+	if !bytesutil.ContainsAny(record.Payload, `=?@"`) {
 		return
 	}
 	var app model.App
@@ -51,7 +50,7 @@ func (r *Redactor) redactAppList(list model.AppList, element [][]byte) (redacted
 
 // redactText redacts the URLs within a text, such as an error message.
 func (r *Redactor) redactText(text []byte) []byte {
-	if !bytes.ContainsAny(text, "=?@") {
+	if !bytesutil.ContainsAny(text, "=?@") {
 		return text
 	}
 	return r.redactWords(text)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/clickmill/clickmill/internal/bytesutil"
 	"github.com/clickmill/clickmill/internal/logformat"
 )
 
@@ -26,36 +27,69 @@ func (r *Redactor) markIfSecret(name, _ []byte) []byte {
 	return nil
 }
 
+// A keyKind is what a member's key says of its value.
+type keyKind uint8
+
+const (
+	plainKey keyKind = iota
+	secretKey
+	headersKey
+	nameKey // of a pair
+)
+
+func (r *Redactor) kindOfKey(key []byte) (_ keyKind, size int) {
+	switch {
+	case r.isSecret(key):
+		return secretKey, 0
+	case isHeadersKey(key):
+		return headersKey, 0
+	case isNameKey(key):
+		return nameKey, 0
+	default:
+		return plainKey, 0
+	}
+}
+
 // appendMembers redacts all but the pairs. It only goes from string to string, which is faster than following the nesting.
 func (r *Redactor) appendMembers(dst, text []byte, depth int) (_ []byte, mayHaveSecretPair bool) {
-	for {
-		start := bytes.IndexByte(text, '"')
-		if start < 0 {
-			return append(dst, text...), mayHaveSecretPair
+	// Most JSON has nothing that a secret within a string would need.
+	stringsMatter := depth < maxDepth && bytesutil.ContainsAny(text, `\=?@`)
+	copied := 0 // dst has the text up to here
+	for end := 0; ; {
+		start, beginsArray := end, false
+		for ; start < len(text) && text[start] != '"'; start++ {
+			beginsArray = beginsArray || text[start] == '['
 		}
-		before := text[:start]
-		dst = append(dst, before...)
+		if start == len(text) {
+			return append(dst, text[copied:]...), mayHaveSecretPair
+		}
 		content, size := cutString(text[start:])
-		quoted := text[start : start+size]
-		text = text[start+size:]
+		end = start + size
 
-		value, isKey := bytes.CutPrefix(trimSpaces(text), []byte(":"))
-		if !isKey {
-			beginsArray := slices.Contains(before, '[')
+		afterString := trimSpaces(text[end:])
+		if !startsWith(afterString, ':') {
 			mayHaveSecretPair = mayHaveSecretPair || beginsArray && r.isSecret(content)
-			dst = r.appendString(dst, quoted, content, depth)
+			if stringsMatter {
+				dst = append(dst, text[copied:start]...)
+				dst = r.appendString(dst, text[start:end], content, depth)
+				copied = end
+			}
 			continue
 		}
-		dst = append(dst, quoted...)
-		value = trimSpaces(value)
-		switch {
-		case r.isSecret(content):
+		value := trimSpaces(afterString[1:])
+		switch r.keyKinds.Of(content) {
+		case secretKey:
 			if size := valueSize(value); !isBlank(value[:size]) {
+				dst = append(dst, text[copied:end]...)
 				dst = append(dst, `:"`+Mark+`"`...)
-				text = value[size:]
+				end = len(text) - len(value) + size
+				copied = end
 			}
-		case isHeadersKey(content) && !startsWith(value, '{'), isNameKey(content) && r.isSecret(unquote(value)):
-			mayHaveSecretPair = true
+		case headersKey:
+			mayHaveSecretPair = mayHaveSecretPair || !startsWith(value, '{')
+		case nameKey:
+			mayHaveSecretPair = mayHaveSecretPair || r.keyKinds.Of(unquote(value)) == secretKey
+		case plainKey:
 		}
 	}
 }
@@ -63,7 +97,7 @@ func (r *Redactor) appendMembers(dst, text []byte, depth int) (_ []byte, mayHave
 // appendString appends a JSON string, which may hold a URL or more JSON.
 func (r *Redactor) appendString(dst, quoted, content []byte, depth int) []byte {
 	hasEscapes := bytes.IndexByte(content, '\\') >= 0
-	if !hasEscapes && !mayHoldSecret(content) || depth >= maxDepth {
+	if !hasEscapes && !mayHoldSecret(content) {
 		return append(dst, quoted...)
 	}
 	if hasEscapes {
@@ -84,11 +118,9 @@ func (r *Redactor) appendString(dst, quoted, content []byte, depth int) []byte {
 // cutString returns the content of the string that text begins with, and its size with the quotes.
 // A string that is not closed ends with the text.
 func cutString(text []byte) (content []byte, size int) {
-	for i := 1; i < len(text); i++ {
-		switch text[i] {
-		case '\\':
-			i++
-		case '"':
+	for i := 1; i < len(text); i += len(`\"`) {
+		i += bytesutil.LengthBefore(text[i:], '"', '\\')
+		if i < len(text) && text[i] == '"' {
 			return text[1:i], i + 1
 		}
 	}

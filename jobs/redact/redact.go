@@ -33,6 +33,7 @@ type Redactor struct {
 	exempt   map[string]bool // the query parameters that identify visitors
 
 	queryHasSecret textid.Memo[bool]
+	keyKinds       textid.Memo[keyKind]
 
 	name       []byte
 	attributes model.Attributes
@@ -53,6 +54,7 @@ func New(s *settings.Settings) *Redactor {
 	for _, parameter := range s.UIDParameters() {
 		r.exempt[parameter] = true
 	}
+	r.keyKinds = textid.NewMemo(r.kindOfKey)
 	var redacted []byte
 	r.queryHasSecret = textid.NewMemo(func(query []byte) (bool, int) {
 		redacted = r.appendURL(redacted[:0], query, 0)
