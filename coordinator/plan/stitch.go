@@ -51,7 +51,7 @@ func (v *View) LoginDays(day model.Day) []model.Day {
 
 // stitchTaskCount returns how many tasks share a day's lines, if so many days are stitched together.
 func (v *View) stitchTaskCount(day model.Day, slots, days int) int64 {
-	wanted := ceilDiv(int64(2*slots), int64(days))
+	wanted := ceilDiv(int64(TasksPerSlot*slots), int64(days))
 	return max(taskCount(wanted, v.VisitLines(day), minShardLines, 2*maxFileLines), 1)
 }
 
