@@ -41,7 +41,10 @@ type filling struct {
 // the tables' files, fragments, sightings and partial aggregates to the result.
 func (a *attempt) fill(job fillJob, feed func(context.Context, *filling) error) error {
 	sightingsMemory := job.memory / sightingsShare
-	f := &filling{fillJob: job, attempt: a, tableMemory: job.memory - sightingsMemory, sightings: a.newSightingWriter(sightingsMemory)}
+	f := &filling{fillJob: job, attempt: a, tableMemory: job.memory, sightings: a.newSightingWriter(sightingsMemory)}
+	if len(job.tables.From(tables.FromSightings)) > 0 {
+		f.tableMemory -= sightingsMemory
+	}
 	err := a.writeFiles(job.day, func(ctx context.Context, files *outputs) error {
 		f.files = files
 		return feed(ctx, f)

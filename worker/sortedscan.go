@@ -121,10 +121,9 @@ func (s *sortedScan) load(ctx context.Context, batch segment.Query) error {
 
 	// Few visits go on far from midnight. So a few gaps' worth of a neighbouring day is
 	// read first, and the rest of it only for the visitors who are still active there.
-	const nearGaps = 4
 	const endOfTime = math.MaxInt64 / int64(time.Second)
 	boundary := latest + nearGaps*gap
-	active, err := s.addNeighbours(ctx, s.After.Inputs, during(batch, 0, boundary), &late, boundary)
+	active, err := s.addNeighbours(ctx, s.After.Inputs, during(batch, 0, boundary), &late, boundary-1)
 	if err != nil {
 		return err
 	}
@@ -143,6 +142,9 @@ func (s *sortedScan) load(ctx context.Context, batch segment.Query) error {
 	return err
 }
 
+// nearGaps is how many visit gaps of a neighbouring day are read for every visitor who comes near midnight.
+const nearGaps = 4
+
 // during narrows a query to the seconds [from, end).
 func during(q segment.Query, from, end int64) segment.Query {
 	q.Earliest = from * 1e9
@@ -150,13 +152,14 @@ func during(q segment.Query, from, end int64) segment.Query {
 	return q
 }
 
-// addNeighbours loads the given visitors' lines that q selects. It returns the
-// visitors whose visit may continue past boundary.
-func (s *sortedScan) addNeighbours(ctx context.Context, inputs []segment.Input, q segment.Query, visitors *visitorFilter, boundary int64) (*visitorFilter, error) {
-	active := new(visitorFilter)
-	if !visitors.hasAny {
-		return active, nil
+// addNeighbours loads the given visitors' lines that q selects. It returns the visitors whose
+// visit may continue past farthest, which is the second of q that lies farthest from midnight.
+func (s *sortedScan) addNeighbours(ctx context.Context, inputs []segment.Input, q segment.Query, visitors *visitorFilter, farthest int64) (*visitorFilter, error) {
+	if visitors.isEmpty() {
+		return visitors, nil
 	}
+	// A visit that gets so far has a line in each gap on the way. The nearest is left out, as its line may be of the shard's own day.
+	inGaps := new([nearGaps - 1]visitorFilter)
 	gap := s.gapSeconds()
 	err := s.reader.Scan(ctx, inputs, q, func(e *segment.Entry) {
 		hash, second := shuffle.Hash(e.Key), e.Time/1e9
@@ -164,22 +167,29 @@ func (s *sortedScan) addNeighbours(ctx context.Context, inputs []segment.Input, 
 			return
 		}
 		s.add(e, s.sorter, hash)
-		if second >= boundary-gap && second <= boundary+gap {
-			active.add(hash)
+		gapsAway := max(second-farthest, farthest-second) / gap
+		if gapsAway < int64(len(inGaps)) {
+			inGaps[gapsAway].add(hash)
 		}
 	})
+	active := &inGaps[0]
+	for i := range inGaps {
+		active.intersect(&inGaps[i])
+	}
 	return active, err
 }
 
 // A visitorFilter is a Bloom filter over the top 16 bits of visitors' hashes. A false positive only costs time.
-type visitorFilter struct {
-	bits   [1 << 10]uint64
-	hasAny bool
-}
+type visitorFilter [1 << 10]uint64
 
-func (f *visitorFilter) add(hash uint64) {
-	f.bits[hash>>54] |= 1 << (hash >> 48 & 63)
-	f.hasAny = true
-}
+func (f *visitorFilter) add(hash uint64) { f[hash>>54] |= 1 << (hash >> 48 & 63) }
 
-func (f *visitorFilter) mayHave(hash uint64) bool { return f.bits[hash>>54]&(1<<(hash>>48&63)) != 0 }
+func (f *visitorFilter) mayHave(hash uint64) bool { return f[hash>>54]&(1<<(hash>>48&63)) != 0 }
+
+func (f *visitorFilter) isEmpty() bool { return *f == visitorFilter{} }
+
+func (f *visitorFilter) intersect(other *visitorFilter) {
+	for i := range f {
+		f[i] &= other[i]
+	}
+}

@@ -26,7 +26,9 @@ func Append(dst, text []byte) []byte {
 		return append(dst, text...)
 	}
 	to := dst[len(dst):][:Slack]
-	*(*[16]byte)(to), *(*[16]byte)(to[16:]) = [16]byte(text[:16]), [16]byte(text[16:Slack])
+	from := text[:Slack]
+	*(*[16]byte)(to) = [16]byte(from)
+	*(*[16]byte)(to[16:]) = [16]byte(from[16:])
 	return dst[:len(dst)+len(text)]
 }
 

@@ -14,8 +14,8 @@ const (
 	minParquetMemory = 2 << 20
 	// More memory than this would make row groups too large for readers to share out.
 	maxParquetMemory = 128 << 20
-	// The open pages of all columns take a sixteenth of the memory, up to a size that compresses well.
-	pagesShare   = 16
+	// The open pages of all columns take a thirty-second of the memory, up to a size that compresses well.
+	pagesShare   = 32
 	maxPagesSize = 2 << 20
 	// One dictionary may take an eighth, and as much again while it is compressed.
 	dictionaryShare   = 8
