@@ -12,7 +12,7 @@ import (
 func (s *Sizer) Balance(sessionize, lines []worker.Task) (first, second []worker.Task) {
 	// Costs are only estimates, so a slot that ends early should find a line task left. One round is kept for the reduce phase.
 	n := max(fitInIdleSlots(sessionize, lines, s.Slots), len(lines)-s.Slots)
-	return slices.Concat(sessionize, lines[:n]), s.splitLastRound(lines[n:])
+	return slices.Concat(sessionize, s.halveLast(lines[:n], s.Slots)), s.splitLastRound(lines[n:])
 }
 
 // fitInIdleSlots returns how many of the extra tasks fit in the time that slots
@@ -41,10 +41,16 @@ func (s *Sizer) splitLastRound(tasks []worker.Task) []worker.Task {
 	if len(tasks) < s.Slots || 2*inLastRound > s.Slots {
 		return tasks
 	}
+	return s.halveLast(tasks, inLastRound)
+}
+
+// halveLast halves the n line tasks that run last, unless their files would be too small.
+func (s *Sizer) halveLast(tasks []worker.Task, n int) []worker.Task {
 	// The cheapest tasks run last.
 	slices.SortStableFunc(tasks, func(a, b worker.Task) int { return cmp.Compare(a.Cost, b.Cost) })
-	split := slices.Clone(tasks[inLastRound:])
-	for _, task := range tasks[:inLastRound] {
+	n = min(n, len(tasks))
+	split := slices.Clone(tasks[n:])
+	for _, task := range tasks[:n] {
 		if task.Cost/linesCost < s.minFileLines {
 			split = append(split, task)
 		} else {

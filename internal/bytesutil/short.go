@@ -9,6 +9,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
+
+	"github.com/segmentio/asm/ascii"
 )
 
 // Slack is the capacity that lets Append copy a short text in one step.
@@ -54,9 +56,9 @@ func Word(text []byte) (word uint64) {
 
 // MarkBetween returns the high bit of each byte of word that lies from least to greatest, which are ASCII.
 func MarkBetween(word uint64, least, greatest byte) uint64 {
-	ascii := word &^ highBits
-	fromLeast := ascii + uint64(0x80-least)*lowBits
-	aboveGreatest := ascii + uint64(0x7F-greatest)*lowBits
+	sevenBits := word &^ highBits
+	fromLeast := sevenBits + uint64(0x80-least)*lowBits
+	aboveGreatest := sevenBits + uint64(0x7F-greatest)*lowBits
 	return fromLeast &^ aboveGreatest &^ word & highBits
 }
 
@@ -92,27 +94,7 @@ func ContainsAny(text []byte, chars string) bool {
 }
 
 // Printable reports whether text is all ASCII from space to tilde.
-func Printable(text []byte) bool {
-	const step = 16
-	var flagged uint64
-	if len(text) < step {
-		for _, c := range text {
-			flagged |= flagUnprintable(uint64(c)) & 0x80
-		}
-		return flagged == 0
-	}
-	// The last step overlaps the one before, so that no bytes are left over.
-	last := text[len(text)-step:]
-	for ; len(text) > step; text = text[step:] {
-		flagged |= flagUnprintable(binary.LittleEndian.Uint64(text)) | flagUnprintable(binary.LittleEndian.Uint64(text[8:]))
-	}
-	flagged |= flagUnprintable(binary.LittleEndian.Uint64(last)) | flagUnprintable(binary.LittleEndian.Uint64(last[8:]))
-	return flagged&highBits == 0
-}
-
-// flagUnprintable sets the high bit of some byte if any is not printable. Subtracting a space does
-// that to a byte below 0x20, and adding one to a byte above 0x7E. Only such a byte causes a carry.
-func flagUnprintable(word uint64) uint64 { return (word - ' '*lowBits) | (word + lowBits) }
+func Printable(text []byte) bool { return ascii.ValidPrint(text) }
 
 // Lower returns the lower case of an ASCII letter, and any other byte as it is.
 func Lower(c byte) byte {
