@@ -138,12 +138,13 @@ func sumUpVisits(b *testing.B, out string) any {
 	return queryDuckDB(b, fmt.Sprintf("SELECT count(*), sum(pagevisits), sum(visit_seconds) FROM '%s/ods_click_stream_visit/*/*.parquet'", out))
 }
 
-// BenchmarkAppLogs times all tables beside DuckDB, which makes only the five dwd_ ones.
+// BenchmarkAppLogs times the five dwd_ tables, which DuckDB makes too, and all tables.
 func BenchmarkAppLogs(b *testing.B) {
 	lines := largeLines / 5
 	race{
 		logs: genlog(b, lines, "-format app"), out: scratch(b) + "/out", lines: lines, formats: tableFormats,
-		tables: []string{"classic", "all"}, peers: []string{"duckdb-app"}, resultName: "Tables", result: tablesSize,
+		tables: []string{"dwd_start_log,dwd_page_log,dwd_action_log,dwd_display_log,dwd_error_log", "all"},
+		peers:  []string{"duckdb-app"}, resultName: "Tables", result: tablesSize,
 	}.run(b)
 }
 

@@ -46,7 +46,7 @@ func BenchmarkLeastMemory(b *testing.B) {
 		flags string
 	}{
 		{"one day, 70% from three visitors, 3 million pages", largeLines / 10 * 6, "-days 1 -hot 0.7 -pages 3000000"},
-		{"ten years of days", largeLines / 10, "-days 3650 -servers 1"},
+		{"ten years of days", largeLines / 10, "-from 2016-01-01 -days 3650 -servers 1"},
 	} {
 		b.Run("", func(b *testing.B) {
 			logs, out := genlog(b, shape.lines, shape.flags), scratch(b)
@@ -54,7 +54,7 @@ func BenchmarkLeastMemory(b *testing.B) {
 				c := within(b, load(b, logs, out, "--memory", "256MiB", "--format", format), worker.MinMemory)
 				row(shape.name+": "+format, c.wall, bytesText(c.memory))
 			}
-			c := within(b, clickmill(b, "report", out, "--from", "2026-06-20", "--json", "--min-users", "1", "--memory", "256MiB"), worker.MinMemory)
+			c := within(b, clickmill(b, "report", out, "--from", "2016-01-01", "--json", "--min-users", "1", "--memory", "256MiB"), worker.MinMemory)
 			row(shape.name+": report of every flow", c.wall, bytesText(c.memory))
 		})
 	}

@@ -18,12 +18,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 var (
 	out        = flag.String("out", "", "folder to write (an absolute path)")
 	lines      = flag.Int("lines", 1_000_000, "about how many lines")
-	days       = flag.Int("days", 3, "days of traffic, from 2026-06-20")
+	days       = flag.Int("days", 3, "days of traffic")
+	firstDay   = flag.String("from", "2026-06-20", "the first day; clickmill rejects lines of the future")
 	servers    = flag.Int("servers", 2, "web servers, each with its own files")
 	pages      = flag.Uint64("pages", 50_000, "distinct pages")
 	hot        = flag.Float64("hot", 0.03, "share of the lines sent by three crawlers that never pause")
@@ -45,6 +47,9 @@ func main() {
 	if formats[*formatName] == nil {
 		log.Fatalf("there is no -format %s", *formatName)
 	}
+	var err error
+	start, err = time.ParseInLocation(time.DateOnly, *firstDay, zone)
+	check(err)
 	check(os.MkdirAll(*out, 0o755))
 	r := rand.New(rand.NewPCG(*seed, 7))
 	hits := traffic(r)

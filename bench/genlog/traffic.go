@@ -11,7 +11,10 @@ const (
 	outside = -1
 )
 
-var start = time.Date(2026, 6, 20, 0, 0, 0, 0, time.FixedZone("", 8*3600))
+var (
+	zone  = time.FixedZone("", 8*3600)
+	start time.Time // of the first day
+)
 
 // A hit is one request, which becomes one line. Its fields are small, since all hits are in memory at once.
 type hit struct {
