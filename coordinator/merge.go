@@ -110,7 +110,7 @@ func (a *attempt) recordCheckpoints(merge *plan.Merge, written map[model.Day][]m
 	case !merge.KeepsCheckpoint:
 		whole.SetSightings(warehouse.CheckpointSightings, nil)
 	}
-	if !merge.Forget {
+	if !merge.DropPruned {
 		return
 	}
 	whole.SetSightings(warehouse.PrunedSightings, &warehouse.Sightings{Through: m.Pruned - 1, Segments: written[m.Pruned-1]})

@@ -25,7 +25,7 @@ type MergeTask struct {
 	Period     tables.Period `json:"period"`
 	// Checkpoints are the last days of the checkpoints to write. Each of their segments has that as its Day.
 	Checkpoints []model.Day `json:"checkpoints,omitempty"`
-	Forget      bool        `json:"forget,omitempty"` // see sightings.Merger
+	DropPruned  bool        `json:"drop_pruned,omitempty"` // see sightings.Merger
 }
 
 func (a *attempt) merge(task *MergeTask) error {
@@ -42,7 +42,7 @@ func (a *attempt) merge(task *MergeTask) error {
 	}
 	return a.fill(job, func(ctx context.Context, out *filling) error {
 		sink := tables.NewHistorySink(job.tables, task.Period, out)
-		merger := &sightings.Merger{Pruned: task.Period.Pruned, Forget: task.Forget, Visit: sink.Add}
+		merger := &sightings.Merger{Pruned: task.Period.Pruned, DropPruned: task.DropPruned, Visit: sink.Add}
 		for _, through := range task.Checkpoints {
 			write := func(s *sightings.Sighting) { out.sightings.add(through, s) }
 			merger.Checkpoints = append(merger.Checkpoints, sightings.Checkpoint{Through: through, Write: write})

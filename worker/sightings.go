@@ -59,7 +59,7 @@ func (s *Shard) mergeSightings(ctx context.Context, warehouse store.Store, memor
 // scanFirstDays calls visit with the first day of each visitor in a shard of sightings, in no order.
 func scanFirstDays(ctx context.Context, warehouse store.Store, shard Shard, memory int, visit func(uid []byte, first model.Day)) error {
 	return shard.mergeSightings(ctx, warehouse, memory, &sightings.Merger{Visit: func(h *sightings.History) {
-		if h.Kind == sightings.User && h.Rank != sightings.Forgotten {
+		if h.Kind == sightings.User && h.Rank != sightings.Pruned {
 			visit(h.Key, h.First)
 		}
 	}})

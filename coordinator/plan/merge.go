@@ -44,8 +44,8 @@ type Merge struct {
 	CheckpointVersion string
 	// KeepsCheckpoint says that the stored checkpoint stays valid.
 	KeepsCheckpoint bool
-	// Forget says that the merge replaces the pruned days' sightings by what later days need of them.
-	Forget bool
+	// DropPruned says that the merge replaces the pruned days' sightings by what later days need of them.
+	DropPruned bool
 }
 
 // checkpointVersion describes the sightings in a checkpoint for the chosen tables.
@@ -118,7 +118,7 @@ func NewPruneMerge(m *warehouse.Manifest, chosen tables.Set) *Merge {
 	}
 
 	merge := newMerge(m, chosen, DaysWithLines(m))
-	merge.Forget = true
+	merge.DropPruned = true
 	// A checkpoint can stand in for its days in deciding which keys stay. It is rewritten without the other keys.
 	start := &warehouse.Sightings{Through: m.Pruned - 1}
 	if checkpoint := validCheckpoint(m, chosen); checkpoint != nil && checkpoint.Through >= m.Pruned {
@@ -163,7 +163,7 @@ func (m *Merge) Tasks(o SizeOptions, inputsKey string) []worker.Task {
 	n := cmp.Or(o.Shards, int(taskCount(int64(o.Slots), entries, minMergeEntries, maxMergeEntries)))
 	shards := splitShard(worker.Shard{}, n)
 	entriesPerShard := entries / int64(len(shards))
-	whole := worker.MergeTask{Tables: m.Tables.Names(), InputsKey: inputsKey, Period: m.Period, Forget: m.Forget}
+	whole := worker.MergeTask{Tables: m.Tables.Names(), InputsKey: inputsKey, Period: m.Period, DropPruned: m.DropPruned}
 	if len(m.Days) == 0 {
 		whole.Tables = m.Dimensions().Names()
 	}
@@ -171,7 +171,7 @@ func (m *Merge) Tasks(o SizeOptions, inputsKey string) []worker.Task {
 		fillsFile := t == tables.Users && entriesPerShard >= minFileLines
 		return len(shards) > 1 && !fillsFile
 	}).Names()
-	if m.Forget {
+	if m.DropPruned {
 		whole.Checkpoints = append(whole.Checkpoints, m.Period.Pruned-1)
 	}
 	if m.Checkpoint != 0 {

@@ -14,8 +14,8 @@ import (
 	"time"
 )
 
-// tombstoneLife is how long a replaced folder stays for the readers that have it open: see bury.
-const tombstoneLife = time.Minute
+// replacedFolderLife is how long a replaced folder stays for the readers that have it open: see retireFolder.
+const replacedFolderLife = time.Minute
 
 // UpdateFolder builds the new folder out of hard links, where no reader looks,
 // and then exchanges it with the old one. A crash before the exchange changes nothing.
@@ -41,7 +41,7 @@ func (l *local) UpdateFolder(ctx context.Context, update FolderUpdate) error {
 	for _, staged := range update.Publish {
 		_ = os.Remove(l.URL(l.stagedKey(staged.Key)))
 	}
-	_ = l.bury(spare)
+	_ = l.retireFolder(spare)
 	return l.writeError(folder, syncFolder(removeEmptyFolders(filepath.Dir(folder), l.root)))
 }
 
@@ -136,21 +136,21 @@ func createEmpty(name string) error {
 	return file.Close()
 }
 
-// bury deletes the files of a folder that was replaced.
+// retireFolder deletes the files of a folder that was replaced.
 //
 // A reader may have opened that folder and not listed it yet. If it found the
 // folder empty or deleted, it would take the partition to have no rows. So the
 // folder stays for a while, with one empty file that is named like a data file.
 // The reader looks for that name at the folder's old path, and gets an error.
-func (l *local) bury(folder string) error {
+func (l *local) retireFolder(folder string) error {
 	entries, err := os.ReadDir(folder)
 	if err != nil || len(entries) == 0 {
 		return err
 	}
 	last := entries[len(entries)-1].Name() // markers and hidden files sort before data files
 	extension := filepath.Ext(last)
-	tombstone := last[:len(last)-len(extension)] + "-replaced" + extension
-	if err := createEmpty(filepath.Join(folder, tombstone)); err != nil {
+	placeholder := last[:len(last)-len(extension)] + "-replaced" + extension
+	if err := createEmpty(filepath.Join(folder, placeholder)); err != nil {
 		return os.RemoveAll(folder) // the disk is probably full, so the space matters more
 	}
 	for _, entry := range entries {
@@ -158,11 +158,11 @@ func (l *local) bury(folder string) error {
 			return err
 		}
 	}
-	grave := l.URL(l.replacedPrefix() + strconv.FormatInt(time.Now().Unix(), 10))
-	if err := os.MkdirAll(grave, 0o777); err != nil {
+	ofThisSecond := l.URL(l.replacedPrefix() + strconv.FormatInt(time.Now().Unix(), 10))
+	if err := os.MkdirAll(ofThisSecond, 0o777); err != nil {
 		return err
 	}
-	return os.Rename(folder, filepath.Join(grave, filepath.Base(folder)))
+	return os.Rename(folder, filepath.Join(ofThisSecond, filepath.Base(folder)))
 }
 
 func (l *local) DiscardAll(ctx context.Context) error {
@@ -174,11 +174,11 @@ func (l *local) DiscardAll(ctx context.Context) error {
 		return l.writeError(staging, err)
 	}
 	replaced := l.URL(l.replacedPrefix())
-	graves, _ := os.ReadDir(replaced) // there may be none, and they hold no data
-	for _, grave := range graves {
-		second, _ := strconv.ParseInt(grave.Name(), 10, 64)
-		if time.Since(time.Unix(second, 0)).Abs() > tombstoneLife {
-			_ = os.RemoveAll(filepath.Join(replaced, grave.Name()))
+	folders, _ := os.ReadDir(replaced) // there may be none, and they hold no data
+	for _, folder := range folders {
+		second, _ := strconv.ParseInt(folder.Name(), 10, 64)
+		if time.Since(time.Unix(second, 0)).Abs() > replacedFolderLife {
+			_ = os.RemoveAll(filepath.Join(replaced, folder.Name()))
 		}
 	}
 	removeEmptyFolders(replaced, l.root)

@@ -92,8 +92,8 @@ func FromFloat(f float64) int64 {
 func toFloat(number int64) float64 { return math.Float64frombits(uint64(number)) }
 
 // Rows takes a table's rows. A row has a Value for each column, and the caller
-// may reuse it once Write returns. Write may fill its derived columns. A failed write is reported by whoever closes
-// the table, which keeps error paths out of the code that makes rows.
+// may reuse it once Write returns. Write may fill its derived columns. A failed write is
+// reported by whoever closes the table, which keeps error paths out of the code that makes rows.
 type Rows interface {
 	Write(row []Value)
 }

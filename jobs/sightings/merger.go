@@ -27,8 +27,8 @@ type Checkpoint struct {
 type Merger struct {
 	// Pruned is the first day that prune has kept.
 	Pruned model.Day
-	// Forget leaves out of the checkpoints the keys that were only seen before Pruned.
-	Forget      bool
+	// DropPruned leaves out of the checkpoints the keys that were only seen before Pruned.
+	DropPruned  bool
 	Checkpoints []Checkpoint
 	// Visit is called for each key that the days from Pruned on may need.
 	Visit func(*History)
@@ -86,11 +86,11 @@ func (m *Merger) Flush() {
 }
 
 func (m *Merger) writeCheckpoint(to Checkpoint, s *Sighting, isInUse bool) {
-	if m.Forget && (!isInUse || s.Rank == Forgotten) {
+	if m.DropPruned && (!isInUse || s.Rank == Pruned) {
 		if !m.isInWindow(s) {
 			return
 		}
-		*s = Sighting{First: s.LastActive, Rank: Forgotten, LastSeen: s.LastActive, LastActive: s.LastActive}
+		*s = Sighting{First: s.LastActive, Rank: Pruned, LastSeen: s.LastActive, LastActive: s.LastActive}
 	}
 	s.Kind = m.kind
 	s.Key = m.key

@@ -32,8 +32,8 @@ const (
 	Direct Rank = iota
 	// Continued is that of a visit which began on the day before, but need not be the visitor's first there.
 	Continued
-	// Forgotten is that of a visitor who was pruned. Only LastActive is kept, for the counts over 30 days.
-	Forgotten
+	// Pruned is that of a visitor who was pruned. Only LastActive is kept, for the counts over 30 days.
+	Pruned
 )
 
 // A Sighting says that a key was seen, on one day or over several.
@@ -75,7 +75,7 @@ func (m *merged) add(s *Sighting) {
 	if m.count == 0 {
 		m.LastSeen, m.LastActive = 0, 0
 	}
-	if m.count == 0 || m.Rank == Forgotten && s.Rank != Forgotten {
+	if m.count == 0 || m.Rank == Pruned && s.Rank != Pruned {
 		m.First = s.First
 		m.Rank = s.Rank
 		m.Attributes = append(m.Attributes[:0], s.Attributes...)

@@ -13,7 +13,7 @@ const (
 	aboutAgent        = "The user agent, as logged"
 	aboutRefHost      = "The host of the referer, in lower case"
 	aboutUID          = "The visitor"
-	aboutPage         = "The request without its query, after the page rules"
+	aboutPage         = "The path of the request, with the parameters that name a page, after the page rules"
 	aboutEvent        = "The type of the event"
 	aboutSession      = "The id of the visit"
 	aboutSite         = "The host, in lower case and without a leading www."
