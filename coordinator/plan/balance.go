@@ -10,6 +10,9 @@ import (
 // Balance shares line tasks, which can run at any time, between the sessionize and
 // the reduce phase, so that slots are idle in neither. It returns the tasks of each.
 func (s *Sizer) Balance(sessionize, lines []worker.Task) (first, second []worker.Task) {
+	if len(sessionize) == 0 { // a second phase would only add a wait for the slowest task
+		return nil, s.splitLastRound(lines)
+	}
 	// Costs are only estimates, so a slot that ends early should find a line task left. One round is kept for the reduce phase.
 	n := max(fitInIdleSlots(sessionize, lines, s.Slots), len(lines)-s.Slots)
 	return slices.Concat(sessionize, s.halveLast(lines[:n], s.Slots)), s.splitLastRound(lines[n:])
