@@ -131,5 +131,18 @@ func (a *attempt) planShard(ctx context.Context, unread []source.Split) (tasks [
 		}
 		add(rest)
 	}
+	markStragglers(tasks, a.Executor.Slots())
 	return tasks, err
+}
+
+// markStragglers marks the tasks with half as much work again as a slot's even share. Files that can't be cut make such tasks.
+func markStragglers(tasks []worker.Task, slots int) {
+	var total int64
+	for _, task := range tasks {
+		total += task.Cost
+	}
+	evenShare := total / int64(slots)
+	for _, task := range tasks {
+		task.Shard.IsStraggler = task.Cost > evenShare*3/2
+	}
 }

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"errors"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -15,6 +16,8 @@ import (
 // A ShardTask parses splits of logs, and stores their lines in segments.
 type ShardTask struct {
 	Splits []source.Split `json:"splits"`
+	// IsStraggler says that the task will outlast the others by far, and so may use their cores.
+	IsStraggler bool `json:"is_straggler,omitempty"`
 }
 
 // A SplitResult is what a split held.
@@ -39,6 +42,7 @@ const maxChunksPerSplit = 2
 func (a *attempt) shard(task *ShardTask) (err error) {
 	reader := source.NewReader(a.open, &a.Reading, a.memory/2)
 	defer reader.Close()
+	reader.Pipelined = task.IsStraggler && runtime.GOMAXPROCS(0) > 1
 	writer := a.newSegmentWriter(a.memory * 7 / 16)
 	writer.scattered = a.newScatteredLines(a.memory / 16)
 	judge := a.newLineJudge()

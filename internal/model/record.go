@@ -2,6 +2,8 @@
 // log line and its encoding, days and times, and the kinds of error.
 package model
 
+import "github.com/clickmill/clickmill/internal/bytesutil"
+
 // Kind is the kind of log that a line came from.
 type Kind uint8
 
@@ -66,6 +68,18 @@ func (r *Record) Reset() {
 // Texts returns the fields that each hold one text of the line.
 func (r *Record) Texts() [10]*[]byte {
 	return [...]*[]byte{&r.Addr, &r.User, &r.Device, &r.Method, &r.Request, &r.Referer, &r.Agent, &r.Host, &r.Event, &r.Session}
+}
+
+// CopyTo makes other a copy of r, whose texts are in an arena.
+func (r *Record) CopyTo(other *Record, texts *bytesutil.Arena) {
+	*other = *r
+	for _, text := range other.Texts() {
+		*text = texts.Copy(*text)
+	}
+	other.Attributes = texts.Copy(r.Attributes)
+	other.Extra = texts.Copy(r.Extra)
+	other.Payload = texts.Copy(r.Payload)
+	other.UID = texts.Copy(r.UID)
 }
 
 // Second is the instant in whole seconds since 1970.

@@ -3,7 +3,7 @@ package source
 import "io"
 
 const (
-	// minBackgroundSize is the stored size from which decoding on a goroutine of its own pays.
+	// minBackgroundSize is the stored size from which decoding or parsing on a goroutine of its own pays.
 	minBackgroundSize = 1 << 20
 	blocksAhead       = 3
 )

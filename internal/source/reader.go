@@ -55,6 +55,10 @@ type Reading struct {
 
 // A Reader reads files, one at a time, reusing its buffers.
 type Reader struct {
+	// Pipelined makes Read parse a large file on one core and visit its lines on another.
+	// That copies each line, so it pays only if a core would be idle.
+	Pipelined bool
+
 	open    Opener
 	options *Options
 	memory  int
@@ -181,7 +185,12 @@ func (r *Reader) Read(ctx context.Context, split Split, visit func(*Line) error)
 			return reading, err
 		}
 	}
-	hasTail, err := r.visitLines(parser, &split, visit)
+	var hasTail bool
+	if r.Pipelined && split.Size-split.From >= minBackgroundSize {
+		hasTail, err = r.visitLinesInPipeline(ctx, parser, &split, visit)
+	} else {
+		hasTail, err = r.visitLines(parser, &split, visit)
+	}
 	reading.Mapping = parser.Info().Mapping
 
 	all := r.scanner.extent()

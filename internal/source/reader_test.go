@@ -1,8 +1,10 @@
 package source
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -117,18 +119,55 @@ func TestALargeCompressedFile(t *testing.T) {
 		log.WriteString(logLine(paths[len(paths)-1]))
 	}
 	data := zstded(log.String())
-	reader := newTestReader()
 	file := save(t, "log", data)
+	for _, pipelined := range []bool{false, true} {
+		reader := newTestReader()
+		reader.Pipelined = pipelined
 
-	enough := errors.New("enough")
-	_, err := reader.Read(t.Context(), Split{File: file}, func(*Line) error { return enough })
-	expect(t, "stopped early", errors.Is(err, enough), true)
+		enough := errors.New("enough")
+		_, err := reader.Read(t.Context(), Split{File: file}, func(*Line) error { return enough })
+		expect(t, "stopped early", errors.Is(err, enough), true)
 
-	outcomes, _ := read(t, reader, Split{File: file})
-	expect(t, "lines are equal", slices.Equal(outcomes, paths), true)
+		outcomes, _ := read(t, reader, Split{File: file})
+		expect(t, "lines are equal", slices.Equal(outcomes, paths), true)
 
-	_, _, err = tryRead(t, reader, Split{File: save(t, "log", data[:len(data)-10])})
-	expectUnreadable(t, err, "cut short")
+		_, _, err = tryRead(t, reader, Split{File: save(t, "log", data[:len(data)-10])})
+		expectUnreadable(t, err, "cut short")
+	}
+}
+
+func TestAPipelineVisitsTheSameLines(t *testing.T) {
+	for name, pattern := range map[string]string{
+		"events": `{"uid":"u%[1]d","time":"2024-03-05T10:00:00Z","url":"/caf\u00e9/%[1]d","plan":"p%[1]d","team":"t%[1]d"}`,
+		"app":    `{"common":{"mid":"m%[1]d"},"page":{"page_id":"good","item":"%[1]d"},"ts":1709632800000}`,
+	} {
+		var log strings.Builder
+		for i := 0; log.Len() < minBackgroundSize; i++ {
+			fmt.Fprintf(&log, pattern+"\n", i)
+			if i%100 == 99 {
+				fmt.Fprintf(&log, "\n{%s\n", strings.Repeat(" ", i%7))
+			}
+		}
+		file := save(t, "log", log.String()+`{"half`)
+		describeLines := func(pipelined bool) (lines []string, reading Reading) {
+			reader := newTestReader()
+			reader.Pipelined = pipelined
+			reading, err := reader.Read(t.Context(), Split{File: file}, func(line *Line) error {
+				if len(lines)%batchLines == 0 {
+					runtime.Gosched() // lets the parser get ahead, and reuse its buffers
+				}
+				described, err := json.Marshal(line)
+				lines = append(lines, string(described))
+				return err
+			})
+			must(t, err)
+			return lines, reading
+		}
+		want, wantReading := describeLines(false)
+		got, gotReading := describeLines(true)
+		expect(t, name+": lines are equal", slices.Equal(got, want), true)
+		expect(t, name+": the reading", gotReading, wantReading)
+	}
 }
 
 func TestAheadKeepsTheOrder(t *testing.T) {
