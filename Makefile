@@ -13,8 +13,9 @@ PLATFORMS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 build:
 	$(RELEASE_BUILD) -o bin/clickmill ./cmd/clickmill
 
+# To cache a result, Go would look again at every file that the tests have opened, which takes up to a minute.
 test:
-	go test ./...
+	go test -count 1 ./...
 
 INTEGRATION_FILES = $(shell grep -rlE --include '*_test.go' --exclude-dir '.?*' '^//go:build .*integration' .)
 
