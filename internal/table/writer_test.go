@@ -260,7 +260,8 @@ func TestFewRowsTakeNoLargeBuffer(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		writeAll(t, f, 64<<20, rows, Output{Schema: detail, To: io.Discard}, Output{Schema: origin, To: io.Discard})
 		runtime.ReadMemStats(&after)
-		if size := after.TotalAlloc - before.TotalAlloc; size > 300<<10 {
+		// A full-size buffer for each of the two files would exceed this limit.
+		if size := after.TotalAlloc - before.TotalAlloc; size >= 2*writeSize {
 			t.Errorf("%v allocated %d bytes", f, size)
 		}
 	}
