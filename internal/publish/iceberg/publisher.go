@@ -110,8 +110,12 @@ func (p *Publisher) publishTable(ctx context.Context, name string, changes []pub
 			staged = append(staged, file.Staged)
 		}
 	}
-	// No reader looks at a file until a snapshot names it.
-	err = forEach(ctx, filesAtOnce, staged, p.Store.Publish)
+	// If one file has vanished, the others would be left in the table's folder with no snapshot to name them.
+	err = forEach(ctx, filesAtOnce, staged, p.Store.CheckStaged)
+	if err == nil {
+		// No reader looks at a file until a snapshot names it.
+		err = forEach(ctx, filesAtOnce, staged, p.Store.Publish)
+	}
 	if errors.Is(err, store.ErrNotFound) {
 		return p.abandon(ctx, changes, staged)
 	}
