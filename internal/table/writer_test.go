@@ -255,13 +255,16 @@ func TestWriterKeepsToItsMemory(t *testing.T) {
 func TestFewRowsTakeNoLargeBuffer(t *testing.T) {
 	rows := detailRows(6)
 	for _, f := range []Format{plain, snappy} {
+		write := func() {
+			writeAll(t, f, 64<<20, rows, Output{Schema: detail, To: io.Discard}, Output{Schema: origin, To: io.Discard})
+		}
+		write()    // the first file of a process also fills caches that later ones share
 		liveHeap() // so that no buffer comes from a pool
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		writeAll(t, f, 64<<20, rows, Output{Schema: detail, To: io.Discard}, Output{Schema: origin, To: io.Discard})
+		write()
 		runtime.ReadMemStats(&after)
-		// A full-size buffer for each of the two files would exceed this limit.
-		if size := after.TotalAlloc - before.TotalAlloc; size >= 2*writeSize {
+		if size := after.TotalAlloc - before.TotalAlloc; size > 300<<10 {
 			t.Errorf("%v allocated %d bytes", f, size)
 		}
 	}
